@@ -1,0 +1,38 @@
+package cellyaml
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"gopkg.in/yaml.v3"
+)
+
+// Create writes a new cell file for the cell in dir. If anything is at path
+// already, it is left alone and the error is fs.ErrExist.
+func Create(path string, role Role, dir string) error {
+	text, err := yaml.Marshal(struct {
+		SchemaVersion string `yaml:"schema_version"`
+		Name          Role   `yaml:"name"`
+		Role          Role   `yaml:"role"`
+		Cwd           string `yaml:"cwd"`
+	}{"v1", role, role, dir})
+	if err != nil {
+		return err
+	}
+	if err := (&File{Path: path}).parse(text, ""); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(text)
+	if err = errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
+}

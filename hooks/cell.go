@@ -1,0 +1,57 @@
+package hooks
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"swarph/cellyaml"
+)
+
+// Source says how a cell was resolved.
+type Source string
+
+// The sources of a cell. The last three are fallbacks, which have no cell file.
+const (
+	SourceCellFile     Source = "cell.yaml"
+	SourceRegistered   Source = "registered"
+	SourceSelfVariable Source = "SWARPH_SELF"
+	SourceCellVariable Source = "SWARPH_CELL"
+	SourceDefault      Source = "default"
+)
+
+// Cell is a resolved cell, with every default filled in.
+type Cell struct {
+	Role   cellyaml.Role
+	Source Source
+	// File is the cell file, or "" for a fallback.
+	File string
+	// Dir is the cell's directory. For a fallback it is where the role was last
+	// used, or "" if it never was.
+	Dir         string
+	Marker      string
+	Cursor      string
+	TmuxSession string
+
+	// These paths are defaults, so they depend on TMPDIR.
+	markerInTemp, cursorInTemp bool
+}
+
+func newCell(file cellyaml.File, source Source, dir, temp string) Cell {
+	cell := Cell{
+		Role: file.Role, Source: source, File: file.Path, Dir: dir,
+		Marker: file.Marker, markerInTemp: file.Marker == "",
+		Cursor: file.Cursor, cursorInTemp: file.Cursor == "",
+		TmuxSession: cmp.Or(file.TmuxSession, string(file.Role)),
+	}
+	cell.useTemp(temp)
+	return cell
+}
+
+func (c *Cell) useTemp(dir string) {
+	if c.markerInTemp {
+		c.Marker = filepath.Join(dir, string(c.Role)+"-claude-active.txt")
+	}
+	if c.cursorInTemp {
+		c.Cursor = filepath.Join(dir, string(c.Role)+"-cursor.json")
+	}
+}

@@ -1,0 +1,73 @@
+// Package hooks is the activity marker: the hook that refreshes it, the journal
+// beside it, and the one resolver that tells both the hook and the watchdog
+// where they are.
+//
+// A cell's marker is refreshed only by that cell. When the resolver cannot tell
+// whose directory it is in, it returns an error and nothing is touched.
+package hooks
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+// Env looks up an environment variable, as os.Getenv does.
+type Env func(name string) string
+
+// Home is the user's home directory, or "" when HOME is not an absolute path.
+func (env Env) Home() string { return absolute(env("HOME")) }
+
+// StateDir is where swarph keeps its own files, or "" without a home. It hangs
+// on HOME alone, because cron, systemd and a login shell agree on little else.
+func (env Env) StateDir() string { return under(env.Home(), ".swarph") }
+
+// RegistryDir is where registered cell files are, or "" without a home.
+func (env Env) RegistryDir() string {
+	return under(cmp.Or(absolute(env("XDG_CONFIG_HOME")), under(env.Home(), ".config")), "swarph/cells")
+}
+
+// StartDir is where the session was started. The working directory is second
+// choice: a hook's follows every cd, even into another cell.
+func (env Env) StartDir() (string, error) {
+	dir, err := filepath.Abs(env("CLAUDE_PROJECT_DIR"))
+	if err != nil {
+		return "", fmt.Errorf("no working directory: %w", err)
+	}
+	return dir, nil
+}
+
+// tempDir counts a relative TMPDIR from base, which a cd does not move.
+func (env Env) tempDir(base string) string {
+	dir := cmp.Or(env("TMPDIR"), "/tmp")
+	if filepath.IsAbs(dir) {
+		return dir
+	}
+	return filepath.Join(base, dir)
+}
+
+// fallbackRole is the name for a session that no cell file claims, and the
+// variable it came from.
+func (env Env) fallbackRole() (string, Source) {
+	for _, variable := range [...]Source{SourceSelfVariable, SourceCellVariable} {
+		if role := env(string(variable)); role != "" {
+			return role, variable
+		}
+	}
+	return "lab", SourceDefault
+}
+
+func absolute(path string) string {
+	if path == "" || path[0] != os.PathSeparator {
+		return ""
+	}
+	return filepath.Clean(path)
+}
+
+func under(dir, name string) string {
+	if dir == "" {
+		return ""
+	}
+	return filepath.Join(dir, name)
+}

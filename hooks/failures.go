@@ -1,0 +1,41 @@
+package hooks
+
+import (
+	"time"
+
+	"swarph/internal/jsonl"
+)
+
+// Failure is a run of the hook that could not do all of its work.
+type Failure struct {
+	Time time.Time
+	// Dir is where the session was started, if that is known.
+	Dir   string
+	Cause string
+}
+
+// maxCause keeps a cause that quotes a large file from filling the log.
+const maxCause = 2000
+
+func failureLog(env Env) string { return under(env.StateDir(), "hook-errors.log") }
+
+// recordFailure is the hook's last resort, so its own failure has nowhere to go.
+func recordFailure(env Env, dir string, cause error) {
+	if path := failureLog(env); path != "" {
+		text := cause.Error()
+		line := appendText(startLine(time.Now()), "project_dir", dir)
+		line = appendText(line, "error", text[:min(len(text), maxCause)])
+		_ = jsonl.Append(path, append(line, '}'))
+	}
+}
+
+// Failures returns the hook's failures after a given time, newest first.
+func Failures(env Env, after time.Time) (failures []Failure, err error) {
+	err = jsonl.Backward(failureLog(env), 2*jsonl.RotateAt, func(line []byte) bool {
+		if object, ok := wholeObject(line); ok && object.Get("time").Time().After(after) {
+			failures = append(failures, Failure{object.Get("time").Time(), object.Get("project_dir").Str, object.Get("error").Str})
+		}
+		return true
+	})
+	return failures, err
+}

@@ -1,0 +1,137 @@
+package hooks
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"swarph/cellyaml"
+)
+
+// FromRole returns the cell with this role, as its own hook resolves it. It
+// finds the cell's directory and then does what FromDir does; the role never
+// changes. workDir, which may be "", is the last place it looks.
+func (r *Resolver) FromRole(role cellyaml.Role, workDir string) (Cell, error) {
+	if _, err := cellyaml.ParseRole(string(role)); err != nil {
+		return Cell{}, err
+	}
+	past := r.recall(role)
+	cell, err := r.locate(role, past, workDir)
+	if err == nil && past.inTemp.Marker != "" {
+		cell.useTemp(filepath.Dir(past.inTemp.Marker))
+	}
+	return cell, err
+}
+
+func (r *Resolver) locate(role cellyaml.Role, past recollection, workDir string) (Cell, error) {
+	cell, registeredErr := r.byRegistration(role)
+	if cell.Role == role {
+		return cell, nil
+	}
+	cell, journalErr := r.byJournal(role, past.fromFile.CellFile)
+	if cell.Role == role {
+		return cell, nil
+	}
+	if err := cmp.Or(registeredErr, journalErr); err != nil {
+		return Cell{}, err
+	}
+	if workDir != "" {
+		if cell, err := r.FromDir(workDir); err == nil && cell.Role == role && cell.File != "" {
+			return cell, nil
+		}
+	}
+	return newCell(cellyaml.File{Role: role}, SourceDefault, past.last.ProjectDir, r.env.tempDir(workDir)), nil
+}
+
+func (r *Resolver) byRegistration(role cellyaml.Role) (Cell, error) {
+	claims := r.registry().byRole[role]
+	switch {
+	case len(claims) == 0:
+		return Cell{}, r.registry().err
+	case len(claims) > 1:
+		return Cell{}, fmt.Errorf("role %s is registered twice: in %s and in %s", role, claims[0].Path, claims[1].Path)
+	case claims[0].err != nil:
+		return Cell{}, claims[0].err
+	}
+	cell, err := r.FromDir(claims[0].Cwd)
+	if err == nil && cell.Role != role {
+		return Cell{}, fmt.Errorf("%s registers %s for %s, but %s makes that directory cell %s",
+			claims[0].Path, role, claims[0].Cwd, cell.File, cell.Role)
+	}
+	return cell, err
+}
+
+func (r *Resolver) byJournal(role cellyaml.Role, path string) (Cell, error) {
+	file, ok := r.stillNames(path, role)
+	if !ok {
+		return Cell{}, nil
+	}
+	if filepath.Base(path) == cellyaml.Name {
+		return r.FromDir(filepath.Dir(path))
+	}
+	// The hook's XDG_CONFIG_HOME differs from ours, as it does under cron.
+	file, err := cellyaml.LoadRegistered(file.Path, r.env.Home())
+	if err != nil {
+		return Cell{}, err
+	}
+	dir, err := filepath.EvalSymlinks(file.Cwd)
+	if err != nil {
+		return Cell{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return newCell(file, SourceRegistered, dir, r.env.tempDir(dir)), nil
+}
+
+// recollection is what the end of a role's journal says of where it lives: the
+// newest entry, the newest from a cell file, and the newest under TMPDIR.
+type recollection struct{ last, fromFile, inTemp Entry }
+
+// recallWindow bounds the search, which the hook makes for a fallback role. No
+// fallback is journalled while a cell file claims the role, so an entry from a
+// file that still counts is among the newest.
+const recallWindow = 32 << 10
+
+func (r *Resolver) recall(role cellyaml.Role) (past recollection) {
+	// An unreadable journal recalls nothing; ReadJournal reports it.
+	_ = ReadJournal(r.env, role, recallWindow, func(e Entry) bool {
+		if past.last.Time.IsZero() {
+			past.last = e
+		}
+		if e.markerInTemp && past.inTemp.Marker == "" {
+			past.inTemp = e
+		}
+		if e.CellFile != "" {
+			past.fromFile = e
+		}
+		return e.CellFile == ""
+	})
+	return past
+}
+
+// Registered lists the roles that have a registered file, sorted.
+func (r *Resolver) Registered() ([]cellyaml.Role, error) {
+	return slices.Sorted(maps.Keys(r.registry().byRole)), r.registry().err
+}
+
+// Known lists the roles that are registered or have a journal, sorted.
+func (r *Resolver) Known() ([]cellyaml.Role, error) {
+	roles, err := r.Registered()
+	if err != nil {
+		return nil, err
+	}
+	journals, err := os.ReadDir(journalDir(r.env))
+	if err != nil && !os.IsNotExist(err) {
+		return nil, err
+	}
+	for _, journal := range journals {
+		name, ok := strings.CutSuffix(strings.TrimSuffix(journal.Name(), ".1"), journalSuffix)
+		if role, err := cellyaml.ParseRole(name); ok && err == nil {
+			roles = append(roles, role)
+		}
+	}
+	slices.Sort(roles)
+	return slices.Compact(roles), nil
+}
