@@ -49,7 +49,7 @@ func Unquote(command, home string) (string, bool) {
 				return "", false
 			}
 			text, used = quoted, len(quoted)+2
-		case c == '\\' && len(rest) > 1 && (!inDouble || strings.Contains("$`\"\\", rest[1:2])):
+		case c == '\\' && len(rest) > 1 && (!inDouble || strings.ContainsAny(rest[1:2], "$`\"\\")):
 			text, used = rest[1:2], 2
 		case strings.HasPrefix(rest, "${HOME}"):
 			text, used = home, len("${HOME}")

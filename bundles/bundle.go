@@ -1,0 +1,50 @@
+// Package bundles describes what can be installed: a script, and the hook
+// events that run it.
+package bundles
+
+import "swarph/internal/shell"
+
+// Binding runs a bundle's script on one event. An empty matcher matches all.
+type Binding struct {
+	Event   string `json:"event"`
+	Matcher string `json:"matcher"`
+}
+
+// Bundle is a script and its bindings.
+type Bundle struct {
+	Name        string
+	Description string
+	// ScriptName is the script's file name in the hooks directory.
+	ScriptName string
+	Script     []byte
+	Bindings   []Binding
+	// TimeoutSeconds is how long the client waits for the script. Zero leaves
+	// that to the client.
+	TimeoutSeconds int
+}
+
+// ActivityMarkerName is the name of the built-in bundle.
+const ActivityMarkerName = "activity-marker"
+
+const (
+	scriptHead = `#!/bin/sh
+# swarph activity-marker, format 1. "swarph hooks install" rewrites this file.
+# Any output or other exit code would disturb the turn, even with swarph gone.
+exec >/dev/null 2>&1
+`
+	scriptTail = ` hooks touch-activity
+exit 0
+`
+)
+
+// ActivityMarker is the built-in bundle, for the swarph binary at an absolute path.
+func ActivityMarker(binary string) Bundle {
+	return Bundle{
+		Name:           ActivityMarkerName,
+		Description:    "Refreshes the cell's liveness marker on every tool call and when a turn ends",
+		ScriptName:     ActivityMarkerName + ".sh",
+		Script:         []byte(scriptHead + shell.Quote(binary) + scriptTail),
+		Bindings:       []Binding{{Event: "PreToolUse"}, {Event: "Stop"}, {Event: "StopFailure"}},
+		TimeoutSeconds: 5,
+	}
+}

@@ -1,0 +1,233 @@
+package installer
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"swarph/bundles"
+	"swarph/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+var marker = bundles.ActivityMarker("/bin/swarph")
+
+type fixture struct {
+	*testenv.Machine
+	Target Target
+}
+
+func newFixture(t *testing.T) fixture {
+	m := testenv.New(t)
+	return fixture{m, Target{Home: m.Home, Settings: m.Path("home/.claude/settings.json")}}
+}
+
+// apply makes a change and returns the settings that it leaves.
+func (f fixture) apply(change Change, err error) string {
+	f.T.Helper()
+	testenv.Must(f.T, err)
+	_, err = change.Apply(f.T.Context())
+	testenv.Must(f.T, err)
+	return f.Read(f.Target.Settings)
+}
+
+func (f fixture) state() State {
+	status, err := f.Target.Status(marker)
+	testenv.Must(f.T, err)
+	return status.State
+}
+
+// timesBound counts our entries by event, with a parser that is not the installer's.
+func (f fixture) timesBound(text string) map[string]int {
+	var settings struct {
+		Hooks map[string][]struct {
+			Matcher string
+			Hooks   []struct {
+				Type, Command string
+				Timeout       int
+			}
+		}
+	}
+	testenv.Must(f.T, json.Unmarshal([]byte(strings.TrimPrefix(text, "\ufeff")), &settings))
+	counts := map[string]int{}
+	for event, groups := range settings.Hooks {
+		for _, group := range groups {
+			for _, hook := range group.Hooks {
+				if hook.Command == f.Target.Command(marker) && hook.Type == "command" && hook.Timeout == 5 && group.Matcher == "" {
+					counts[event]++
+				}
+			}
+		}
+	}
+	return counts
+}
+
+var onceEach = map[string]int{"PreToolUse": 1, "Stop": 1, "StopFailure": 1}
+
+func isSubsequence(part, whole string) bool {
+	for _, c := range []byte(whole) {
+		if part != "" && part[0] == c {
+			part = part[1:]
+		}
+	}
+	return part == ""
+}
+
+func TestNothingIsLost(t *testing.T) {
+	f := newFixture(t)
+	rapid.Check(t, func(r *rapid.T) {
+		original := drawSettings(r)
+		f.Write(f.Target.Settings, original)
+		installed := f.apply(f.Target.Install(marker))
+		if !isSubsequence(original, installed) || !cmp.Equal(f.timesBound(installed), onceEach) {
+			r.Fatalf("from\n%s\nto\n%s", original, installed)
+		}
+		for _, end := range []string{"\r", "\n"} {
+			if !strings.Contains(original, end) && strings.Contains(installed, end) {
+				r.Fatalf("brought in %q:\n%s", end, installed)
+			}
+		}
+		if strings.Contains(original, "\r") && strings.Count(installed, "\r\n") != strings.Count(installed, "\n") {
+			r.Fatalf("mixed line ends: %q", installed)
+		}
+		if again, err := f.Target.Install(marker); err != nil || !again.Empty() {
+			r.Fatalf("second install: %v\n%s", err, again.Diff())
+		}
+		if restored := f.apply(f.Target.Uninstall(marker)); restored != original {
+			r.Fatal(cmp.Diff(original, restored))
+		}
+	})
+}
+
+func TestEmptyFiles(t *testing.T) {
+	for original, restored := range map[string]string{
+		"": "{}\n", "\ufeff": "\ufeff{}\n", "{}": "{}", "{ }\r\n": "{ }\r\n",
+		`{"hooks":{}}`: "{}", `{"a":1,"hooks":{"Stop":[]}}`: `{"a":1}`,
+	} {
+		f := newFixture(t)
+		f.Write(f.Target.Settings, original)
+		if change, err := f.Target.Uninstall(marker); err != nil || !change.Empty() {
+			t.Errorf("%q: uninstall before install: %v\n%s", original, err, change.Diff())
+		}
+		if diff := cmp.Diff(onceEach, f.timesBound(f.apply(f.Target.Install(marker)))); diff != "" {
+			t.Errorf("%q:\n%s", original, diff)
+		}
+		if got := f.apply(f.Target.Uninstall(marker)); got != restored {
+			t.Errorf("%q: left %q", original, got)
+		}
+	}
+}
+
+func TestAdoptsThePythonSwarphsEntries(t *testing.T) {
+	f := newFixture(t)
+	f.Target.Home = f.Path("linked home")
+	testenv.Must(t, os.Symlink(f.Mkdir("real home"), f.Target.Home))
+	f.Script(f.Target.ScriptPath(marker), "exec python3 -m swarph_cli hooks touch-activity")
+	f.Write(f.Target.Settings, strings.ReplaceAll(f.Read(testenv.Source("testdata/settings/python-swarph.json")), "/home/dev", f.Path("real home")))
+	if got := f.state(); got != Outdated {
+		t.Errorf("before: %s", got)
+	}
+	installed := f.apply(f.Target.Install(marker))
+	if !cmp.Equal(f.timesBound(installed), onceEach) || strings.Count(installed, marker.ScriptName) != 3 || f.state() != Installed {
+		t.Errorf("installed:\n%s", installed)
+	}
+	left := f.apply(f.Target.Uninstall(marker))
+	if strings.Contains(left, marker.ScriptName) || strings.Count(left, "cell-resilience.sh") != 2 || f.state() != Available {
+		t.Errorf("uninstalled:\n%s", left)
+	}
+}
+
+func TestOtherSpellingsAndStrayBindingsAreOurs(t *testing.T) {
+	f := newFixture(t)
+	const ours = `{"type":"command","command":"~/.swarph/hooks/activity-marker.sh","timeout":600}`
+	f.Write(f.Target.Settings, `{"hooks":{"PostToolUse":[{"hooks":[`+ours+`]}],"Stop":[{"hooks":[`+ours+`,`+ours+`]}],"StopFailure":[{"hooks":[{"command":"$HOME/.swarph/hooks/activity-marker.sh"}]}],"PreToolUse":[{"matcher":"Bash","hooks":[`+ours+`]}]}}`)
+	if got := f.state(); got != PartlyInstalled {
+		t.Errorf("before: %s", got)
+	}
+	if got := f.apply(f.Target.Install(marker)); !cmp.Equal(f.timesBound(got), onceEach) || strings.Count(got, marker.ScriptName) != 3 {
+		t.Error(got)
+	}
+}
+
+func TestBadInputIsRefusedWithItsLineAndNothingIsWritten(t *testing.T) {
+	entry := func(fields string) string { return "{\"hooks\":{\"PreToolUse\":[{\"hooks\":[\n{" + fields + "}]}]}}" }
+	for text, want := range map[string]string{
+		"{\n// mine\n}":                              `:2: a comment`,
+		"\ufeff{\"a\":1,\r\n\"b\":2,\r\n}":           `:2: a trailing comma before "}"`,
+		"{\n\"a\":\n":                                `:2: not valid JSON: unexpected end`,
+		"{}\n{}":                                     `:2: not valid JSON`,
+		"\xff\xfe{\x00}\x00":                         `:1: the file is UTF-16`,
+		"[]":                                         `:1: the top level must be an object`,
+		"{\n\"hooks\":[]}":                           `:2: "hooks" must be an object`,
+		"{\"hooks\":{\n\"Stop\":{}}}":                `:2: "Stop" must be an array`,
+		"{\"hooks\":{\"PreToolUse\":[\n1]}}":         `:2: each item of "PreToolUse" must be an object`,
+		"{\"hooks\":{},\n\"hoo\\u006bs\":{}}":        `:2: duplicate key "hooks"`,
+		"{\"hooks\":{\"Stop\":[],\n\"Stop\":[]}}":    `:2: duplicate key "Stop"`,
+		entry(`"type":"command"`):                    `:2: a hook has no "command"`,
+		entry(`"type":"command","timeout":"5"`):      `:2: "timeout" must be a number`,
+		entry(`"type":"http","url":"x","timeout":0`): `:2: "timeout" must be above 0`,
+		strings.Repeat("[", 1e6):                     `:1: not valid JSON`,
+		strings.Repeat(" ", 16<<20+1):                `over the limit of 16 MB`,
+	} {
+		f := newFixture(t)
+		_, err := f.Target.Install(marker)
+		testenv.Must(t, err)
+		f.Write(f.Target.Settings, text)
+		_, err = f.Target.Install(marker)
+		if err == nil || !strings.HasPrefix(err.Error(), f.Target.Settings) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40q: got %v, want %s", text, err, want)
+		}
+		if _, err := os.Stat(f.Target.own()); err == nil || f.Read(f.Target.Settings) != text {
+			t.Errorf("%.40q: something was written", text)
+		}
+	}
+}
+
+func TestLinkModeAndOwnerAreKeptAndTheOldFileIsBackedUp(t *testing.T) {
+	f := newFixture(t)
+	real, owner := f.Write("dotfiles/claude.json", `{"a":1}`), os.Geteuid()
+	testenv.Must(t, os.Chmod(real, 0o664))
+	if owner == 0 {
+		owner = testenv.Nobody
+		testenv.Must(t, os.Chown(real, owner, owner))
+	}
+	f.Mkdir("home/.claude")
+	testenv.Must(t, os.Symlink("../../dotfiles/claude.json", f.Target.Settings))
+
+	change, err := f.Target.Install(marker)
+	testenv.Must(t, err)
+	backups, err := change.Apply(t.Context())
+	testenv.Must(t, err)
+	if len(backups) != 1 || f.Read(backups[0]) != `{"a":1}` {
+		t.Errorf("backups: %q", backups)
+	}
+	var st syscall.Stat_t
+	testenv.Must(t, syscall.Lstat(real, &st))
+	if _, err := os.Readlink(f.Target.Settings); err != nil || st.Mode&0o777 != 0o664 || int(st.Uid) != owner || !cmp.Equal(f.timesBound(f.Read(real)), onceEach) {
+		t.Errorf("link: %v, mode %o, owner %d", err, st.Mode, st.Uid)
+	}
+}
+
+func TestAReadOnlyFileIsRefused(t *testing.T) {
+	f := newFixture(t)
+	testenv.Must(t, os.Chmod(f.Write(f.Target.Settings, "{}"), 0o444))
+	if _, err := f.Target.Install(marker); err == nil || !strings.Contains(err.Error(), "read-only") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEditBetweenPlanAndApplySurvives(t *testing.T) {
+	f := newFixture(t)
+	f.Write(f.Target.Settings, `{"model":"old"}`)
+	change, err := f.Target.Install(marker)
+	f.Write(f.Target.Settings, `{"model":"new"}`)
+	if got := f.apply(change, err); !strings.HasPrefix(got, `{"model":"new",`) || !cmp.Equal(f.timesBound(got), onceEach) {
+		t.Error(got)
+	}
+}

@@ -1,0 +1,118 @@
+package installer
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
+
+	"swarph/bundles"
+	"swarph/internal/jsondoc"
+)
+
+// entry is one of a bundle's entries in the settings.
+type entry struct {
+	jsondoc.Value
+	binding bundles.Binding
+}
+
+// entries finds a bundle's entries, under any event. A duplicate key on the way
+// to one, or to where one would go, is an error: the client reads the last, and
+// the user may have meant the first.
+func (t Target) entries(doc jsondoc.Doc, b bundles.Bundle) (found []entry, err error) {
+	hooks := doc.Root().Member("hooks")
+	err = doc.Root().Unique("hooks")
+	for _, binding := range b.Bindings {
+		err = cmp.Or(err, hooks.Unique(binding.Event), hooks.Member(binding.Event).Expect(jsondoc.Array))
+	}
+	for _, event := range hooks.Children() {
+		for _, group := range event.Children() {
+			for _, value := range group.Children() {
+				for _, hook := range value.Children() {
+					if value.Key == "hooks" && t.runs(hook.Member("command").Str, b) {
+						found = append(found, entry{hook, bundles.Binding{Event: event.Key, Matcher: group.Member("matcher").Str}})
+						err = cmp.Or(err, hooks.Unique(event.Key), group.Unique("matcher", "hooks"), hook.Unique("type", "command", "timeout"))
+					}
+				}
+			}
+		}
+	}
+	return found, err
+}
+
+// converge edits the settings until the bundle's entries are exactly want. Each
+// round makes one edit and reads the result afresh, so no offset is ever stale.
+func (t Target) converge(doc jsondoc.Doc, b bundles.Bundle, want []bundles.Binding) (jsondoc.Doc, error) {
+	for {
+		found, err := t.entries(doc, b)
+		if err != nil {
+			return doc, err
+		}
+		next, edited := t.nextEdit(doc, b, found, want)
+		if !edited {
+			return doc, nil
+		}
+		doc = next
+	}
+}
+
+func (t Target) nextEdit(doc jsondoc.Doc, b bundles.Bundle, found []entry, want []bundles.Binding) (jsondoc.Doc, bool) {
+	missing := slices.Clone(want)
+	for _, e := range found {
+		i := slices.Index(missing, e.binding)
+		if i < 0 || !e.wellFormed() {
+			return e.remove(), true
+		}
+		missing = slices.Delete(missing, i, i+1)
+
+		if command := e.Member("command"); command.Str != t.Command(b) {
+			return command.Replace(string(gjson.AppendJSONString(nil, t.Command(b)))), true
+		}
+		switch timeout := e.Member("timeout"); {
+		case b.TimeoutSeconds == 0 || timeout.Num == float64(b.TimeoutSeconds):
+		case timeout.Exists():
+			return timeout.Replace(strconv.Itoa(b.TimeoutSeconds)), true
+		default:
+			return e.Append("timeout", strconv.Itoa(b.TimeoutSeconds)), true
+		}
+	}
+	if len(missing) == 0 {
+		return doc, false
+	}
+	return t.bind(doc, b, missing[0]), true
+}
+
+// wellFormed reports whether the client would run the entry.
+func (e entry) wellFormed() bool {
+	list := e.Parent()
+	return e.Member("type").Str == "command" && list.IsArray() && list.Parent().Member("matcher").Expect(jsondoc.String) == nil
+}
+
+// remove takes the entry out, and its group with it if it was the only one.
+func (e entry) remove() jsondoc.Doc {
+	if list := e.Parent(); len(list.Children()) == 1 {
+		return list.Parent().Remove()
+	}
+	return e.Remove()
+}
+
+// bind adds a group of our own, so that no other tool's group is touched.
+func (t Target) bind(doc jsondoc.Doc, b bundles.Bundle, binding bundles.Binding) jsondoc.Doc {
+	// sjson fails only on a malformed path, and these are constants.
+	group, _ := sjson.Set(`{"matcher":"","hooks":[{"type":"command"}]}`, "matcher", binding.Matcher)
+	group, _ = sjson.Set(group, "hooks.0.command", t.Command(b))
+	if b.TimeoutSeconds > 0 {
+		group, _ = sjson.Set(group, "hooks.0.timeout", b.TimeoutSeconds)
+	}
+	hooks := doc.Root().Member("hooks")
+	switch event := hooks.Member(binding.Event); {
+	case event.Exists():
+		return event.Append("", group)
+	case hooks.Exists():
+		return hooks.Append(binding.Event, "["+group+"]")
+	default:
+		return doc.Root().Append("hooks", "{"+string(gjson.AppendJSONString(nil, binding.Event))+":["+group+"]}")
+	}
+}

@@ -1,0 +1,99 @@
+package installer
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"swarph/bundles"
+	"swarph/internal/claude"
+	"swarph/internal/hint"
+)
+
+// Change is a planned install or uninstall. Planning writes nothing.
+type Change struct {
+	target Target
+	edits  []edit
+	replan func() (Change, error)
+}
+
+// Install plans to write the bundle's script and make its entries in the
+// settings exactly its bindings. Entries that already run the script are adopted.
+func (t Target) Install(b bundles.Bundle) (Change, error) {
+	settings, err := t.planSettings(b, b.Bindings)
+	if err != nil {
+		return Change{}, err
+	}
+	script, err := planFile(t.ScriptPath(b), b.Script, 0o755)
+	if err != nil {
+		return Change{}, err
+	}
+	// Live sessions pick the settings up at once, so the script goes first.
+	return t.change(func() (Change, error) { return t.Install(b) }, script, settings)
+}
+
+// Uninstall plans to remove the bundle's entries and the containers they leave
+// empty. The script stays: live sessions run it until they reload, and so may
+// another settings file, and a missing script fails every tool call's hook.
+func (t Target) Uninstall(b bundles.Bundle) (Change, error) {
+	settings, err := t.planSettings(b, nil)
+	if err != nil {
+		return Change{}, err
+	}
+	return t.change(func() (Change, error) { return t.Uninstall(b) }, settings)
+}
+
+func (t Target) change(replan func() (Change, error), edits ...edit) (Change, error) {
+	c := Change{target: t, replan: replan}
+	for _, e := range edits {
+		if !e.needed() {
+			continue
+		}
+		if err := e.checkWritable(); err != nil {
+			return Change{}, err
+		}
+		c.edits = append(c.edits, e)
+	}
+	return c, nil
+}
+
+func (t Target) planSettings(b bundles.Bundle, want []bundles.Binding) (edit, error) {
+	before, err := readFile(t.Settings)
+	if err != nil {
+		return edit{}, err
+	}
+	doc, err := claude.ParseSettings(t.Settings, before.text)
+	merged := doc
+	if err == nil {
+		merged, err = t.converge(doc, b, want)
+	}
+	if err != nil {
+		return edit{}, hint.Wrap(fmt.Errorf("%w; the file is unchanged", err), "mend it there, then run this again")
+	}
+	after := merged.Bytes()
+	if bytes.Equal(after, doc.Bytes()) {
+		after = before.text // Even a missing file stays as it is.
+	}
+	return edit{before: before, after: after, mode: before.modeOr(0o600)}, nil
+}
+
+// Empty reports whether there is nothing to do.
+func (c Change) Empty() bool { return len(c.edits) == 0 }
+
+// Diff is a unified diff of the very bytes that Apply would write.
+func (c Change) Diff() string {
+	var text strings.Builder
+	for _, e := range c.edits {
+		from := e.before.path
+		if e.before.info == nil {
+			from = "/dev/null"
+		} else if old := e.before.info.Mode().Perm(); old != e.mode {
+			fmt.Fprintf(&text, "mode %o => %o %s\n", old, e.mode, from)
+		}
+		_, unified, _ := bytes.Cut(diff.Diff(from, e.before.text, e.before.path, e.after), []byte("\n"))
+		text.Write(unified)
+	}
+	return text.String()
+}

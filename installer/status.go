@@ -1,0 +1,81 @@
+package installer
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"swarph/bundles"
+	"swarph/internal/claude"
+)
+
+// State is how much of a bundle is in place.
+type State string
+
+// The states of a bundle. Installing again mends the two in the middle.
+const (
+	Installed       State = "installed"
+	PartlyInstalled State = "partly installed"
+	Outdated        State = "outdated"
+	Available       State = "available"
+)
+
+// Status is a bundle's state and what keeps it from being installed.
+type Status struct {
+	State State
+	// Bindings and Script say what is wrong with each, or are "".
+	Bindings, Script string
+}
+
+// Status compares what is in place with what Install would leave.
+func (t Target) Status(b bundles.Bundle) (Status, error) {
+	doc, err := claude.ReadSettings(t.Settings)
+	if err != nil {
+		return Status{}, err
+	}
+	found, err := t.entries(doc, b)
+	if err != nil {
+		return Status{}, err
+	}
+	script, err := planFile(t.ScriptPath(b), b.Script, 0o755)
+	if err != nil {
+		return Status{}, err
+	}
+	var missing []string
+	for _, binding := range b.Bindings {
+		if !slices.ContainsFunc(found, func(e entry) bool { return e.binding == binding && e.wellFormed() }) {
+			missing = append(missing, binding.Event)
+		}
+	}
+
+	var s Status
+	switch _, differs := t.nextEdit(doc, b, found, b.Bindings); {
+	case len(missing) > 0:
+		s.Bindings = "not bound to " + strings.Join(missing, ", ")
+	case len(found) > len(b.Bindings):
+		s.Bindings = fmt.Sprintf("bound %d times, not %d", len(found), len(b.Bindings))
+	case differs:
+		s.Bindings = "an entry's command or timeout is not the current one"
+	}
+	runnable := script.before.modeOr(0)&0o100 != 0
+	switch {
+	case script.before.info == nil:
+		s.Script = "the script is missing"
+	case !runnable:
+		s.Script = "the script is not executable"
+	case !bytes.Equal(script.before.text, b.Script):
+		s.Script = "the script is not the one this swarph would write"
+	}
+	switch {
+	case len(found) == 0:
+		s.State = Available
+	case len(missing) > 0 || !runnable:
+		s.State = PartlyInstalled
+	case s != Status{}:
+		s.State = Outdated
+	default:
+		s.State = Installed
+	}
+	return s, nil
+}

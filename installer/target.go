@@ -1,0 +1,49 @@
+// Package installer adds and removes a bundle's entries in Claude Code's
+// settings.json. Every other byte of the file is kept, and a file that the
+// client would not load, or that is ambiguous, is refused and left as it is.
+package installer
+
+import (
+	"os"
+	"path/filepath"
+
+	"swarph/bundles"
+	"swarph/internal/shell"
+)
+
+// Target is where bundles are installed. Both paths are absolute.
+type Target struct {
+	// Home holds .swarph, with the scripts, the backups and the lock.
+	Home string
+	// Settings is the settings.json to edit. It may be missing or a link.
+	Settings string
+}
+
+func (t Target) own(names ...string) string {
+	return filepath.Join(t.Home, ".swarph", filepath.Join(names...))
+}
+
+// ScriptPath is where a bundle's script is installed.
+func (t Target) ScriptPath(b bundles.Bundle) string { return t.own("hooks", b.ScriptName) }
+
+// Command is what settings.json runs for a bundle.
+func (t Target) Command(b bundles.Bundle) string { return shell.Word(t.ScriptPath(b)) }
+
+// runs reports whether a command is the bundle's script, however it is spelt.
+// The Python swarph writes the path unquoted and with links resolved.
+func (t Target) runs(command string, b bundles.Bundle) bool {
+	word, _ := shell.Unquote(command, t.Home)
+	script := t.ScriptPath(b)
+	for _, path := range [...]string{command, word} {
+		if path == script || filepath.IsAbs(path) && filepath.Base(path) == b.ScriptName && sameDir(filepath.Dir(path), filepath.Dir(script)) {
+			return true
+		}
+	}
+	return false
+}
+
+func sameDir(a, b string) bool {
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return a == b || errA == nil && errB == nil && os.SameFile(first, second)
+}
