@@ -1,0 +1,165 @@
+package hooks
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"swarph/cellyaml"
+	"swarph/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+const registered = "home/.config/swarph/cells/"
+
+// layout maps paths to contents, in which "@" is the machine's root. A path that
+// ends in "/" is a directory, and "-> x" is a link.
+type layout map[string]string
+
+func (l layout) build(t *testing.T) *testenv.Machine {
+	m := testenv.New(t)
+	for path, text := range l {
+		text = strings.ReplaceAll(text, "@", m.Root)
+		if target, link := strings.CutPrefix(text, "-> "); link {
+			m.Mkdir(path + "/..")
+			testenv.Must(t, os.Symlink(target, m.Path(path)))
+		} else if strings.HasSuffix(path, "/") {
+			m.Mkdir(path)
+		} else {
+			m.Write(path, text)
+		}
+	}
+	return m
+}
+
+func fire(m *testenv.Machine, dir string) {
+	Touch(m.With("CLAUDE_PROJECT_DIR="+m.Path(dir)).Getenv, nil)
+}
+
+// outcome is "role source marker", or the error, with "@" for the root.
+func outcome(m *testenv.Machine, cell Cell, err error) string {
+	text := string(cell.Role) + " " + string(cell.Source) + " " + cell.Marker
+	if err != nil {
+		text = "error: " + err.Error()
+	}
+	return strings.ReplaceAll(text, m.Root, "@")
+}
+
+func TestFromDir(t *testing.T) {
+	const lab = "lab default @/tmp/lab-claude-active.txt"
+	for name, tc := range map[string]struct {
+		files     layout
+		env       []string
+		dir, want string
+	}{
+		"own file beats the variable": {layout{"a/cell.yaml": "role: a"}, []string{"SWARPH_CELL=x"}, "a", "a cell.yaml @/tmp/a-claude-active.txt"},
+		"own file beats registered":   {layout{"a/cell.yaml": "role: a", registered + "b.yaml": "role: b\ncwd: @/a"}, nil, "a", "a cell.yaml"},
+		"registered through a link":   {layout{"link": "-> @/a", registered + "b.yaml": "name: b\ncwd: @/link"}, nil, "a", "b registered"},
+		"started through a link":      {layout{"link": "-> @/a/sub", "a/sub/": "", "a/cell.yaml": "role: a"}, nil, "link", "a cell.yaml"},
+		"nearest parent":              {layout{"a/cell.yaml": "role: a", registered + "b.yaml": "role: b\ncwd: @/a/b"}, nil, "a/b/c", "b registered"},
+		"repository root is tried":    {layout{"a/cell.yaml": "role: a", "a/.git/": ""}, nil, "a/b", "a cell.yaml"},
+		"but not passed":              {layout{"a/cell.yaml": "role: a", "a/b/.git/": ""}, nil, "a/b/c", lab},
+		"home is not climbed to":      {layout{"home/cell.yaml": "role: h"}, nil, "home/a", lab},
+		"nor above it":                {layout{"cell.yaml": "role: top"}, nil, "a", lab},
+		"home itself may be a cell":   {layout{"home/cell.yaml": "role: h"}, nil, "home", "h cell.yaml"},
+		"SWARPH_CELL":                 {nil, []string{"SWARPH_CELL=x"}, "a", "x SWARPH_CELL @/tmp/x-claude-active.txt"},
+		"SWARPH_SELF wins":            {nil, []string{"SWARPH_CELL=x", "SWARPH_SELF=y"}, "a", "y SWARPH_SELF"},
+		"no TMPDIR":                   {nil, []string{"TMPDIR="}, "a", "lab default /tmp/lab-claude-active.txt"},
+		"relative TMPDIR":             {layout{"a/cell.yaml": "role: a"}, []string{"TMPDIR=t"}, "a/b", "a cell.yaml @/a/t/a-claude-active.txt"},
+		"worktree inside the cell":    {layout{"a/cell.yaml": "role: a\ncwd: @/a\nactivity_marker_path: m", "a/w/cell.yaml": "role: a\ncwd: @/a\nactivity_marker_path: m", "a/w/.git": "gitdir"}, nil, "a/w", "a cell.yaml @/a/m"},
+		"moved cell":                  {layout{"a/cell.yaml": "role: a\ncwd: @/gone"}, nil, "a", "a cell.yaml"},
+		"clone with its own role":     {layout{"a/cell.yaml": "role: a", "c/cell.yaml": "role: a\ncwd: @/a", registered + "c.yaml": "role: c\ncwd: @/c"}, nil, "c", "c registered"},
+		"another's broken file":       {layout{registered + "b.yaml": "{", registered + "a.yaml": "role: a\ncwd: @/a"}, nil, "a", "a registered"},
+
+		"clone":                   {layout{"a/cell.yaml": "role: a", "c/cell.yaml": "role: a\ncwd: @/a"}, nil, "c", "error: @/c/cell.yaml is a copy"},
+		"clone of registered":     {layout{"a/": "", registered + "a.yaml": "role: a\ncwd: @/a", "c/cell.yaml": "role: a\ncwd: @/a"}, nil, "c", "error: @/c/cell.yaml is a copy"},
+		"invalid file":            {layout{"a/cell.yaml": "role: a", "a/b/cell.yaml": "role: /"}, nil, "a/b", "error: @/a/b/cell.yaml:1:"},
+		"dangling link":           {layout{"a/cell.yaml": "-> @/gone"}, nil, "a", "error: open @/a/cell.yaml"},
+		"invalid registered file": {layout{registered + "a.yaml": "role: /\ncwd: @/a"}, nil, "a", "error: @/" + registered + "a.yaml:1:"},
+		"claimed twice":           {layout{registered + "a.yaml": "role: a\ncwd: @/a", registered + "b.yaml": "role: b\ncwd: @/a/"}, nil, "a", "error: two registered files claim @/a"},
+		"invalid fallback":        {nil, []string{"SWARPH_CELL=../x"}, "a", `error: SWARPH_CELL: "../x" is not a role`},
+		"fallback is registered":  {layout{registered + "lab.yaml": "role: lab\ncwd: @/b"}, nil, "a", "error: @/a has no cell file, and the fallback role lab"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := tc.files.build(t).With(tc.env...)
+			cell, err := NewResolver(m.Getenv).FromDir(m.Mkdir(tc.dir))
+			if got := outcome(m, cell, err); !strings.HasPrefix(got, tc.want) {
+				t.Errorf("got  %s\nwant %s", got, tc.want)
+			}
+		})
+	}
+}
+
+func TestAnotherUsersFileCountsOnlyInTheStartingDirectory(t *testing.T) {
+	m := layout{"a/cell.yaml": "role: a", "a/b/": ""}.build(t)
+	r := NewResolver(m.Getenv)
+	r.uid++
+	for dir, want := range map[string]cellyaml.Role{"a": "a", "a/b": "lab"} {
+		if cell, err := r.FromDir(m.Path(dir)); err != nil || cell.Role != want {
+			t.Errorf("%s: got %s, %v", dir, cell.Role, err)
+		}
+	}
+}
+
+func TestTheJournalKeepsAFallbackOffACellsMarker(t *testing.T) {
+	m := layout{"a/cell.yaml": "role: lab", "b/": ""}.build(t)
+	fire(m, "a")
+	for _, step := range []struct {
+		file    string
+		refused bool
+	}{{"role: lab", true}, {"{broken", true}, {"role: other", false}} {
+		m.Write("a/cell.yaml", step.file)
+		if _, err := NewResolver(m.Getenv).FromDir(m.Path("b")); (err != nil) != step.refused {
+			t.Errorf("with %q: %v", step.file, err)
+		}
+	}
+}
+
+func TestACellWhoseRegisteredFileBreaksDoesNotFallBack(t *testing.T) {
+	m := layout{"a/": "", registered + "a.yaml": "role: a\ncwd: @/a"}.build(t)
+	fire(m, "a")
+	m.Write(registered+"a.yaml", "{")
+	if cell, err := NewResolver(m.Getenv).FromDir(m.Path("a")); err == nil {
+		t.Errorf("resolved to %s", cell.Role)
+	}
+}
+
+func TestFromRole(t *testing.T) {
+	const custom = "role: a\nactivity_marker_path: @/custom\ncwd: @/a"
+	for name, tc := range map[string]struct {
+		files         layout
+		hookEnv       []string
+		workDir, want string
+	}{
+		"nothing known":             {nil, nil, "", "a default @/tmp/a-claude-active.txt"},
+		"another cell's directory":  {layout{"b/cell.yaml": "role: b"}, nil, "b", "a default @/tmp/a-claude-active.txt"},
+		"its own directory":         {layout{"a/cell.yaml": custom}, nil, "a", "a cell.yaml @/custom"},
+		"registered, then its file": {layout{"a/cell.yaml": custom, registered + "a.yaml": "role: a\ncwd: @/a"}, nil, "", "a cell.yaml @/custom"},
+		"journal":                   {layout{"a/cell.yaml": custom}, []string{}, "", "a cell.yaml @/custom"},
+		"the hook's TMPDIR":         {layout{"a/cell.yaml": "role: a"}, []string{"TMPDIR=t"}, "", "a cell.yaml @/a/t/a-claude-active.txt"},
+		"the role never changes":    {layout{"a/cell.yaml": "role: b", registered + "a.yaml": custom}, nil, "", "error: @/" + registered + "a.yaml registers a for @/a, but"},
+		"registered twice":          {layout{registered + "a.yaml": custom, registered + "b.yaml": custom}, nil, "", "error: role a is registered twice"},
+		"broken registration":       {layout{registered + "a.yaml": "role: a"}, nil, "", "error: @/" + registered + `a.yaml:1: a registered file needs "cwd"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := tc.files.build(t)
+			if tc.hookEnv != nil {
+				fire(m.With(tc.hookEnv...), "a")
+			}
+			cell, err := NewResolver(m.Getenv).FromRole("a", m.Path(tc.workDir))
+			if got := outcome(m, cell, err); !strings.HasPrefix(got, tc.want) {
+				t.Errorf("got  %s\nwant %s", got, tc.want)
+			}
+		})
+	}
+}
+
+func TestFromRoleUnderCron(t *testing.T) {
+	m := layout{"a/": "", "xdg/swarph/cells/a.yaml": "role: a\ncwd: @/a\ntmux_session: work"}.build(t)
+	fire(m.With("XDG_CONFIG_HOME="+m.Path("xdg")), "a")
+	cell, err := NewResolver(m.With("TMPDIR=").Getenv).FromRole("a", "")
+	if err != nil || cell.TmuxSession != "work" || cell.Dir != m.Path("a") || cell.Cursor != m.Path("tmp/a-cursor.json") {
+		t.Errorf("got %+v, %v", cell, err)
+	}
+}
