@@ -1,0 +1,98 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"swarph/hooks"
+	"swarph/internal/display"
+	"swarph/internal/hint"
+)
+
+// call is one run of the program: its environment and its streams.
+type call struct {
+	program       string
+	environ       []string
+	env           hooks.Env
+	stdin, stdout *os.File
+	stderr        io.Writer
+}
+
+// say prints a line. Whatever in it could drive the terminal is spelt out.
+func (c *call) say(format string, args ...any) {
+	fmt.Fprintln(c.stdout, display.Line(fmt.Sprintf(format, args...)))
+}
+
+func (c *call) printJSON(value any) error {
+	encoder := json.NewEncoder(c.stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// secondsSince is an age for JSON, which is null when the time is not known.
+func secondsSince(t, now time.Time) *int64 {
+	if t.IsZero() {
+		return nil
+	}
+	return new(int64(max(now.Sub(t), 0) / time.Second))
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// confirm asks at the terminal. Anything but a yes is an error.
+func (c *call) confirm(question string) error {
+	fmt.Fprintf(c.stderr, "%s [y/N] ", question)
+	answer, _ := bufio.NewReader(c.stdin).ReadString('\n')
+	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		return errors.New("not confirmed; nothing was written")
+	}
+	return nil
+}
+
+func (c *call) needHome() error {
+	if c.env.Home() == "" {
+		return errors.New("HOME is not set to an absolute path")
+	}
+	return nil
+}
+
+// binary is the path that the user ran. A link is kept, since the versioned file
+// behind it may be gone after an upgrade.
+func (c *call) binary() (string, error) {
+	running, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	named, err := exec.LookPath(c.program)
+	if err != nil && !errors.Is(err, exec.ErrDot) {
+		return running, nil
+	}
+	namedFile, namedErr := os.Stat(named)
+	runningFile, runningErr := os.Stat(running)
+	if namedErr == nil && runningErr == nil && !os.SameFile(namedFile, runningFile) {
+		return running, nil
+	}
+	return filepath.Abs(named)
+}
+
+// lastingBinary is binary for a file that will run it later.
+func (c *call) lastingBinary() (string, error) {
+	path, err := c.binary()
+	// "go run" builds in a work directory and, since Go 1.24, runs from its cache.
+	if regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$`).MatchString(path) {
+		return "", hint.Wrap(fmt.Errorf(`%s is a temporary file of "go run"`, path), "run ./install.sh, then use the swarph it installs")
+	}
+	return path, err
+}

@@ -1,0 +1,173 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"swarph/internal/hint"
+	"swarph/internal/suggest"
+)
+
+// node is a command, with what urfave/cli does not know about it.
+type node struct {
+	cli.Command
+	path, about, example string
+	// args names the positional arguments: "ROLE" is required, "[ROLE]" is not,
+	// and "PATH..." takes the rest. "[NOTE...]" takes flag-like words too.
+	args     string
+	children []*node
+	// badCall and failed are inherited by children that set none.
+	badCall, failed exitCode
+}
+
+func (c *call) root() *node {
+	return &node{
+		Command: cli.Command{Name: "swarph", Usage: "keep watch over unattended Claude Code sessions"},
+		example: "swarph hooks install activity-marker",
+		badCall: exitBadCall, failed: exitFailed,
+		children: []*node{c.initCommand(), c.hooksCommand()},
+	}
+}
+
+func (c *call) dispatch(ctx context.Context, args []string) error {
+	root := c.root()
+	root.prepare("swarph")
+	app := &cli.App{
+		Name: root.Name, HelpName: root.Name, Usage: root.Usage, Description: root.Description, Version: version,
+		Commands: root.Subcommands, Writer: c.stdout, ErrWriter: c.stderr,
+		HideHelpCommand: true, DisableSliceFlagSeparator: true,
+		ExitErrHandler: func(*cli.Context, error) {},
+	}
+	target, ordered, err := root.reorder(args)
+	if err != nil {
+		return failure{err, target.badCall}
+	}
+	err = app.RunContext(ctx, append([]string{root.Name}, ordered...))
+	if _, coded := errors.AsType[failure](err); err == nil || coded {
+		return err
+	}
+	return failure{err, target.failed}
+}
+
+// prepare fills in the urfave commands from the tree.
+func (n *node) prepare(path string) {
+	n.path, n.ArgsUsage, n.HideHelpCommand = path, n.args, true
+	n.Description = strings.TrimSpace(n.about + "\n\nExample:\n  " + strings.ReplaceAll(n.example, "\n", "\n  "))
+	n.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return failure{n.seeHelp(err), n.badCall} }
+	for _, child := range n.children {
+		if child.badCall == exitOK {
+			child.badCall = n.badCall
+		}
+		if child.failed == exitOK {
+			child.failed = n.failed
+		}
+		child.prepare(path + " " + child.Name)
+		n.Subcommands = append(n.Subcommands, &child.Command)
+	}
+}
+
+func (n *node) seeHelp(err error) error {
+	return hint.Wrap(err, fmt.Sprintf("see %q", n.path+" --help"))
+}
+
+// reorder finds the command that args name and rewrites them as urfave/cli needs
+// them: commands, then flags, then "--" and the positional arguments.
+func (n *node) reorder(args []string) (target *node, ordered []string, err error) {
+	var flags, positional []string
+	asksForHelp, literal := false, false
+	for target = n; len(args) > 0; args = args[1:] {
+		word := args[0]
+		name, _, inline := strings.Cut(strings.TrimLeft(word, "-"), "=")
+		known, takesValue := target.flag(name)
+		isFlag := len(word) > 1 && word[0] == '-'
+		switch {
+		case !literal && word == "--":
+			literal = true
+		case literal, target.startsNote(len(positional)) && (!isFlag || !takesValue):
+			positional, literal = append(positional, word), true
+		case isFlag && (name == "help" || name == "h"), word == "help" && len(target.children) > 0:
+			asksForHelp = true
+		case isFlag && target == n && (name == "version" || name == "v"):
+			return target, []string{"--version"}, nil
+		case isFlag && !known:
+			return target, nil, target.unknown("flag", "--"+name, target.flagNames())
+		case isFlag && takesValue && !inline:
+			if len(args) == 1 {
+				return target, nil, target.seeHelp(fmt.Errorf("%s needs a value", word))
+			}
+			flags, args = append(flags, word+"="+args[1]), args[1:]
+		case isFlag:
+			flags = append(flags, word)
+		case len(target.children) > 0:
+			i := slices.IndexFunc(target.children, func(child *node) bool { return child.HasName(word) })
+			if i < 0 {
+				return target, nil, target.unknown("command", word, target.commandNames())
+			}
+			target, ordered = target.children[i], append(ordered, word)
+		default:
+			positional = append(positional, word)
+		}
+	}
+	if asksForHelp || target.Action == nil {
+		return target, append(ordered, "--help"), nil
+	}
+	return target, slices.Concat(ordered, flags, []string{"--"}, positional), target.checkCount(positional)
+}
+
+func (n *node) startsNote(position int) bool {
+	names := strings.Fields(n.args)
+	return position < len(names) && names[position] == "[NOTE...]"
+}
+
+func (n *node) checkCount(given []string) error {
+	names := strings.Fields(n.args)
+	if len(given) < len(names) && names[len(given)][0] != '[' {
+		return n.seeHelp(fmt.Errorf("missing %s", strings.TrimSuffix(names[len(given)], "...")))
+	}
+	if len(given) > len(names) && !strings.Contains(n.args, "...") {
+		return n.seeHelp(fmt.Errorf("unexpected argument %q", given[len(names)]))
+	}
+	return nil
+}
+
+func (n *node) flag(name string) (known, takesValue bool) {
+	for _, f := range n.Flags {
+		if documented, ok := f.(cli.DocGenerationFlag); ok && slices.Contains(f.Names(), name) {
+			return true, documented.TakesValue()
+		}
+	}
+	return false, false
+}
+
+func (n *node) flagNames() (names []string) {
+	for _, f := range n.VisibleFlags() {
+		names = append(names, "--"+f.Names()[0])
+	}
+	return names
+}
+
+func (n *node) commandNames() (names []string) {
+	for _, child := range n.children {
+		names = append(names, child.Names()...)
+	}
+	return names
+}
+
+func (n *node) unknown(kind, word string, known []string) error {
+	err := fmt.Errorf("unknown %s %q", kind, word)
+	if nearest := suggest.Nearest(word, known); nearest != "" {
+		return hint.Wrap(err, fmt.Sprintf("did you mean %q?", nearest))
+	}
+	return n.seeHelp(err)
+}
+
+func jsonFlag() cli.Flag { return switchFlag("json", "print JSON") }
+
+func switchFlag(name, usage string) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}

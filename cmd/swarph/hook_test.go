@@ -1,0 +1,152 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"swarph/internal/testenv"
+)
+
+const (
+	markerA  = "tmp/a-claude-active.txt"
+	journalA = "home/.swarph/activity/a.jsonl"
+)
+
+func hookInCell(t *testing.T) (*testenv.Machine, *exec.Cmd) {
+	m := testenv.New(t)
+	m.Write("a/cell.yaml", "role: a")
+	return m, m.Command("a", testenv.Binary(t), "hooks", "touch-activity")
+}
+
+func mustBeSilent(t *testing.T, cmd *exec.Cmd) {
+	t.Helper()
+	if got := testenv.Run(t, cmd); got != (testenv.Result{}) {
+		t.Errorf("the hook was heard from: %+v", got)
+	}
+}
+
+// throughShell runs a shell line first, in the hook's own process.
+func throughShell(cmd *exec.Cmd, line string) {
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", line + `; exec "$@"`, "sh"}, cmd.Args...)
+}
+
+func TestTheHookTouchesWhateverItIsGiven(t *testing.T) {
+	for name, prepare := range map[string]func(*testing.T, *exec.Cmd){
+		"unknown flags": func(_ *testing.T, cmd *exec.Cmd) { cmd.Args = append(cmd.Args, "--nope", "-h", "--version", "x") },
+		"closed stdin":  func(_ *testing.T, cmd *exec.Cmd) { throughShell(cmd, "exec <&-") },
+		"endless stdin": func(_ *testing.T, cmd *exec.Cmd) { cmd.Stdin = rand.NewChaCha8([32]byte{}) },
+		"garbage stdin": func(_ *testing.T, cmd *exec.Cmd) {
+			cmd.Stdin = strings.NewReader("{\"\xff\x00" + strings.Repeat("[", 1e6))
+		},
+		"50 MB payload": func(_ *testing.T, cmd *exec.Cmd) {
+			cmd.Stdin = io.MultiReader(strings.NewReader(`{"tool_input":"`), strings.NewReader(strings.Repeat("x", 50e6)))
+		},
+		"stdin that never speaks": func(t *testing.T, cmd *exec.Cmd) {
+			r, w, err := os.Pipe()
+			testenv.Must(t, err)
+			t.Cleanup(func() { _, _ = r.Close(), w.Close() })
+			cmd.Stdin = r
+		},
+		"deleted cwd": func(_ *testing.T, cmd *exec.Cmd) {
+			throughShell(cmd, `export CLAUDE_PROJECT_DIR="$PWD"; mkdir gone; cd gone; rmdir ../gone`)
+		},
+		"no HOME":   func(_ *testing.T, cmd *exec.Cmd) { throughShell(cmd, "unset HOME") },
+		"full disk": func(_ *testing.T, cmd *exec.Cmd) { throughShell(cmd, "ulimit -f 0") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, cmd := hookInCell(t)
+			prepare(t, cmd)
+			mustBeSilent(t, cmd)
+			if m.Read(markerA) != "" {
+				t.Error("the marker was written to")
+			}
+		})
+	}
+}
+
+func TestTheHookRecordsWhyItTouchedNothing(t *testing.T) {
+	longAgo := time.Unix(1e9, 0)
+	for name, tc := range map[string]struct {
+		prepare func(*testenv.Machine, *exec.Cmd) error
+		why     string
+	}{
+		"unwritable marker": {func(m *testenv.Machine, cmd *exec.Cmd) error {
+			m.Unprivileged(cmd)
+			return os.Chmod(m.Temp, 0o555)
+		}, "permission denied"},
+		"symlinked marker": {func(m *testenv.Machine, _ *exec.Cmd) error { return os.Symlink(m.Path("victim"), m.Path(markerA)) }, "symbolic link"},
+		"FIFO marker":      {func(m *testenv.Machine, _ *exec.Cmd) error { return syscall.Mkfifo(m.Path(markerA), 0o600) }, "not a regular file"},
+		"FIFO cell file": {func(m *testenv.Machine, cmd *exec.Cmd) error {
+			cmd.Dir = m.Mkdir("a/b")
+			return syscall.Mkfifo(m.Path("a/b/cell.yaml"), 0o600)
+		}, "not a regular file"},
+		"huge cell file": {func(m *testenv.Machine, _ *exec.Cmd) error { return os.Truncate(m.Path("a/cell.yaml"), 8<<30) }, "limit of 1 MB"},
+		"deleted cwd": {func(_ *testenv.Machine, cmd *exec.Cmd) error {
+			throughShell(cmd, "mkdir gone; cd gone; rmdir ../gone")
+			return nil
+		}, "no working directory"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, cmd := hookInCell(t)
+			testenv.Must(t, os.Chtimes(m.Write("victim", "precious"), longAgo, longAgo))
+			testenv.Must(t, tc.prepare(m, cmd))
+			mustBeSilent(t, cmd)
+			if log := m.Read("home/.swarph/hook-errors.log"); !strings.Contains(log, tc.why) {
+				t.Errorf("the log says %s", log)
+			}
+			if marker, err := os.Lstat(m.Path(markerA)); err == nil && marker.Mode().IsRegular() {
+				t.Error("there is a marker")
+			}
+			if victim, err := os.Stat(m.Path("victim")); err != nil || !victim.ModTime().Equal(longAgo) {
+				t.Errorf("the link was followed: %v", err)
+			}
+		})
+	}
+}
+
+func TestTheHookGivesUpOnAHang(t *testing.T) {
+	stuck := make(chan struct{})
+	defer close(stuck)
+	m, returned := testenv.New(t), make(chan struct{})
+	go func() {
+		touchActivity(func(name string) string {
+			<-stuck
+			return map[string]string{"CLAUDE_PROJECT_DIR": m.Path("gone")}[name]
+		}, nil)
+		close(returned)
+	}()
+	select {
+	case <-returned:
+	case <-time.After(time.Minute):
+		t.Error("still waiting")
+	}
+}
+
+func TestConcurrentHooksLeaveWholeLines(t *testing.T) {
+	m, _ := hookInCell(t)
+	payload := m.Read(testenv.Source("testdata/payloads/PreToolUse.json"))
+	var all sync.WaitGroup
+	for range 200 {
+		cmd := m.Command("a", testenv.Binary(t), "hooks", "touch-activity")
+		cmd.Stdin = strings.NewReader(payload)
+		all.Go(func() { mustBeSilent(t, cmd) })
+	}
+	all.Wait()
+	whole := 0
+	for line := range strings.Lines(m.Read(journalA)) {
+		if whole++; !json.Valid([]byte(line)) {
+			t.Errorf("torn: %s", line)
+		}
+	}
+	if whole != 200 {
+		t.Errorf("%d lines", whole)
+	}
+}

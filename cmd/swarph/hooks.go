@@ -1,0 +1,95 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"swarph/cellyaml"
+	"swarph/hooks"
+)
+
+func (c *call) hooksCommand() *node {
+	return &node{
+		Command: cli.Command{Name: "hooks", Usage: "install the activity marker, and see where it is"},
+		example: "swarph hooks install activity-marker",
+		children: []*node{
+			c.installCommand(), c.uninstallCommand(), c.listCommand(),
+			{
+				Command: cli.Command{
+					Name: "marker-path", Usage: "print the path of a cell's marker", Action: c.markerPath,
+					Flags: []cli.Flag{
+						&cli.StringFlag{Name: "cell", Usage: "the cell with this `ROLE`, not this directory's"},
+						jsonFlag(),
+					},
+				},
+				about:   "Where the hook would touch nothing, it says why and exits 1.",
+				example: "swarph hooks marker-path --cell researcher --json",
+			},
+			{
+				Command: cli.Command{
+					Name: "touch-activity", Usage: "the hook: refresh this session's marker",
+					Action: func(*cli.Context) error { touchActivity(c.env, c.stdin); return nil },
+				},
+				about:   "Claude Code runs this. It prints nothing and always exits 0; failures go to\n~/.swarph/hook-errors.log.",
+				example: "swarph hooks touch-activity </dev/null",
+			},
+		},
+	}
+}
+
+// currentCell is the cell that the hook would refresh from here.
+func (c *call) currentCell() (hooks.Cell, error) {
+	dir, err := c.env.StartDir()
+	if err != nil {
+		return hooks.Cell{}, err
+	}
+	return hooks.NewResolver(c.env).FromDir(dir)
+}
+
+// workDir is "" if the working directory is gone, which a role survives.
+func workDir() string {
+	dir, _ := os.Getwd()
+	return dir
+}
+
+func (c *call) markerPath(ctx *cli.Context) error {
+	cell, err := c.currentCell()
+	if ctx.IsSet("cell") {
+		cell, err = hooks.NewResolver(c.env).FromRole(cellyaml.Role(ctx.String("cell")), workDir())
+	}
+	if err != nil {
+		return err
+	}
+	last, err := cell.Touched()
+	if err != nil {
+		return err
+	}
+	if !ctx.Bool("json") {
+		c.say("%s", cell.Marker)
+		return nil
+	}
+	now := time.Now()
+	if err := hooks.ReadJournal(c.env, cell.Role, 64<<10, func(e hooks.Entry) bool {
+		if e.Time.After(last) {
+			last = e.Time
+		}
+		return false
+	}); err != nil {
+		c.report(err)
+	}
+	report := struct {
+		Path         string        `json:"path"`
+		Role         cellyaml.Role `json:"role"`
+		Source       hooks.Source  `json:"source"`
+		CellFile     string        `json:"cell_file"`
+		Dir          string        `json:"dir"`
+		LastActivity *time.Time    `json:"last_activity"`
+		AgeSeconds   *int64        `json:"age_seconds"`
+	}{cell.Marker, cell.Role, cell.Source, cell.File, cell.Dir, nil, secondsSince(last, now)}
+	if !last.IsZero() {
+		report.LastActivity = new(last.UTC())
+	}
+	return c.printJSON(report)
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"swarph/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+func TestScripts(t *testing.T) {
+	binary := testenv.Binary(t)
+	testscript.Run(t, testscript.Params{
+		Dir: testenv.Source("testdata/script"),
+		Setup: func(env *testscript.Env) error {
+			env.Vars = []string{
+				"WORK=" + env.WorkDir, "HOME=" + env.WorkDir + "/home", "TMPDIR=" + env.WorkDir + "/.tmp", "TMUX_TMPDIR=" + env.WorkDir + "/.tmp",
+				"PATH=" + filepath.Dir(binary) + ":" + testenv.SystemPath, "TESTDATA=" + testenv.Source("testdata"),
+			}
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// exits N PROGRAM ARG... is exec for a program that must exit N.
+			"exits": func(ts *testscript.TestScript, _ bool, args []string) {
+				code := 0
+				if exit, ok := errors.AsType[*exec.ExitError](ts.Exec(args[1], args[2:]...)); ok {
+					code = exit.ExitCode()
+				}
+				if strconv.Itoa(code) != args[0] {
+					ts.Fatalf("exit %d, want %s", code, args[0])
+				}
+			},
+		},
+	})
+}
+
+func TestEveryCommandHasHelpWithAnExampleThatParses(t *testing.T) {
+	m, root := testenv.New(t), (&call{}).root()
+	root.prepare("swarph")
+	var visit func(n *node)
+	visit = func(n *node) {
+		got := m.Swarph(".", append(strings.Fields(n.path)[1:], "--help")...)
+		if got.Code != 0 || !strings.Contains(got.Stdout, "Example:") || !strings.Contains(got.Stdout, fmt.Sprintf(" %s - ", n.path)) {
+			t.Errorf("%s --help: %+v", n.path, got)
+		}
+		for example := range strings.Lines(n.example) {
+			example, _, _ = strings.Cut(example, "<")
+			words := strings.Split(m.Output(".", "/bin/sh", "-c", `printf '%s\n' `+example), "\n")
+			if target, _, err := root.reorder(words[1 : len(words)-1]); err != nil || !strings.HasPrefix(target.path, n.path) {
+				t.Errorf("%s: the example runs %s: %v", n.path, target.path, err)
+			}
+		}
+		for _, child := range n.children {
+			visit(child)
+		}
+	}
+	visit(root)
+}

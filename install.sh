@@ -1,0 +1,79 @@
+#!/bin/sh
+# Builds swarph, puts it in place and, if one is named, installs a bundle.
+set -eu
+
+usage() {
+	cat <<'USAGE'
+Usage: ./install.sh [--bin-dir DIR] [--from GIT-URL] [BUNDLE]
+
+  --bin-dir DIR   where swarph goes (default: ~/.local/bin)
+  --from GIT-URL  build a fresh clone, not the source beside this script
+  BUNDLE          then run "swarph hooks install BUNDLE"
+
+Example:
+  ./install.sh activity-marker
+USAGE
+}
+
+say() { printf '%s\n' "$*"; }
+warn() { printf 'install.sh: %s\n' "$*" >&2; }
+die() { warn "$1" && exit "${2:-1}"; }
+
+# Go records the main package in every binary, so the program need not be run.
+is_ours() { [ -f "$1" ] && LC_ALL=C grep -q "$(printf 'path\tswarph/cmd/swarph')" "$1"; }
+
+bin_dir='' from='' bundle=''
+while [ $# -gt 0 ]; do
+	case $1 in
+	--bin-dir | --from)
+		[ -n "${2:-}" ] || die "$1 needs a value" 2
+		if [ "$1" = --from ]; then from=$2; else bin_dir=$2; fi
+		shift
+		;;
+	--bin-dir=?*) bin_dir=${1#*=} ;;
+	--from=?*) from=${1#*=} ;;
+	-h | --help) usage && exit ;;
+	-*) die "unknown option $1; see --help" 2 ;;
+	*)
+		[ -z "$bundle" ] || die "name one bundle, not both $bundle and $1" 2
+		bundle=$1
+		;;
+	esac
+	shift
+done
+
+case ${bin_dir:=${HOME:?is not set; pass --bin-dir}/.local/bin} in
+/*) ;;
+\~/*) bin_dir=$HOME/${bin_dir#??} ;;
+*) bin_dir=$PWD/$bin_dir ;;
+esac
+target=${bin_dir%/}/swarph
+if { [ -e "$target" ] || [ -L "$target" ]; } && ! is_ours "$target"; then
+	die "$target is a different program (the Python swarph?) and was left alone; remove it, or pass --bin-dir DIR"
+fi
+
+# Work beside the target: the last step must be a rename, as hooks may be running it.
+mkdir -p "$bin_dir"
+work=$(mktemp -d "$bin_dir/.swarph.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+trap 'exit 1' HUP INT TERM
+
+source_dir=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
+if [ -n "$from" ]; then
+	source_dir=$work/source
+	git clone --quiet --depth 1 -- "$from" "$source_dir" || die "could not clone $from"
+fi
+[ -f "$source_dir/scripts/build.sh" ] || die "no swarph source in $source_dir; pass --from GIT-URL"
+command -v go >/dev/null || die "Go is not on PATH; building swarph needs Go 1.26 or later"
+sh "$source_dir/scripts/build.sh" "$work/swarph"
+mv -f "$work/swarph" "$target"
+say "Installed $("$target" --version) at $target"
+
+picked=$(command -v swarph || :)
+if [ -z "$picked" ]; then
+	warn "$bin_dir is not on your PATH; hooks do not need it, but add it to type \"swarph\""
+elif ! cmp -s "$picked" "$target"; then
+	warn "your PATH picks $picked first, which is a different program; put $bin_dir ahead of it"
+fi
+
+[ -z "$bundle" ] || "$target" hooks install "$bundle"
