@@ -1,0 +1,36 @@
+CLIENT_VERSION := 2.1.358
+LINT_VERSION := v2.12.2
+
+CLIENT := build/client/$(CLIENT_VERSION)
+LINT := build/lint-$(LINT_VERSION)/golangci-lint
+
+.PHONY: build test lint e2e bench demo
+
+build:
+	scripts/build.sh "$(CURDIR)/build/swarph"
+
+test:
+	go test ./...
+
+lint: $(LINT)
+	@unformatted=$$(gofmt -l $$(go list -tags e2e -f '{{.Dir}}' ./...)); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
+	go vet -tags e2e ./...
+	GOOS=darwin GOARCH=arm64 go vet -tags e2e ./...
+	$(LINT) run
+	shellcheck install.sh scripts/*.sh .ci/run
+
+e2e: $(CLIENT)
+	go test -tags e2e -count=1 -parallel 3 -timeout 30m -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/e2e $(ARGS)
+
+bench:
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/bench $(ARGS)
+
+demo: build
+	@scripts/demo.sh "$(CURDIR)/build/swarph"
+
+$(CLIENT):
+	npm install --no-audit --no-fund --prefix build/client @anthropic-ai/claude-code@$(CLIENT_VERSION)
+	touch $@
+
+$(LINT):
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
