@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
 	"swarph/internal/jsonl"
+	"swarph/internal/tmux"
 )
 
 // Touch is the hook. It refreshes the marker of the session's cell, then reads
@@ -47,7 +47,7 @@ func touch(env Env, dir string, stdin *os.File) error {
 	entry := Entry{
 		Time:       time.Now(),
 		Entrypoint: env("CLAUDE_CODE_ENTRYPOINT"),
-		TmuxSocket: tmuxSocket(env("TMUX")),
+		TmuxSocket: tmux.SocketOf(env("TMUX")),
 		TmuxPane:   env("TMUX_PANE"),
 		ProjectDir: dir,
 		CellFile:   cell.File,
@@ -56,11 +56,4 @@ func touch(env Env, dir string, stdin *os.File) error {
 	entry.PID, _ = strconv.Atoi(env("CLAUDE_PID"))
 	entry.takePayload(readPayload(stdin))
 	return errors.Join(markerErr, jsonl.Append(journal, entry.encode()))
-}
-
-// tmuxSocket takes the path from $TMUX, which is "path,server pid,session".
-// The path may hold commas of its own.
-func tmuxSocket(variable string) string {
-	fields := strings.Split(variable, ",")
-	return strings.Join(fields[:max(len(fields)-2, 0)], ",")
 }

@@ -1,0 +1,98 @@
+package proc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"swarph/internal/plainfile"
+)
+
+const (
+	awakeClock     = unix.CLOCK_MONOTONIC
+	sinceBootClock = unix.CLOCK_BOOTTIME
+)
+
+func bootID() (string, error) {
+	id, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	return string(bytes.TrimSpace(id)), err
+}
+
+// ReadTable reads the process table.
+func ReadTable() (Table, error) {
+	entries, err := os.ReadDir("/proc")
+	if err != nil {
+		return nil, err
+	}
+	table := make(Table, len(entries))
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil {
+			continue
+		}
+		// A process that is wrongly left out would be taken for dead.
+		switch p, err := read(pid); {
+		case err == nil:
+			table[pid] = p
+		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ESRCH) && !errors.Is(err, fs.ErrPermission):
+			return nil, err
+		}
+	}
+	if _, ok := table[os.Getpid()]; !ok {
+		return nil, errors.New("/proc does not list this process")
+	}
+	return table, nil
+}
+
+// Find reads one process.
+func Find(pid int) (Process, bool) {
+	p, err := read(pid)
+	return p, err == nil
+}
+
+func read(pid int) (Process, error) {
+	f, err := plainfile.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY)
+	if err != nil {
+		return Process{}, err
+	}
+	defer f.Close()
+	stat, err := f.ReadAt(make([]byte, 1024), 0)
+	if err != nil {
+		return Process{}, err
+	}
+	// The name is in brackets and may hold anything, brackets too.
+	open, closing := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	rest := strings.Fields(string(stat[closing+1:]))
+	if open < 0 || len(rest) < 20 {
+		return Process{}, fmt.Errorf("/proc/%d/stat is not as proc(5) describes it", pid)
+	}
+	// field counts as proc(5) does.
+	field := func(n int) int64 {
+		value, _ := strconv.ParseInt(rest[n-3], 10, 64)
+		return value
+	}
+	if rest[0] == "Z" || rest[0] == "X" {
+		return Process{}, syscall.ESRCH
+	}
+	return Process{
+		ID: ID{pid, field(22)}, Parent: int(field(4)), Name: string(stat[open+1 : closing]),
+		Terminal: field(7), Foreground: field(5) == field(8),
+	}, nil
+}
+
+// ReadLaunch reads how one of the user's own processes was started.
+func ReadLaunch(pid int) (Launch, error) {
+	dir := "/proc/" + strconv.Itoa(pid)
+	args, argsErr := os.ReadFile(dir + "/cmdline")
+	env, envErr := os.ReadFile(dir + "/environ")
+	executable, _ := os.Readlink(dir + "/exe")
+	split := func(list []byte) []string { return strings.Split(strings.TrimSuffix(string(list), "\x00"), "\x00") }
+	return Launch{strings.TrimSuffix(executable, " (deleted)"), split(args), split(env)}, errors.Join(argsErr, envErr)
+}

@@ -1,0 +1,103 @@
+package tmux
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"swarph/internal/shell"
+	"swarph/internal/testenv"
+)
+
+func private(t *testing.T) (*testenv.Machine, *testenv.Tmux, Server) {
+	m := testenv.New(t)
+	real := testenv.NewTmux(m)
+	return m, real, Server{Program: testenv.Need(t, "tmux"), Socket: real.Socket, Env: m.Env}
+}
+
+func list(t *testing.T, s Server) []Pane {
+	t.Helper()
+	panes, err := s.List(t.Context())
+	testenv.Must(t, err)
+	return panes
+}
+
+func TestNoServerIsAnAnswer(t *testing.T) {
+	_, real, s := private(t)
+	if panes := list(t, s); panes != nil {
+		t.Errorf("no socket: %+v", panes)
+	}
+	real.Start("a", ".", "cat")
+	real.Run("set", "-s", "exit-empty", "off", ";", "kill-session", "-t", "a")
+	if panes := list(t, s); panes != nil {
+		t.Errorf("no session: %+v", panes)
+	}
+	real.Run("kill-server")
+	testenv.Eventually(t, "a left-over socket is no server", func() bool {
+		panes, err := s.List(t.Context())
+		return panes == nil && err == nil
+	})
+}
+
+func TestGarbledOutputIsAFailure(t *testing.T) {
+	m := testenv.New(t)
+	for _, body := range []string{"", "echo 'pane %0 x|a'", "echo hello", "echo 'protocol version mismatch' >&2; exit 1"} {
+		if panes, err := (Server{Program: m.Script("tmux", body)}).List(t.Context()); err == nil {
+			t.Errorf("%q was read as %+v", body, panes)
+		}
+	}
+}
+
+func TestOpenTreatsNamesAsTextAndMatchesThemExactly(t *testing.T) {
+	m, _, s := private(t)
+	testenv.Must(t, os.RemoveAll(m.Path("tmux")))
+	const session = "é.b|#(touch ran);"
+	dir := m.Mkdir("#{pid} #(touch ran);")
+	for _, name := range []string{session + "-2", session, session} {
+		testenv.Must(t, s.Open(t.Context(), name, dir, []string{"/bin/sh", "-c", `echo "$0" >>out; exec cat`, "word;"}))
+	}
+	counts := map[string]int{}
+	for _, pane := range list(t, s) {
+		counts[pane.Session]++
+	}
+	if len(counts) != 2 || counts[SessionName(session)] != 2 {
+		t.Errorf("panes by session: %v", counts)
+	}
+	testenv.Eventually(t, "all three ran in the directory", func() bool {
+		out, _ := os.ReadFile(dir + "/out")
+		return string(out) == strings.Repeat("word;\n", 3)
+	})
+}
+
+func TestLookSeesModesClientsAndTheScreen(t *testing.T) {
+	_, real, s := private(t)
+	watched := real.Start("a", ".", "cat")
+	pane := list(t, s)[0]
+	testenv.Must(t, s.Type(t.Context(), pane.ID, "-Enter;"))
+	watched.WaitFor("-Enter;")
+	now, screen, err := s.Look(t.Context(), pane)
+	if err != nil || now.InMode || now.Diverted || !now.LastInput.IsZero() || screen[now.CursorY] != "-Enter;" {
+		t.Fatalf("%+v %q %v", now, screen, err)
+	}
+
+	real.Run("copy-mode", "-t", watched.ID, ";", "set", "-w", "-t", watched.ID, "synchronize-panes", "on")
+	real.Start("person", ".", "TMUX= "+shell.Join(s.Program, "-S", s.Socket, "attach", "-t", "=a"))
+	testenv.Eventually(t, "all three show", func() bool {
+		now, _, _ := s.Look(t.Context(), pane)
+		return now.InMode && now.Diverted && !now.LastInput.IsZero()
+	})
+	if other := list(t, s)[1]; other.Session != "person" || !other.LastInput.IsZero() {
+		t.Errorf("input to one session counted for another: %+v", other)
+	}
+
+	real.Run("kill-pane", "-t", watched.ID)
+	if now, _, err := s.Look(t.Context(), pane); err == nil {
+		t.Errorf("a closed pane was read as %+v", now)
+	}
+}
+
+func TestSocketOf(t *testing.T) {
+	if got := SocketOf("/run/a,b,77,0") + SocketOf(""); got != "/run/a,b" {
+		t.Error(got)
+	}
+}
