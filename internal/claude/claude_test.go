@@ -68,6 +68,12 @@ func TestReadExchange(t *testing.T) {
 	if got, err := ReadExchange(m.Write("t.jsonl", "garbage\n"+queued)); err == nil {
 		t.Errorf("garbage was read as %+v", got)
 	}
+	for text, want := range map[string]bool{queued: false, prompt: true} {
+		m.Write("projects/-a/id.jsonl", text)
+		if got, err := Resumable(m.Root, "id"); err != nil || got != want {
+			t.Errorf("Resumable(%s) = %v, %v", text, got, err)
+		}
+	}
 }
 
 // The rows are as tmux captured them from client 2.1.358.

@@ -14,8 +14,11 @@ import (
 
 // ConfigDir is the directory of the user's settings and the session files.
 func ConfigDir(getenv func(string) string) string {
-	return cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(getenv("HOME"), ".claude"))
+	return cmp.Or(getenv("CLAUDE_CONFIG_DIR"), DefaultConfigDir(getenv("HOME")))
 }
+
+// DefaultConfigDir is ConfigDir when no variable moves it.
+func DefaultConfigDir(home string) string { return filepath.Join(home, ".claude") }
 
 // SettingsPath is the user-level settings file.
 func SettingsPath(getenv func(string) string) string {

@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,8 +17,22 @@ import (
 // can hold megabytes of a tool's output.
 const transcriptWindow = 64 << 20
 
-// FindTranscript returns the path of a conversation's transcript. It is "" for
-// one that never had a prompt, which the client cannot resume.
+var errNoMessage = errors.New("holds no message that can be read")
+
+// Resumable reports whether the client would find a conversation. It does not
+// find one that has no message yet, even when the file is there.
+func Resumable(configDir, sessionID string) (bool, error) {
+	path, err := FindTranscript(configDir, sessionID)
+	if path == "" {
+		return false, err
+	}
+	if _, err = ReadExchange(path); errors.Is(err, errNoMessage) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// FindTranscript returns the path of a conversation's transcript, or "".
 func FindTranscript(configDir, sessionID string) (string, error) {
 	projects := filepath.Join(configDir, "projects")
 	entries, err := os.ReadDir(projects)
@@ -99,7 +114,7 @@ func ReadExchange(path string) (x Exchange, err error) {
 		return message != ""
 	})
 	if err == nil && x.Progress.IsZero() {
-		err = fmt.Errorf("%s holds no message that can be read", path)
+		err = fmt.Errorf("%s %w", path, errNoMessage)
 	}
 	return x, err
 }

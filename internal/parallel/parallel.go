@@ -1,4 +1,5 @@
-// Package parallel runs one function over a list with a bounded number of workers.
+// Package parallel spreads work over a bounded number of goroutines, and lets
+// them share what is costly to read.
 package parallel
 
 import (

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"swarph/internal/command"
 )
@@ -17,7 +18,8 @@ import (
 type Server struct {
 	Program, Socket string
 	// Env becomes the environment of a server that has to be started.
-	Env []string
+	Env      []string
+	Deadline time.Duration
 }
 
 // PaneID is a pane's id on its server, such as "%3".
@@ -49,7 +51,7 @@ func (s Server) run(ctx context.Context, commands ...[]string) (string, error) {
 			args = append(args, word)
 		}
 	}
-	out, err := command.Cmd{Args: args, Env: s.Env, Dir: "/"}.Output(ctx)
+	out, err := command.Cmd{Args: args, Env: s.Env, Dir: "/", Deadline: s.Deadline}.Output(ctx)
 	return string(out), err
 }
 

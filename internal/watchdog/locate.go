@@ -1,0 +1,182 @@
+package watchdog
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"swarph/hooks"
+	"swarph/internal/claude"
+	"swarph/internal/command"
+	"swarph/internal/proc"
+	"swarph/internal/shell"
+	"swarph/internal/tmux"
+)
+
+// locate finds the cell's own session: the interactive client that was started in
+// its directory and runs in its tmux session. Any other there is a guest.
+func (o *observation) locate(ctx context.Context) {
+	var own, ended []*session
+	for _, s := range o.candidates() {
+		switch {
+		case !s.live():
+			ended = append(ended, s)
+		case o.isOwn(ctx, s):
+			own = append(own, s)
+		default:
+			o.addGuest(s)
+		}
+	}
+	remembered := o.seen.Memory.Client
+	switch {
+	case len(o.seen.Faults) > 0:
+	case len(own) > 1:
+		o.failed(fmt.Errorf("two sessions qualify as its own: pids %d and %d", own[0].PID, own[1].PID))
+	case remembered.Boot == o.clock.Boot && o.table.Has(remembered.Process) && len(own) == 0:
+		o.failed(o.whyLost(remembered))
+	case len(own) == 1:
+		o.takeOwn(own[0])
+	default:
+		o.explainAbsence(ctx, ended)
+	}
+}
+
+// candidates are the session files that have to do with the cell, oldest first.
+func (o *observation) candidates() []*session {
+	// Under cron, only the journal and our memory know of a CLAUDE_CONFIG_DIR.
+	dirs := []string{claude.ConfigDir(o.Env), o.seen.Memory.Client.ConfigDir}
+	for _, e := range o.recent {
+		if dir, _, ok := strings.Cut(e.Transcript, "/projects/-"); ok {
+			dirs = append(dirs, dir)
+		}
+	}
+	slices.Sort(dirs)
+	found := map[proc.ID]*session{}
+	for _, dir := range slices.Compact(dirs) {
+		if dir == "" {
+			continue
+		}
+		index, err := o.sessionsIn(dir)
+		o.failed(err)
+		related := slices.Concat(index.byCwd[o.cell.Dir], index.byRole[o.cell.Role])
+		if s := index.byPID[o.seen.Memory.Client.Process.PID]; s != nil && o.isRemembered(s) {
+			related = append(related, s)
+		}
+		for _, e := range o.recent {
+			if s := index.byPID[e.PID]; s != nil && s.Err == nil && wrote(s, e) {
+				related = append(related, s)
+			}
+		}
+		for _, s := range related {
+			found[s.Process()] = s
+		}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b *session) int { return a.Started.Compare(b.Started) })
+}
+
+func (o *observation) isRemembered(s *session) bool {
+	c := o.seen.Memory.Client
+	return s.Err == nil && s.PID == c.Process.PID && s.Started.Equal(c.Started)
+}
+
+func wrote(s *session, e hooks.Entry) bool { return e.PID == s.PID && !e.Time.Before(s.Started) }
+
+// startedHere asks the journal before the session file, whose cwd follows /cd.
+func (o *observation) startedHere(s *session) bool {
+	dir := s.Cwd
+	if i := slices.IndexFunc(o.recent, func(e hooks.Entry) bool { return wrote(s, e) }); i >= 0 {
+		dir = o.recent[i].ProjectDir
+	}
+	// "claude --worktree" moves there before it says where it is.
+	launched, _, _ := strings.Cut(dir, "/.claude/worktrees/")
+	return o.isRemembered(s) || sameDir(dir, o.cell.Dir) || sameDir(launched, o.cell.Dir)
+}
+
+func sameDir(a, b string) bool {
+	if a == b {
+		return a != ""
+	}
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+func (o *observation) isOwn(ctx context.Context, s *session) bool {
+	if !s.Interactive || !o.startedHere(s) {
+		return false
+	}
+	at, found, err := o.place(ctx, s.PID, o.cell.TmuxSession)
+	if found {
+		o.at = at
+	}
+	return !o.failed(err) && found
+}
+
+func describeGuest(s *session) string {
+	kind := "headless"
+	if s.Interactive {
+		kind = "interactive"
+	}
+	return fmt.Sprintf("a guest (pid %d, %s, in %s)", s.PID, kind, s.Cwd)
+}
+
+func (o *observation) addGuest(s *session) {
+	o.guests = append(o.guests, s)
+	o.note("%s is %s", describeGuest(s), s.Status)
+	if s.home != "" && s.home != o.cell.Dir {
+		o.alsoUsedFrom(s.home)
+	} else if s.Interactive {
+		o.seen.Person = describeGuest(s)
+	}
+}
+
+func (o *observation) whyLost(c Client) error {
+	if file := claude.ReadSession(c.ConfigDir, c.Process.PID); file.Err != nil {
+		return fmt.Errorf("its client (pid %d) is alive, but its session file cannot be read: %w", c.Process.PID, file.Err)
+	}
+	return fmt.Errorf("its client (pid %d) is alive, but not in tmux session %q on %s", c.Process.PID, o.cell.TmuxSession, c.Socket)
+}
+
+func (o *observation) takeOwn(s *session) {
+	launch, err := proc.ReadLaunch(s.PID)
+	if o.failed(err) {
+		return
+	}
+	program, args := splitProgram(launch, o.cell.Dir)
+	o.seen.Memory.meet(Client{
+		Process: s.process, Boot: o.clock.Boot, Started: s.Started, Dir: o.cell.Dir,
+		Socket: o.at.server.Socket, Server: o.table[o.at.pane.ServerPID].ID, Pane: o.at.pane.ID,
+		ConfigDir: s.ConfigDir, SessionID: s.ID, Seen: o.clock.Wall,
+		Program: program, Flags: claude.LaunchFlags(args), Path: launch.Getenv("PATH"),
+	}, true)
+	o.process, o.seen.Session, o.seen.Presence = s.process, s.Session, Live
+	o.seen.Whereabouts = fmt.Sprintf("its client is pid %d, in pane %s of tmux session %q", s.PID, o.at.pane.ID, o.at.pane.Session)
+}
+
+// splitProgram prefers the name that the client was run by, which outlasts an
+// upgrade, to the versioned file behind it.
+func splitProgram(launch proc.Launch, dir string) (program, args []string) {
+	name := launch.Args[0]
+	switch {
+	case !strings.Contains(name, "/"):
+		name = command.Find(name, launch.Getenv("PATH"))
+	case !filepath.IsAbs(name):
+		name = filepath.Join(dir, name)
+	}
+	if _, err := os.Stat(name); err != nil || !filepath.IsAbs(name) {
+		name = launch.Executable
+	}
+	if base := filepath.Base(name); (base == "node" || base == "bun") && len(launch.Args) > 1 {
+		return []string{name, launch.Args[1]}, launch.Args[2:]
+	}
+	return []string{name}, launch.Args[1:]
+}
+
+func (o *observation) howToOwn() string {
+	return "to make a session the cell's own, start it with: " +
+		shell.Join("tmux", "new-session", "-A", "-s", tmux.SessionName(o.cell.TmuxSession), "-c", o.cell.Dir) + ", then claude"
+}

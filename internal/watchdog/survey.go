@@ -1,0 +1,142 @@
+package watchdog
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"swarph/cellyaml"
+	"swarph/hooks"
+	"swarph/internal/claude"
+	"swarph/internal/command"
+	"swarph/internal/parallel"
+	"swarph/internal/proc"
+	"swarph/internal/tmux"
+)
+
+// survey is one look at the machine, shared by every cell of a pass: one read of
+// the process table, and at most one of each tmux server and each directory of
+// session files.
+type survey struct {
+	*Watchdog
+	resolver *hooks.Resolver
+	clock    proc.Clock
+	table    proc.Table
+	err      error
+
+	sessions parallel.Memo[string, sessionIndex]
+	panes    parallel.Memo[string, []tmux.Pane]
+}
+
+func (w *Watchdog) survey() *survey {
+	clock, clockErr := proc.ReadClock()
+	table, tableErr := proc.ReadTable()
+	return &survey{Watchdog: w, resolver: hooks.NewResolver(w.Env), clock: clock, table: table, err: errors.Join(clockErr, tableErr)}
+}
+
+// session is a session file and what the survey makes of it.
+type session struct {
+	claude.Session
+	// process is the zero ID when the client that wrote the file is gone.
+	process proc.ID
+	// home is the directory of the cell that its cwd resolves to, if it is live.
+	home string
+}
+
+func (s *session) live() bool { return s.process.PID != 0 }
+
+type sessionIndex struct {
+	byPID  map[int]*session
+	byCwd  map[string][]*session
+	byRole map[cellyaml.Role][]*session
+}
+
+func (s *survey) sessionsIn(configDir string) (sessionIndex, error) {
+	return s.sessions.Get(configDir, func() (sessionIndex, error) {
+		files, err := claude.ReadSessions(configDir)
+		if errors.Is(err, fs.ErrNotExist) {
+			err = nil
+		}
+		index := sessionIndex{map[int]*session{}, map[string][]*session{}, map[cellyaml.Role][]*session{}}
+		for _, file := range files {
+			found := &session{Session: file}
+			index.byPID[file.PID] = found
+			if file.Err != nil {
+				continue
+			}
+			index.byCwd[file.Cwd] = append(index.byCwd[file.Cwd], found)
+			p, listed := s.table[file.PID]
+			if !listed {
+				p, listed = proc.Find(file.PID) // It may have started since the table was read.
+			}
+			if !listed || !file.WrittenBy(p.ID) {
+				continue
+			}
+			found.process = p.ID
+			if cell, err := s.resolver.FromDir(file.Cwd); err == nil && cell.File != "" {
+				found.home = cell.Dir
+				index.byRole[cell.Role] = append(index.byRole[cell.Role], found)
+			}
+		}
+		return index, err
+	})
+}
+
+// find looks for a program on our PATH and then on the client's, since cron's
+// may not reach it.
+func (w *Watchdog) find(program, clientPath string) string {
+	return command.Find(program, w.Env("PATH")+":"+clientPath)
+}
+
+// tmux is the server on a socket. One that we have to start must not inherit the
+// session that swarph was run from. Without cron's SHELL, it takes the user's own.
+func (w *Watchdog) tmux(socket, clientPath string) tmux.Server {
+	env := slices.DeleteFunc(slices.Clone(w.Environ), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		inherited := strings.HasPrefix(name, "CLAUDE") && name != "CLAUDE_CONFIG_DIR" || strings.HasPrefix(name, "SWARPH_")
+		return inherited || name == "TMUX" || name == "TMUX_PANE" || variable == "SHELL=/bin/sh"
+	})
+	return tmux.Server{Program: w.find("tmux", clientPath), Socket: socket, Env: env, Deadline: w.Deadline}
+}
+
+// place is the pane that a process runs in.
+type place struct {
+	server tmux.Server
+	pane   tmux.Pane
+}
+
+// place finds the pane of the named tmux session that a process descends from.
+// A client that runs under another client has no pane of its own.
+func (s *survey) place(ctx context.Context, pid int, tmuxSession string) (at place, found bool, err error) {
+	var lineage []int
+	for p := range s.table.Lineage(pid) {
+		if p.PID != pid && claude.IsClient(p) {
+			break
+		}
+		lineage = append(lineage, p.PID)
+		if at.server.Socket != "" {
+			continue
+		}
+		launch, err := proc.ReadLaunch(p.PID)
+		if err != nil && p.PID == pid {
+			return place{}, false, err
+		}
+		at.server = s.tmux(tmux.SocketOf(launch.Getenv("TMUX")), launch.Getenv("PATH"))
+	}
+	if at.server.Socket == "" {
+		return place{}, false, nil
+	}
+	panes, err := s.list(ctx, at.server)
+	for _, at.pane = range panes {
+		if at.pane.Session == tmux.SessionName(tmuxSession) && slices.Contains(lineage, at.pane.PID) {
+			return at, true, nil
+		}
+	}
+	return place{}, false, err
+}
+
+func (s *survey) list(ctx context.Context, server tmux.Server) ([]tmux.Pane, error) {
+	return s.panes.Get(server.Socket, func() ([]tmux.Pane, error) { return server.List(ctx) })
+}

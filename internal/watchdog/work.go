@@ -1,0 +1,68 @@
+package watchdog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"swarph/internal/claude"
+	"swarph/internal/git"
+)
+
+// readWork looks for what a busy but quiet session may be doing.
+func (o *observation) readWork(ctx context.Context) Work {
+	work := Work{Read: true}
+	err := o.readTranscripts(&work)
+	if work.Open.Name == "" {
+		err = errors.Join(err, o.readWorktree(ctx, &work))
+	}
+	if err != nil {
+		work.Fault = err.Error()
+	}
+	return work
+}
+
+// readTranscripts reads the subagents' too: one in the background keeps the
+// session busy after the parent's turn is over.
+func (o *observation) readTranscripts(work *Work) error {
+	s := o.seen.Session
+	main, err := claude.FindTranscript(s.ConfigDir, s.ID)
+	if main == "" {
+		return errors.Join(fmt.Errorf("the transcript of session %s is missing", s.ID), err)
+	}
+	subagents, err := claude.Subagents(main, s.Started)
+	for _, path := range append(subagents, main) {
+		exchange, readErr := claude.ReadExchange(path)
+		err = errors.Join(err, readErr)
+		work.Progress = newest(time.Now(), work.Progress, Sign{exchange.Progress, "the transcript moved"})
+		// A call from before this client started died with the one that made it.
+		if exchange.Open.At.After(s.Started) {
+			work.Open = exchange.Open
+		}
+	}
+	// The hook runs as a call begins, whether or not the transcript has it yet.
+	if e := o.last; e.Tool != "" && e.SessionID == s.ID && e.Time.After(work.Progress.At) && err == nil && work.Open.Name == "" {
+		work.Open = claude.ToolCall{Name: e.Tool, At: e.Time}
+	}
+	return err
+}
+
+func (o *observation) readWorktree(ctx context.Context, work *Work) error {
+	dir := o.seen.Session.Cwd
+	if git.Top(dir) == "" {
+		return nil
+	}
+	tree, err := git.Git{Program: o.find("git", o.seen.Memory.Client.Path), Env: o.Environ, Deadline: o.Deadline}.ReadWorktree(ctx, dir)
+	if err != nil {
+		return fmt.Errorf("its worktree cannot be read: %w", err)
+	}
+	now := time.Now()
+	work.Progress = newest(now, work.Progress, Sign{tree.Head.Time, "a commit in its worktree"})
+	for _, change := range tree.Changes {
+		if change.Path != o.cell.Marker {
+			work.Progress = newest(now, work.Progress, Sign{change.Time, "a change to " + change.Path})
+		}
+	}
+	return nil
+}
