@@ -17,7 +17,7 @@ lint: $(LINT)
 	go vet -tags e2e ./...
 	GOOS=darwin GOARCH=arm64 go vet -tags e2e ./...
 	$(LINT) run
-	shellcheck install.sh scripts/*.sh .ci/run
+	shellcheck install.sh scripts/*.sh testdata/*.sh .ci/run
 
 e2e: $(CLIENT)
 	go test -tags e2e -count=1 -parallel 3 -timeout 30m -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/e2e $(ARGS)

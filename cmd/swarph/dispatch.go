@@ -21,6 +21,8 @@ type node struct {
 	// and "PATH..." takes the rest. "[NOTE...]" takes flag-like words too.
 	args     string
 	children []*node
+	// retired explains flags of the Python swarph's, by how their names begin.
+	retired map[string]string
 	// badCall and failed are inherited by children that set none.
 	badCall, failed exitCode
 }
@@ -30,7 +32,7 @@ func (c *call) root() *node {
 		Command: cli.Command{Name: "swarph", Usage: "keep watch over unattended Claude Code sessions"},
 		example: "swarph hooks install activity-marker",
 		badCall: exitBadCall, failed: exitFailed,
-		children: []*node{c.initCommand(), c.hooksCommand()},
+		children: []*node{c.initCommand(), c.hooksCommand(), c.statusCommand(), c.watchdogCommand()},
 	}
 }
 
@@ -108,6 +110,9 @@ func (n *node) reorder(args []string) (target *node, ordered []string, err error
 			if i < 0 {
 				return target, nil, target.unknown("command", word, target.commandNames())
 			}
+			if len(flags) > 0 {
+				return target, nil, target.seeHelp(fmt.Errorf("%s does not go with %q", flags[0], word))
+			}
 			target, ordered = target.children[i], append(ordered, word)
 		default:
 			positional = append(positional, word)
@@ -160,6 +165,11 @@ func (n *node) commandNames() (names []string) {
 
 func (n *node) unknown(kind, word string, known []string) error {
 	err := fmt.Errorf("unknown %s %q", kind, word)
+	for prefix, advice := range n.retired {
+		if strings.HasPrefix(word, "--"+prefix) {
+			return hint.Wrap(err, advice)
+		}
+	}
 	if nearest := suggest.Nearest(word, known); nearest != "" {
 		return hint.Wrap(err, fmt.Sprintf("did you mean %q?", nearest))
 	}

@@ -1,0 +1,228 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"swarph/cellyaml"
+	"swarph/hooks"
+	"swarph/internal/hint"
+	"swarph/internal/watchdog"
+)
+
+// The watchdog's exit codes, which are the Python swarph's. Of several, the highest counts.
+const (
+	exitWoke        exitCode = 1
+	exitRespawned   exitCode = 2
+	exitUnsure      exitCode = 3
+	exitCouldNotAct exitCode = 4
+	exitBreakerOpen exitCode = 6
+)
+
+func (c *call) newWatchdog() *watchdog.Watchdog {
+	return &watchdog.Watchdog{Env: c.env, Environ: c.environ, Policy: watchdog.DefaultPolicy(), Deadline: 20 * time.Second}
+}
+
+// ready gives a watchdog what depends on where it is run.
+func (c *call) ready(w *watchdog.Watchdog) error {
+	w.WorkDir = workDir()
+	if !w.DryRun {
+		w.Log = cmp.Or(w.Log, watchdog.DefaultLog(c.env))
+	}
+	return c.needHome()
+}
+
+func (c *call) watchdogCommand() *node {
+	w, every := c.newWatchdog(), new(time.Duration)
+	text := func(name, usage string, value *string) cli.Flag {
+		return &cli.StringFlag{Name: name, Usage: usage, Destination: value}
+	}
+	flags := []cli.Flag{
+		switchFlag("check", "make one pass, as from cron"),
+		spanFlag("every", "keep running, with a pass every `TIME`", every),
+		&cli.StringSliceFlag{Name: "cell", Usage: "act on the cell with this `ROLE`; may be repeated"},
+		switchFlag("all", "act on every registered cell"),
+		spanFlag("threshold", "a cell may be silent for this `TIME`", &w.Policy.Threshold),
+		spanFlag("cycle", "a ping may go unanswered for this `TIME`", &w.Policy.Cycle),
+		&cli.GenericFlag{Name: "pane-activity-threshold", Usage: "leave a pane alone for this `TIME` after a person's last key", Value: &span{&w.Policy.PaneActivity, true}},
+		spanFlag("tool-ceiling", "report a tool call that runs longer than this `TIME`", &w.Policy.ToolCeiling),
+		spanFlag("deadline", "give up on a probe or one of your commands after this `TIME`", &w.Deadline),
+		switchFlag("no-respawn", "wake and ping, but never stop or start a client"),
+		switchFlag("dry-run", "decide and print, but type nothing, stop nothing and record no action"),
+		text("cursor", "the cursor `FILE`, for one cell", &w.Overrides.Cursor),
+		text("activity-marker", "the marker `FILE`, for one cell", &w.Overrides.Marker),
+		text("tmux-session", "the tmux session's `NAME`, for one cell", &w.Overrides.TmuxSession),
+		text("pending-cmd", "shell `COMMAND` that exits 0 if work is waiting and 1 if none is", &w.Commands.Pending),
+		text("notify-cmd", "shell `COMMAND` that passes on $SWARPH_MESSAGE", &w.Commands.Notify),
+		text("respawn-cmd", "shell `COMMAND` that starts the client, in place of the remembered one", &w.Commands.Respawn),
+		text("log", "append JSON lines to this `FILE` (default: ~/.swarph/watchdog.log)", &w.Log),
+		jsonFlag(),
+	}
+	return &node{
+		Command: cli.Command{
+			Name: "watchdog", Usage: "recover hung and dead cells, and leave working ones alone", Flags: flags,
+			Action: func(ctx *cli.Context) error { return c.runWatchdog(ctx, w, *every) },
+		},
+		about: "With neither --cell nor --all, it acts on this directory's cell. A TIME is 90s, 30m or bare seconds.\n" +
+			"Exit: 0 nothing to do, 1 woke, 2 respawned (or would have), 3 could not tell,\n" +
+			"4 bad call or failed action, 6 breaker open. With several cells, the highest.",
+		example: "swarph watchdog --check --all --dry-run\nswarph watchdog --every 1m --cell researcher --no-respawn",
+		badCall: exitCouldNotAct, failed: exitCouldNotAct,
+		retired: map[string]string{"gateway": "swarph has no HTTP client; ask your inbox with --pending-cmd (docs/watchdog.md has a recipe)"},
+		children: []*node{
+			c.controlCommand("hold", "leave a cell alone, say after stopping it on purpose", "%s is on hold.", (*watchdog.Watchdog).Hold),
+			c.controlCommand("release", "end a hold, and reset the breaker", "%s is released.", (*watchdog.Watchdog).Release),
+		},
+	}
+}
+
+func (c *call) controlCommand(name, usage, done string, change func(*watchdog.Watchdog, context.Context, cellyaml.Role) error) *node {
+	action := func(ctx *cli.Context) error {
+		w := c.newWatchdog()
+		role, err := cellyaml.ParseRole(ctx.Args().First())
+		if err = cmp.Or(err, c.ready(w)); err != nil {
+			return err
+		}
+		if err := change(w, ctx.Context, role); err != nil {
+			return err
+		}
+		c.say(done, role)
+		if known, _ := hooks.NewResolver(c.env).Known(); !slices.Contains(known, role) {
+			c.report(fmt.Errorf("warning: no cell %s is registered or has a journal", role))
+		}
+		return nil
+	}
+	return &node{Command: cli.Command{Name: name, Usage: usage, Action: action}, args: "ROLE", example: "swarph watchdog " + name + " researcher"}
+}
+
+// chosenCells are the cells to act on. It is asked before each pass, so that a
+// running watchdog takes up a cell that was registered since.
+func (c *call) chosenCells(ctx *cli.Context) (roles []cellyaml.Role, err error) {
+	switch named := ctx.StringSlice("cell"); {
+	case ctx.Bool("all") && len(named) > 0:
+		return nil, errors.New("give --cell or --all, not both")
+	case ctx.Bool("all"):
+		return hooks.NewResolver(c.env).Registered()
+	case len(named) == 0:
+		cell, err := c.currentCell()
+		return []cellyaml.Role{cell.Role}, err
+	default:
+		for _, name := range named {
+			role, err := cellyaml.ParseRole(name)
+			if err != nil {
+				return nil, err
+			}
+			if !slices.Contains(roles, role) {
+				roles = append(roles, role)
+			}
+		}
+		return roles, nil
+	}
+}
+
+func (c *call) runWatchdog(ctx *cli.Context, w *watchdog.Watchdog, every time.Duration) error {
+	w.DryRun, w.Policy.NoRespawn = ctx.Bool("dry-run"), ctx.Bool("no-respawn")
+	roles, err := c.chosenCells(ctx)
+	switch err = cmp.Or(c.ready(w), err); {
+	case err != nil:
+		return err
+	case w.Overrides != watchdog.Overrides{} && (ctx.Bool("all") || len(roles) > 1):
+		return errors.New("--cursor, --activity-marker and --tmux-session are for one cell")
+	case !ctx.Bool("check") && every == 0:
+		return hint.Wrap(errors.New("give --check for one pass, or --every TIME to keep running"), `see "swarph watchdog --help"`)
+	case len(roles) == 0 && every == 0:
+		return hint.Wrap(errors.New("no cell is registered"), `run "swarph init --register" in each cell's directory`)
+	}
+	for _, path := range []*string{&w.Overrides.Marker, &w.Overrides.Cursor} {
+		if *path != "" && !filepath.IsAbs(*path) {
+			*path = filepath.Join(w.WorkDir, *path)
+		}
+	}
+
+	running, stop := signal.NotifyContext(ctx.Context, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	if every == 0 {
+		results := w.Check(running, roles)
+		return cmp.Or(c.printResults(results, w.DryRun, ctx.Bool("json")), error(highestExit(results)))
+	}
+	for ticks := time.Tick(every); ; {
+		if roles, err := c.chosenCells(ctx); err != nil {
+			c.report(err)
+		} else if results := w.Check(running, roles); running.Err() == nil {
+			if err := c.printResults(results, w.DryRun, ctx.Bool("json")); err != nil {
+				return err
+			}
+		}
+		select {
+		case <-running.Done():
+			return nil
+		case <-ticks:
+		}
+	}
+}
+
+func resultExit(r watchdog.Result) exitCode {
+	switch {
+	case r.Held && r.Err == nil:
+		return exitOK
+	case r.BreakerOpen || r.Action == watchdog.OpenBreaker:
+		return exitBreakerOpen
+	case r.Err != nil:
+		return exitCouldNotAct
+	case r.Unsure:
+		return exitUnsure
+	case r.Action == watchdog.Respawn || r.Notice == watchdog.NoticeWithheld:
+		return exitRespawned
+	case r.Action != "":
+		return exitWoke
+	}
+	return exitOK
+}
+
+func highestExit(results []watchdog.Result) (highest exitCode) {
+	for _, r := range results {
+		highest = max(highest, resultExit(r))
+	}
+	return highest
+}
+
+func (c *call) printResults(results []watchdog.Result, dryRun, asJSON bool) error {
+	type resultJSON struct {
+		cellJSON
+		Action watchdog.Action `json:"action"`
+		Notice watchdog.Notice `json:"notice,omitempty"`
+		DryRun bool            `json:"dry_run"`
+		Error  string          `json:"error,omitempty"`
+		Exit   int             `json:"exit"`
+	}
+	rows := []resultJSON{}
+	for _, r := range results {
+		row := resultJSON{cellJSON: newCellJSON(r.Report, time.Now()), Action: cmp.Or(r.Action, "none"), Notice: r.Notice, DryRun: dryRun, Exit: int(resultExit(r))}
+		if r.Err != nil {
+			row.Error = r.Err.Error()
+			c.report(fmt.Errorf("%s: %w", r.Cell.Role, r.Err))
+		}
+		if rows = append(rows, row); asJSON {
+			continue
+		}
+		action := "action: " + string(row.Action)
+		if dryRun && r.Action != "" {
+			action = "dry run, would " + string(r.Action)
+		}
+		c.say("%s: %s; %s; %s", r.Cell.Role, r.State, action, strings.Join(r.Evidence, "; "))
+	}
+	if asJSON {
+		return c.printJSON(map[string][]resultJSON{"cells": rows})
+	}
+	return nil
+}

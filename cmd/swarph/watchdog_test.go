@@ -1,0 +1,255 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"swarph/internal/claude"
+	"swarph/internal/proc"
+	"swarph/internal/shell"
+	"swarph/internal/testenv"
+)
+
+// Each fault strikes a cell that would otherwise be pinged at once.
+func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
+	future := time.Now().Add(time.Hour)
+	for name, tc := range map[string]struct {
+		strike    func(*watched)
+		want, why string
+	}{
+		"none":                 {func(*watched) {}, "stalled ping 1", "silent for over 30m"},
+		"tmux fails":           {func(w *watched) { w.tmuxIs("echo broken >&2; exit 127") }, "unknown none 3", "broken"},
+		"tmux is garbled":      {func(w *watched) { w.tmuxIs("echo '%0 ???'") }, "unknown none 3", "not what was asked for"},
+		"tmux hangs":           {func(w *watched) { w.tmuxIs("sleep 600") }, "unknown none 3", "no answer within 3s"},
+		"socket swept":         {func(w *watched) { w.tmuxIs(`exec "$real" -S "$TMPDIR/none" list-panes`) }, "unknown none 3", "is alive, but not in tmux session"},
+		"session renamed":      {func(w *watched) { w.server.Run("rename-session", "-t", "a", "ab") }, "unknown none 3", "is alive, but not in tmux session"},
+		"no session files":     {func(w *watched) { _ = os.RemoveAll(w.Path("home/.claude/sessions")) }, "unknown none 3", "session file cannot be read"},
+		"garbled session file": {func(w *watched) { w.Write(w.sessionFile(), `{"pid":`) }, "unknown none 3", "not a session file"},
+		"garbled transcript":   {func(w *watched) { w.Write("home/.claude/projects/-cell/talk.jsonl", "\x00{") }, "unknown none 3", "holds no message"},
+		"garbled state":        {func(w *watched) { w.Write(stateA, "{") }, "unknown none 3", "garbled"},
+		"newer state":          {func(w *watched) { w.editState("v", "2") }, "unknown none 3", "newer swarph"},
+		"broken worktree":      {func(w *watched) { w.Write("a/.git", "gitdir: /nowhere") }, "unknown none 3", "worktree cannot be read"},
+		"two qualify": {func(w *watched) {
+			w.server.Run("new-window", "-t", "a:", "-c", w.Path("a"), standIn(claude.Busy))
+			w.waitForClients(2)
+		}, "unknown none 3", "two sessions qualify"},
+		"clock jump":         {func(w *watched) { w.editState("clock.wall", `"2020-01-01T00:00:00Z"`) }, "working none 0", "clock jump"},
+		"marker from future": {func(w *watched) { _ = os.Chtimes(w.Write(markerA, ""), future, future) }, "stalled ping 1", "dated in the future"},
+		"fresh cursor":       {func(w *watched) { w.Write("tmp/a-cursor.json", "") }, "working none 0", "the cursor moved"},
+		"torn journal":       {func(w *watched) { w.Write(journalA, `{"v":1,"time":"`+time.Now().Format(time.RFC3339)+`","ev`) }, "stalled ping 1", "silent"},
+		"cron's environment": {func(w *watched) {
+			mustBeSilent(w.t, w.Command("a", testenv.Binary(w.t), "hooks", "touch-activity"))
+			w.Machine = w.With("TMPDIR="+w.Mkdir("cron"), "PATH=/nowhere")
+		}, "working none 0", "the hook ran"},
+		"a guest's touch": {func(w *watched) {
+			mustBeSilent(w.t, w.With("CLAUDE_PID=1").Command("a", testenv.Binary(w.t), "hooks", "touch-activity"))
+		}, "stalled ping 1", "silent"},
+		"worktree progress": {func(w *watched) {
+			w.Output("a", testenv.Need(w.t, "git"), "init", "-q")
+			w.Write("a/new/file", "")
+		}, "working none 0", "a/new/file"},
+		"synchronized panes": {func(w *watched) { w.server.Run("set", "-w", "-t", "a:", "synchronize-panes", "on") }, "stalled none 0", "synchronized"},
+		"a dialog opens at the last moment": {func(w *watched) {
+			w.tmuxIs(`case "$*" in *" -l "*) sed -i s/busy/waiting/ ` + w.sessionFile() + `;; esac; exec "$real" "$@"`)
+		}, "stalled none 0", "a dialog is open"},
+		"unwritable log": {func(w *watched) { w.Mkdir("home/.swarph/watchdog.log") }, "stalled none 4", "cannot be recorded"},
+		"unwritable state": {func(w *watched) {
+			_ = os.Remove(w.Path("home/.swarph/watchdog/a.lock"))
+			_ = os.Symlink("/nowhere/lock", w.Path("home/.swarph/watchdog/a.lock"))
+		}, "stalled none 4", "nothing can be recorded"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWatched(t, claude.Busy)
+			tc.strike(w)
+			if printed := w.expect(tc.want, "--deadline", "3s"); !strings.Contains(printed, tc.why) {
+				t.Errorf("it does not say %q:\n%s", tc.why, printed)
+			}
+			pings := strings.Count(tc.want, "ping")
+			testenv.Eventually(t, "the ping is read", func() bool { return len(w.typed()) >= pings })
+			if len(w.typed()) != pings || !w.client.Alive() {
+				t.Errorf("typed %q; alive: %v", w.typed(), w.client.Alive())
+			}
+		})
+	}
+}
+
+func TestAReusedPidIsNeitherAliveNorStopped(t *testing.T) {
+	w := newWatched(t, claude.Busy)
+	// The process that has the pid now is not the one that we and the file knew.
+	w.editState("client.process.start", fmt.Sprint(w.client.Start-1))
+	w.edit(w.sessionFile(), "procStart", fmt.Sprintf(`"%d"`, w.client.Start-1))
+	w.expect("dead respawn 2")
+	if !w.client.Alive() {
+		t.Error("the pid's new owner was stopped")
+	}
+}
+
+func TestANewBootVoidsWhatWasRemembered(t *testing.T) {
+	w := newWatched(t, claude.Busy)
+	w.editState("client.boot", `"an earlier one"`)
+	testenv.Must(t, os.Remove(w.sessionFile()))
+	if printed := w.expect("dead respawn 2"); !w.client.Alive() || !strings.Contains(printed, "before the machine was last started") {
+		t.Errorf("alive: %v\n%s", w.client.Alive(), printed)
+	}
+}
+
+func TestTwoWatchdogsAtOnceRespawnOnce(t *testing.T) {
+	w := newWatched(t, claude.Busy)
+	w.kill()
+	var all sync.WaitGroup
+	for range 4 {
+		all.Go(func() { w.check() })
+	}
+	all.Wait()
+	if n := strings.Count(w.Read("home/.swarph/watchdog.log"), `"event":"ruling"`); n != 1 || len(w.waitForClients(1)) != 1 {
+		t.Errorf("%d rulings", n)
+	}
+}
+
+func TestAWatchdogKilledInMidRespawnFinishesNextTime(t *testing.T) {
+	for name, tc := range map[string]struct{ tmux, next string }{
+		"before the start": {`case "$*" in *new-window*) exec kill -9 $PPID;; esac; exec "$real" "$@"`, "dead respawn 2"},
+		"just after it":    {`"$real" "$@"; case "$*" in *new-window*) kill -9 $PPID;; esac`, "blocked none 0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWatched(t, claude.Busy)
+			w.expect("stalled ping 1")
+			w.tmuxIs(tc.tmux)
+			w.Swarph("/", checkArgs("--cycle", "1ms", "--respawn-cmd", "until [ -e ~/go ]; do sleep 0.1; done; exec "+standIn(claude.Idle))...)
+			if _, err := os.Stat(w.sessionFile()); w.client.Alive() || err == nil {
+				t.Fatal("the old client did not exit cleanly first")
+			}
+			w.tmuxIs(`exec "$real" "$@"`)
+			w.expect(tc.next)
+			w.Write("home/go", "")
+			w.waitForClients(1)
+			w.expect("idle none 0")
+		})
+	}
+}
+
+func TestOnlyTheClientsOwnOrphansAreStopped(t *testing.T) {
+	w := newWatched(t, claude.Busy)
+	run := func(claudePID int) proc.ID {
+		cmd := w.With(fmt.Sprint("CLAUDE_PID=", claudePID)).Command(".", "/bin/sleep", "600")
+		testenv.Must(t, cmd.Start())
+		t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+		p, _ := proc.Find(cmd.Process.Pid)
+		return p.ID
+	}
+	orphan, stranger := run(w.client.PID), run(os.Getpid())
+	// A tmux server that one of its tools started may hold other people's work.
+	other := testenv.NewTmux(testenv.New(t).With(fmt.Sprint("CLAUDE_PID=", w.client.PID)))
+	pane := other.Start("work", ".", "echo still here; sleep 600")
+	w.kill()
+	w.expect("dead respawn 2")
+	if pane.WaitFor("still here"); orphan.Alive() || !stranger.Alive() {
+		t.Errorf("orphan alive: %v, stranger alive: %v", orphan.Alive(), stranger.Alive())
+	}
+}
+
+func TestAClientThatEndsAtOnceOpensTheBreaker(t *testing.T) {
+	w := newWatched(t, claude.Busy)
+	w.kill()
+	for range 3 {
+		w.expect("dead respawn 4", "--respawn-cmd", "exit 1")
+	}
+	w.expect("dead open-breaker 6")
+}
+
+func TestHoldAndRelease(t *testing.T) {
+	w := newWatched(t, claude.Busy)
+	w.Output(".", testenv.Binary(t), "watchdog", "hold", "a")
+	w.expect("stalled none 0")
+	w.Output(".", testenv.Binary(t), "watchdog", "release", "a")
+	w.expect("stalled ping 1")
+}
+
+func TestTheOperatorsCommandsGetDetailsAsVariablesAndADeadline(t *testing.T) {
+	w := newWatched(t, claude.Idle)
+	const session = "$(touch spliced) é"
+	w.server.Run("rename-session", "-t", "a", session)
+	flags := func(more ...string) []string {
+		return append([]string{"watchdog", "--check", "--cell", "a", "--tmux-session", session, "--deadline", "2"}, more...)
+	}
+	for command, want := range map[string]int{"exit 1": 0, "exit 7": 3, "sleep 600": 3} {
+		if got := w.Swarph(".", flags("--pending-cmd", command)...); got.Code != want || len(w.typed()) > 0 {
+			t.Errorf("%s: %+v", command, got)
+		}
+	}
+	got := w.Swarph(".", flags("--pending-cmd", `echo "$SWARPH_CELL $SWARPH_SESSION_ID $SWARPH_TMUX_SESSION" >asked`)...)
+	if got.Code != 1 || w.Read("a/asked") != "a talk "+session+"\n" {
+		t.Errorf("%+v", got)
+	}
+
+	// A notice that could not be delivered is given again, and then no more.
+	testenv.Must(t, w.client.Signal(syscall.SIGTERM))
+	w.waitForClients(0)
+	for i, want := range []int{4, 0, 0} {
+		if got := w.Swarph(".", flags("--notify-cmd", `echo "$SWARPH_MESSAGE" >>told; exit `+fmt.Sprint(max(1-i, 0)))...); got.Code != want {
+			t.Errorf("pass %d: %+v", i, got)
+		}
+	}
+	if told := w.Read("a/told"); strings.Count(told, "a is stopped") != 2 {
+		t.Error(told)
+	}
+}
+
+func TestAPassListsEachTmuxServerOnce(t *testing.T) {
+	w := newWatched(t, claude.Idle)
+	for _, role := range []string{"b", "c"} {
+		w.Output(w.Mkdir(role), testenv.Binary(t), "init", "--register")
+		w.server.Start(role, role, standIn(claude.Idle))
+	}
+	w.waitForClients(3)
+	w.tmuxIs(`echo call >>~/calls; exec "$real" "$@"`)
+	got := w.Swarph(".", checkArgs()...)
+	if states := gjson.Get(got.Stdout, "cells.#.state").Raw; states != `["idle","idle","idle"]` || w.Read("home/calls") != "call\n" {
+		t.Errorf("%s from %q", states, w.Read("home/calls"))
+	}
+}
+
+func TestEveryKeepsRunningAndStopsCleanly(t *testing.T) {
+	w := newWatched(t, claude.Idle)
+	cmd := w.Command(".", testenv.Binary(t), "watchdog", "--every", "50ms", "--all", "--pending-cmd", "echo >>~/passes; exit 1")
+	testenv.Must(t, cmd.Start())
+	testenv.Eventually(t, "there have been three passes", func() bool {
+		passes, _ := os.ReadFile(w.Path("home/passes"))
+		return len(passes) >= 3
+	})
+	testenv.Must(t, cmd.Process.Signal(syscall.SIGTERM))
+	testenv.Must(t, cmd.Wait())
+}
+
+func TestStatusChangesNothingAndColoursOnlyATerminal(t *testing.T) {
+	w := newWatched(t, claude.Busy)
+	before, status := w.Read(stateA), shell.Join(testenv.Binary(t), "status")
+	if got := w.Swarph(".", "status").Stdout; !strings.Contains(got, "a     stalled  1h00m  waiting for the model") {
+		t.Error(got)
+	}
+	for session, coloured := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false} {
+		pane := w.server.Start(session, ".", session+" "+status+" --watch")
+		pane.WaitFor("stalled")
+		if screen := w.server.Run("capture-pane", "-p", "-e", "-t", pane.ID); strings.Contains(screen, "\x1b[31mstalled") != coloured {
+			t.Errorf("%s: %q", session, screen)
+		}
+	}
+	if w.Read(stateA) != before || len(w.typed()) > 0 {
+		t.Error("status changed something")
+	}
+}
+
+func TestStrip(t *testing.T) {
+	now := time.Now()
+	times := []time.Time{now.Add(time.Hour), now, now, now, now, now.Add(-21 * time.Minute)}
+	if got, want := strip(times, now), strings.Repeat(" ", stripSlots-5)+"▁···▃"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
