@@ -3,6 +3,7 @@
 package claudetest
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -69,7 +70,14 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 		a.mu.Unlock()
 	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	step(w, r)
+}
+
+// Messages returns a request's messages as JSON, for a step that depends on them.
+func Messages(r *http.Request) string {
+	body, _ := io.ReadAll(r.Body)
+	return gjson.GetBytes(body, "messages").Raw
 }
 
 var serial atomic.Int64
