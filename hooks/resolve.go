@@ -62,6 +62,9 @@ func (r *Resolver) FromDir(dir string) (Cell, error) {
 		} else if file.Path != "" {
 			return newCell(file, SourceRegistered, dir, r.env.tempDir(dir)), nil
 		}
+		if err := r.brokenClaim(dir); err != nil {
+			return Cell{}, err
+		}
 	}
 	if copied.Path != "" {
 		return Cell{}, hint.Wrap(
@@ -69,6 +72,17 @@ func (r *Resolver) FromDir(dir string) (Cell, error) {
 			`to make this directory a cell of its own, run "swarph init --register ROLE" in it`)
 	}
 	return r.fallback(start)
+}
+
+// brokenClaim is the fault of a registered file that is too broken to name its
+// directory, if the journal shows that it used to serve a session started in dir.
+func (r *Resolver) brokenClaim(dir string) error {
+	for _, broken := range r.registry().broken {
+		if last := r.recall(broken.role).fromFile; last.CellFile == broken.Path && identify(last.ProjectDir) == identify(dir) {
+			return broken.err
+		}
+	}
+	return nil
 }
 
 // parent is the next directory to try, or "" at a repository's root and where
@@ -129,12 +143,6 @@ func (r *Resolver) fallback(dir string) (Cell, error) {
 	role, err := cellyaml.ParseRole(name)
 	if err != nil {
 		return Cell{}, fmt.Errorf("%s: %w", source, err)
-	}
-	for _, broken := range r.registry().broken {
-		// A file too broken to name its directory may have named this one.
-		if last := r.recall(broken.role).fromFile; last.CellFile == broken.Path && identify(last.ProjectDir) == identify(dir) {
-			return Cell{}, broken.err
-		}
 	}
 	var elsewhere string
 	if claims := r.registry().byRole[role]; len(claims) > 0 {

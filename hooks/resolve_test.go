@@ -116,12 +116,14 @@ func TestTheJournalKeepsAFallbackOffACellsMarker(t *testing.T) {
 	}
 }
 
-func TestACellWhoseRegisteredFileBreaksDoesNotFallBack(t *testing.T) {
-	m := layout{"a/": "", registered + "a.yaml": "role: a\ncwd: @/a"}.build(t)
-	fire(m, "a")
-	m.Write(registered+"a.yaml", "{")
-	if cell, err := NewResolver(m.Getenv).FromDir(m.Path("a")); err == nil {
-		t.Errorf("resolved to %s", cell.Role)
+func TestACellWhoseRegisteredFileBreaksBecomesNoOtherCell(t *testing.T) {
+	for _, dir := range []string{"alone", "boss/a"} {
+		m := layout{dir + "/": "", "boss/cell.yaml": "role: boss", registered + "a.yaml": "role: a\ncwd: @/" + dir}.build(t)
+		fire(m, dir)
+		m.Write(registered+"a.yaml", "{")
+		if cell, err := NewResolver(m.Getenv).FromDir(m.Path(dir)); err == nil {
+			t.Errorf("%s resolved to %s", dir, cell.Role)
+		}
 	}
 }
 
