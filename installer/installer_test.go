@@ -231,3 +231,11 @@ func TestAnEditBetweenPlanAndApplySurvives(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAHomeThatJSONCannotSpellIsRefused(t *testing.T) {
+	target := newFixture(t).Target
+	target.Home += "/jos\xe9"
+	if _, err := target.Install(marker); err == nil || !strings.Contains(err.Error(), "not UTF-8") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/rogpeppe/go-internal/diff"
 
@@ -22,6 +23,9 @@ type Change struct {
 // Install plans to write the bundle's script and make its entries in the
 // settings exactly its bindings. Entries that already run the script are adopted.
 func (t Target) Install(b bundles.Bundle) (Change, error) {
+	if path := t.ScriptPath(b); !utf8.ValidString(path) {
+		return Change{}, fmt.Errorf("%q is not UTF-8, so settings.json cannot name it", path)
+	}
 	settings, err := t.planSettings(b, b.Bindings)
 	if err != nil {
 		return Change{}, err
