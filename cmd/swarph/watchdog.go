@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -97,12 +98,19 @@ func (c *call) controlCommand(name, usage, done string, change func(*watchdog.Wa
 			return err
 		}
 		c.say(done, role)
-		if known, _ := hooks.NewResolver(c.env).Known(); !slices.Contains(known, role) {
-			c.report(fmt.Errorf("warning: no cell %s is registered or has a journal", role))
-		}
+		c.warnIfUnknown(role)
 		return nil
 	}
 	return &node{Command: cli.Command{Name: name, Usage: usage, Action: action}, args: "ROLE", example: "swarph watchdog " + name + " researcher"}
+}
+
+func (c *call) warnIfUnknown(roles ...cellyaml.Role) {
+	known, _ := hooks.NewResolver(c.env).Known()
+	for _, role := range roles {
+		if !slices.Contains(known, role) {
+			c.report(fmt.Errorf("warning: no cell %s is registered or has a journal", role))
+		}
+	}
 }
 
 // chosenCells are the cells to act on. It is asked before each pass, so that a
@@ -143,10 +151,16 @@ func (c *call) runWatchdog(ctx *cli.Context, w *watchdog.Watchdog, every time.Du
 	case len(roles) == 0 && every == 0:
 		return hint.Wrap(errors.New("no cell is registered"), `run "swarph init --register" in each cell's directory`)
 	}
-	for _, path := range []*string{&w.Overrides.Marker, &w.Overrides.Cursor} {
+	for _, path := range []*string{&w.Overrides.Marker, &w.Overrides.Cursor, &w.Log} {
 		if *path != "" && !filepath.IsAbs(*path) {
 			*path = filepath.Join(w.WorkDir, *path)
 		}
+	}
+	if log, err := os.Lstat(w.Log); err == nil && !log.Mode().IsRegular() && ctx.IsSet("log") {
+		return fmt.Errorf("--log %s: the log is rotated, so it must be a regular file", w.Log)
+	}
+	if ctx.IsSet("cell") && w.Overrides == (watchdog.Overrides{}) {
+		c.warnIfUnknown(roles...)
 	}
 
 	running, stop := signal.NotifyContext(ctx.Context, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)

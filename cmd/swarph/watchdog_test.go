@@ -55,6 +55,10 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 			w.Output("a", testenv.Need(w.t, "git"), "init", "-q")
 			w.Write("a/new/file", "")
 		}, "working none 0", "a/new/file"},
+		"a neighbour's commit": {func(w *watched) {
+			w.Write("b/file", "")
+			w.Output(".", "/bin/sh", "-c", "git init -q && git add b && git -c user.name=b -c user.email=b@example.com commit -qm b")
+		}, "stalled ping 1", "silent"},
 		"synchronized panes": {func(w *watched) { w.server.Run("set", "-w", "-t", "a:", "synchronize-panes", "on") }, "stalled none 0", "synchronized"},
 		"a dialog opens at the last moment": {func(w *watched) {
 			w.tmuxIs(`case "$*" in *" -l "*) sed -i s/busy/waiting/ ` + w.sessionFile() + `;; esac; exec "$real" "$@"`)
@@ -251,5 +255,75 @@ func TestStrip(t *testing.T) {
 	times := []time.Time{now.Add(time.Hour), now, now, now, now, now.Add(-21 * time.Minute)}
 	if got, want := strip(times, now), strings.Repeat(" ", stripSlots-5)+"▁···▃"; got != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestTheWatchdogsOwnLogIsNotProgress(t *testing.T) {
+	w := newWatched(t, claude.Busy)
+	w.Output("a", testenv.Need(t, "git"), "init", "-q")
+	for range 2 {
+		w.expect("stalled ping 1", "--dry-run", "--log", w.Path("a/dry.log"))
+	}
+}
+
+func TestASessionThatMovesOnDuringThePassIsNotTypedInto(t *testing.T) {
+	for name, move := range map[string]string{
+		"a new turn":  `sed -i 's/"statusUpdatedAt":[0-9]*/&1/' ~/.claude/sessions/*.json`,
+		"a tool call": shell.Join(testenv.Binary(t), "hooks", "touch-activity"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			if printed := newWatched(t, claude.Idle).expect("idle none 0", "--pending-cmd", move); !strings.Contains(printed, "moved on") {
+				t.Error(printed)
+			}
+		})
+	}
+}
+
+func TestASecondSessionInItsTmuxSessionStaysAGuest(t *testing.T) {
+	w := newWatched(t, claude.Idle)
+	w.server.Run("new-window", "-t", "a:", "-c", w.Path("a"), standIn(claude.Idle))
+	w.waitForClients(2)
+	w.expect("unknown none 3")
+	testenv.Must(t, w.client.Signal(syscall.SIGKILL))
+	w.waitForClients(1)
+	w.expect("dead none 0", "--pending-cmd", "true")
+	w.Output(".", testenv.Binary(t), "watchdog", "release", "a")
+	w.expect("idle wake 1", "--pending-cmd", "true")
+}
+
+func TestACellIsRespawnedOnlyWhereItWasStarted(t *testing.T) {
+	w := newWatched(t, claude.Idle)
+	registration := "home/.config/swarph/cells/a.yaml"
+	w.Write("a/cell.yaml", "role: a")
+	w.Write("clone/cell.yaml", "role: a")
+	mustBeSilent(t, w.With("CLAUDE_PID=1").Command("clone", testenv.Binary(t), "hooks", "touch-activity"))
+	w.kill()
+	check := func() testenv.Result {
+		return w.Swarph("/", "watchdog", "--check", "--cell", "a", "--respawn-cmd", "pwd >~/where; exec "+standIn(claude.Idle))
+	}
+	w.Write(registration, "role: a\ncwd: "+w.Path("clone"))
+	if got := check(); got.Code != 4 || !strings.Contains(got.Stderr, "the cell is now in") {
+		t.Errorf("registered elsewhere: %+v", got)
+	}
+	testenv.Must(t, os.Remove(w.Path(registration)))
+	if got := check(); got.Code != 2 || w.Read("home/where") != w.Path("a")+"\n" {
+		t.Errorf("last used from a clone: %+v", got)
+	}
+}
+
+func TestADryRunDoesNotKeepAnArmedPassOut(t *testing.T) {
+	w := newWatched(t, claude.Idle)
+	armed := shell.Join(append([]string{testenv.Binary(t)}, checkArgs("--pending-cmd", "true")...)...)
+	w.expect("idle none 0", "--dry-run", "--pending-cmd", armed+"; exit 1")
+	if stage := gjson.Get(w.Read(stateA), "nudge.stage").Str; stage != "entered" {
+		t.Errorf("the armed pass did not act, or its record was lost: %q", stage)
+	}
+}
+
+func TestStatusDoesNotExcuseASilenceForEverAfterASuspend(t *testing.T) {
+	w := newWatched(t, claude.Busy)
+	w.editState("clock.wall", `"2020-01-01T00:00:00Z"`)
+	if got := w.Swarph(".", "status", "--threshold", "1ms").Stdout; !strings.Contains(got, "stalled") {
+		t.Error(got)
 	}
 }

@@ -125,5 +125,11 @@ func (s Session) WrittenBy(p proc.ID) bool {
 	}
 }
 
+// IsCommand reports whether a child of the client is a shell that runs a command
+// for it, and not a server or a hook.
+func IsCommand(launch proc.Launch) bool {
+	return strings.Contains(strings.Join(launch.Args, " "), "/shell-snapshots/")
+}
+
 // IsClient reports whether a process has one of the client's names.
 func IsClient(p proc.Process) bool { return p.Name == "claude" || p.Name == "claude.exe" }

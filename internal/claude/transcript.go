@@ -32,6 +32,29 @@ func Resumable(configDir, sessionID string) (bool, error) {
 	return err == nil, err
 }
 
+// Undelivered returns the messages, other than ours, that were typed while the
+// session was busy and are still in its queue, which does not outlive the client.
+func Undelivered(configDir, sessionID, ours string) (messages []string) {
+	path, _ := FindTranscript(configDir, sessionID)
+	taken := map[string]bool{ours: true}
+	// What cannot be read cannot be passed on, and is no reason to stay down.
+	_ = jsonl.Tail(path, transcriptWindow, func(line []byte) bool {
+		entry := gjson.ParseBytes(line)
+		kind, text := entry.Get("type").Str, entry.Get("content").Str
+		switch operation := entry.Get("operation").Str; {
+		case kind != "queue-operation":
+			return kind != "user" // The queue is emptied with each prompt and tool result.
+		case operation != "enqueue":
+			taken[text] = true
+			return operation == "remove"
+		case !taken[text] && !strings.HasPrefix(text, "<task-notification>"):
+			messages = append([]string{text}, messages...)
+		}
+		return true
+	})
+	return messages
+}
+
 // FindTranscript returns the path of a conversation's transcript, or "".
 func FindTranscript(configDir, sessionID string) (string, error) {
 	projects := filepath.Join(configDir, "projects")

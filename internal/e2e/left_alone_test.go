@@ -180,3 +180,33 @@ func TestFlagAritiesAgreeWithTheClientsHelp(t *testing.T) {
 		t.Errorf("only %d flags in the help", flags)
 	}
 }
+
+func TestLeftAloneInAShellModeCommand(t *testing.T) {
+	c := running(t)
+	c.waitFor(claude.Idle)
+	c.pane.Keys("!")
+	c.pane.WaitFor("shell mode")
+	c.pane.Keys("echo $$ >tool; sleep 100")
+	c.pane.WaitFor("sleep 100")
+	c.pane.Keys("Enter")
+	c.tool()
+	c.leftAlone("in-tool")
+}
+
+func TestLeftAloneWhileAHeadlessGuestHasTheConversation(t *testing.T) {
+	c := running(t)
+	testenv.Eventually(t, "the turn is on record", func() bool { return lastEntry(c.Machine).Event != "" })
+	id := c.session().ID
+	testenv.Eventually(t, "it can be resumed", func() bool {
+		written, _ := claude.Resumable(c.Path("home/.claude"), id)
+		return written
+	})
+	c.kill()
+	guest := claudetest.NewAPI(t, claudetest.Bash("echo $$ >tool; sleep 100")).Headless(c.Machine, "home/a", "--resume", id)
+	testenv.Must(t, guest.Start())
+	defer func() { _, _ = guest.Process.Kill(), guest.Wait() }()
+	c.tool()
+	if v := c.expect("dead", "none", 0); v.Notice != "deferred" {
+		t.Errorf("%+v", v)
+	}
+}

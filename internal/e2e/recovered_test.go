@@ -57,6 +57,7 @@ func TestAnAPIHangIsPingedOnceAndThenRespawned(t *testing.T) {
 	c := running(t, claudetest.Background("echo $$ >tool; sleep 600"), claudetest.Hang)
 	tool, id := c.tool(), c.session().ID
 	c.waitForRequests(2)
+	c.say("a queued thought")
 	outlastThreshold()
 	c.expect("stalled", "ping", 1)
 	c.expect("stalled", "none", 0, "--cycle", "1h")
@@ -69,8 +70,8 @@ func TestAnAPIHangIsPingedOnceAndThenRespawned(t *testing.T) {
 
 	c.expect("stalled", "respawn", 2)
 	c.mustHaveResumed(id)
-	if tool.Alive() || !strings.Contains(c.lastRequest(), "first prompt") {
-		t.Error("the old tool lives on, or the conversation was lost")
+	if sent := c.lastRequest(); tool.Alive() || !strings.Contains(sent, "first prompt") || !strings.Contains(sent, "a queued thought") || strings.Contains(sent, nudge) {
+		t.Error("the old tool lives on, or the conversation or what was queued for it was lost")
 	}
 	c.pane.WaitFor("client ended")
 	if got := c.Read("home/notices"); got != "would-respawn\nrespawned\n" {

@@ -29,7 +29,7 @@ type Worktree struct {
 	Changes []Change
 }
 
-// ReadWorktree reads HEAD and the uncommitted work in and below dir, a real path.
+// ReadWorktree reads the last commit and the uncommitted work in and below dir, a real path.
 // Ignored files are not work.
 func (g Git) ReadWorktree(ctx context.Context, dir string) (w Worktree, err error) {
 	status, err := g.run(ctx, dir, "status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--", ".")
@@ -43,7 +43,11 @@ func (g Git) ReadWorktree(ctx context.Context, dir string) (w Worktree, err erro
 			w.Changes = append(w.Changes, Change{path, changed(path)})
 		}
 	}
-	commits, err := g.log(ctx, dir, "-1", "--ignore-missing", "HEAD")
+	args := []string{"-1", "--ignore-missing", "HEAD", "--"}
+	if dir != top {
+		args = append(args, ".") // The rest of the repository may be another cell's.
+	}
+	commits, err := g.log(ctx, dir, args...)
 	if len(commits) > 0 {
 		w.Head = commits[0]
 	}
@@ -63,7 +67,7 @@ func changed(path string) time.Time {
 }
 
 func (g Git) log(ctx context.Context, dir string, args ...string) (commits []Commit, err error) {
-	out, err := g.run(ctx, dir, append(append([]string{"log", "--format=%H %ct %s"}, args...), "--")...)
+	out, err := g.run(ctx, dir, append([]string{"log", "--format=%H %ct %s"}, args...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -91,8 +91,8 @@ type Clock struct {
 	Wall time.Time `json:"wall"`
 	// Awake is the time since boot, less any spent suspended. Nothing sets it.
 	Awake time.Duration `json:"awake_ns"`
-	// Slept is the time spent suspended since boot.
-	Slept time.Duration `json:"-"`
+	// SinceBoot counts the time spent suspended too.
+	SinceBoot time.Duration `json:"-"`
 }
 
 // ReadClock reads the clocks.
@@ -100,5 +100,5 @@ func ReadClock() (Clock, error) {
 	var awake, total unix.Timespec
 	boot, err := bootID()
 	err = errors.Join(err, unix.ClockGettime(awakeClock, &awake), unix.ClockGettime(sinceBootClock, &total))
-	return Clock{boot, time.Now().Round(0), time.Duration(awake.Nano()), time.Duration(total.Nano() - awake.Nano())}, err
+	return Clock{boot, time.Now().Round(0), time.Duration(awake.Nano()), time.Duration(total.Nano())}, err
 }

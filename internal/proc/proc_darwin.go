@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -13,6 +14,9 @@ const (
 	sinceBootClock = unix.CLOCK_MONOTONIC_RAW
 	zombie         = 5 // SZOMB in sys/proc.h
 )
+
+// Began is when the process started, by the wall clock.
+func (id ID) Began(Clock) time.Time { return time.UnixMicro(id.Start) }
 
 func bootID() (string, error) { return unix.Sysctl("kern.bootsessionuuid") }
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -19,6 +20,11 @@ const (
 	awakeClock     = unix.CLOCK_MONOTONIC
 	sinceBootClock = unix.CLOCK_BOOTTIME
 )
+
+// Began is when the process started, by the wall clock. A tick is always 10 ms.
+func (id ID) Began(now Clock) time.Time {
+	return now.Wall.Add(time.Duration(id.Start)*10*time.Millisecond - now.SinceBoot)
+}
 
 func bootID() (string, error) {
 	id, err := os.ReadFile("/proc/sys/kernel/random/boot_id")

@@ -63,7 +63,7 @@ func (o *observation) adoptEnded(s *session) {
 		return
 	}
 	c.Process, c.Started, c.Dir, c.Socket, c.ConfigDir = s.Process(), s.Started, o.cell.Dir, o.recent[i].TmuxSocket, s.ConfigDir
-	if c.Boot = o.clock.Boot; o.clock.Wall.Sub(s.Started) > o.clock.Awake+o.clock.Slept {
+	if c.Boot = o.clock.Boot; o.clock.Wall.Sub(s.Started) > o.clock.SinceBoot {
 		c.Boot = ""
 	}
 	o.seen.Memory.meet(c, false)

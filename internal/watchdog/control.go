@@ -31,7 +31,8 @@ func (w *Watchdog) Release(ctx context.Context, role cellyaml.Role) error {
 		if err != nil && !errors.Is(err, errGarbled) {
 			return err
 		}
-		memory.Held, memory.BreakerOpen, memory.Respawns, memory.Fruitless, memory.Notified = false, false, nil, 0, ""
+		memory.Held, memory.Bystanders, memory.Notified = false, nil, ""
+		memory.BreakerOpen, memory.Respawns, memory.Fruitless = false, nil, 0
 		return errors.Join(w.save(role, memory), w.log(logLine{Role: role, Event: logRelease}))
 	})
 }
@@ -81,6 +82,8 @@ func (w *Watchdog) Retire(ctx context.Context, role cellyaml.Role, mayStop bool)
 			return errors.New(o.seen.Faults[0])
 		case len(o.guests) > 0:
 			return fmt.Errorf("%s is live, and a guest is never stopped", describeGuest(o.guests[0]))
+		case o.seen.Person != "":
+			return errors.New(o.seen.Person + " is live")
 		case o.seen.Presence == Unseen:
 			return errors.New("no session of its own has been seen, so it cannot be shown to have stopped")
 		case o.seen.Presence == Starting:

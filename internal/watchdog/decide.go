@@ -90,7 +90,7 @@ func (j judge) throttled() Verdict {
 	v := verdict(Throttled, fmt.Sprintf("%s (%d in a row); the back-off is %s", j.failure(), j.Failure.InARow, display.Span(backOff)))
 	switch {
 	case j.unanswered():
-		return v.because(j.lastNudge())
+		return j.awaitingWake(v)
 	case j.since(j.Failure.At) >= backOff:
 		return v.do(Wake)
 	}
@@ -102,7 +102,7 @@ func (j judge) idle() Verdict {
 	switch {
 	case j.since(j.life.At) <= j.Threshold, j.Memory.Held, j.Guest:
 	case j.unanswered():
-		return v.because(j.lastNudge())
+		return j.awaitingWake(v)
 	case j.Pending == PendingUnread:
 		return v.need(NeedPending)
 	case j.Pending == WorkPending:
@@ -113,6 +113,14 @@ func (j judge) idle() Verdict {
 		v.Unsure = true
 	}
 	return v
+}
+
+// awaitingWake never leads to a respawn, so it must not end in silence.
+func (j judge) awaitingWake(v Verdict) Verdict {
+	if j.since(j.Memory.Nudge.At) >= j.Cycle {
+		v = v.notify(NoticeUnreachable)
+	}
+	return v.because(j.lastNudge())
 }
 
 func (j judge) inTool() Verdict {
@@ -205,7 +213,7 @@ func (j judge) neverShowed() bool {
 func (j judge) unanswered() bool {
 	nudge := j.Memory.Nudge
 	thawed := j.Pane.Typed != "" || j.Pane.LastVisit.After(nudge.At)
-	return !j.life.At.After(nudge.At) && (nudge.Stage == Entered || nudge.Stage == Unechoed && !thawed)
+	return !nudge.At.IsZero() && !j.life.At.After(nudge.At) && (nudge.Stage == Entered || nudge.Stage == Unechoed && !thawed)
 }
 
 // since is the time since t that counts: none before a suspend or a clock jump.

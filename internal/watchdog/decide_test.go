@@ -88,11 +88,12 @@ func TestDecide(t *testing.T) {
 		"throttled, after back-off":  {changes{failed("overloaded", 2, 1)}, outcome{State: Throttled, Action: Wake}},
 		"the back-off doubles":       {changes{failed("server_error", 7, 3)}, outcome{State: Throttled}},
 		"up to the threshold":        {changes{failed("rate_limit", 30, 99)}, outcome{State: Throttled, Action: Wake}},
-		"throttled, never respawned": {changes{failed("rate_limit", 600, 1), nudged(Entered, 500)}, outcome{State: Throttled}},
+		"throttled, never respawned": {changes{failed("rate_limit", 600, 1), nudged(Entered, 500)}, outcome{State: Throttled, Notice: NoticeUnreachable}},
 		"idle for a week":            {changes{turned(claude.Shell, 10000)}, outcome{State: Idle}},
 		"idle, work waiting":         {changes{idle, pending}, outcome{State: Idle, Action: Wake}},
 		"idle only briefly":          {changes{turned(claude.Idle, 29), pending}, outcome{State: Idle}},
-		"idle, already woken":        {changes{idle, pending, nudged(Entered, 40)}, outcome{State: Idle}},
+		"idle, already woken":        {changes{idle, pending, nudged(Entered, 9)}, outcome{State: Idle}},
+		"idle, and deaf to a wake":   {changes{idle, pending, nudged(Entered, 40)}, outcome{State: Idle, Notice: NoticeUnreachable}},
 		"idle, pending unknown":      {changes{idle, with(func(e *Evidence) { e.Pending = PendingUnknown })}, outcome{State: Idle}},
 		"idle, with a draft":         {changes{idle, pending, draft}, outcome{State: Idle, Notice: NoticeUnreachable}},
 		"recent tool call":           {changes{active(29)}, outcome{State: Working}},
@@ -145,11 +146,11 @@ func TestTickNoticesASuspendOrAClockJump(t *testing.T) {
 		now      proc.Clock
 		unsteady bool
 	}{
-		"steady":            {proc.Clock{Boot: "a", Wall: noon, Awake: 70 * time.Minute, Slept: time.Hour}, false},
+		"steady":            {proc.Clock{Boot: "a", Wall: noon, Awake: 70 * time.Minute, SinceBoot: 2 * time.Hour}, false},
 		"slept or jumped":   {proc.Clock{Boot: "a", Wall: noon, Awake: 61 * time.Minute}, true},
 		"set back":          {proc.Clock{Boot: "a", Wall: ago(30), Awake: 61 * time.Minute}, true},
 		"new boot":          {proc.Clock{Boot: "b", Wall: noon, Awake: time.Minute}, false},
-		"slept unwitnessed": {proc.Clock{Boot: "b", Wall: noon, Awake: time.Minute, Slept: time.Hour}, true},
+		"slept unwitnessed": {proc.Clock{Boot: "b", Wall: noon, Awake: time.Minute, SinceBoot: time.Hour}, true},
 	} {
 		m := Memory{Clock: before}
 		if m.tick(tc.now); m.SteadySince.Equal(tc.now.Wall) != tc.unsteady {

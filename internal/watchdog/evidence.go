@@ -21,7 +21,7 @@ type Evidence struct {
 	// Guest is set when the cell has never had a session of its own, and Session
 	// is the newest of the others.
 	Guest bool
-	// Person describes a live interactive guest, if there is one.
+	// Person describes a live guest that is interactive or on the cell's conversation.
 	Person string
 
 	// Activity is the newest of marker, cursor and journal, less a guest's.

@@ -35,6 +35,12 @@ func (o *observation) locate(ctx context.Context) {
 	switch {
 	case len(o.seen.Faults) > 0:
 	case len(own) > 1:
+		if slices.ContainsFunc(own, o.isRemembered) {
+			o.seen.Memory.Bystanders = nil
+			for _, s := range slices.DeleteFunc(slices.Clone(own), o.isRemembered) {
+				o.seen.Memory.Bystanders = append(o.seen.Memory.Bystanders, s.process)
+			}
+		}
 		o.failed(fmt.Errorf("two sessions qualify as its own: pids %d and %d", own[0].PID, own[1].PID))
 	case remembered.Boot == o.clock.Boot && o.table.Has(remembered.Process) && len(own) == 0:
 		o.failed(o.whyLost(remembered))
@@ -109,6 +115,10 @@ func (o *observation) isOwn(ctx context.Context, s *session) bool {
 	if !s.Interactive || !o.startedHere(s) {
 		return false
 	}
+	if memory := o.seen.Memory; slices.Contains(memory.Bystanders, s.process) && !o.table.Has(memory.Client.Process) {
+		o.note(`pid %d ran beside the cell's client, so it stays a guest until "swarph watchdog release"`, s.PID)
+		return false
+	}
 	at, found, err := o.place(ctx, s.PID, o.cell.TmuxSession)
 	if found {
 		o.at = at
@@ -134,6 +144,21 @@ func (o *observation) addGuest(s *session) {
 	}
 }
 
+// findOtherWriter looks for a guest, of any kind and anywhere, that has resumed
+// the cell's conversation. The client would not refuse a second writer.
+func (o *observation) findOtherWriter() {
+	c := o.seen.Memory.Client
+	if !c.known() {
+		return
+	}
+	index, _ := o.sessionsIn(c.ConfigDir)
+	for _, s := range index.byID[c.SessionID] {
+		if s.process != o.process {
+			o.seen.Person = describeGuest(s) + " on the same conversation"
+		}
+	}
+}
+
 func (o *observation) whyLost(c Client) error {
 	if file := claude.ReadSession(c.ConfigDir, c.Process.PID); file.Err != nil {
 		return fmt.Errorf("its client (pid %d) is alive, but its session file cannot be read: %w", c.Process.PID, file.Err)
@@ -146,9 +171,13 @@ func (o *observation) takeOwn(s *session) {
 	if o.failed(err) {
 		return
 	}
-	program, args := splitProgram(launch, o.cell.Dir)
+	dir := o.cell.Dir
+	if o.isRemembered(s) {
+		dir = o.seen.Memory.Client.Dir
+	}
+	program, args := splitProgram(launch, dir)
 	o.seen.Memory.meet(Client{
-		Process: s.process, Boot: o.clock.Boot, Started: s.Started, Dir: o.cell.Dir,
+		Process: s.process, Boot: o.clock.Boot, Started: s.Started, Dir: dir,
 		Socket: o.at.server.Socket, Server: o.table[o.at.pane.ServerPID].ID, Pane: o.at.pane.ID,
 		ConfigDir: s.ConfigDir, SessionID: s.ID, Seen: o.clock.Wall,
 		Program: program, Flags: claude.LaunchFlags(args), Path: launch.Getenv("PATH"),

@@ -17,7 +17,9 @@ type Memory struct {
 	SteadySince time.Time `json:"steady_since,omitzero"`
 
 	Client Client `json:"client,omitzero"`
-	Nudge  Nudge  `json:"nudge,omitzero"`
+	// Bystanders ran beside Client in its tmux session. They stay guests when it goes.
+	Bystanders []proc.ID `json:"bystanders,omitempty"`
+	Nudge      Nudge     `json:"nudge,omitzero"`
 
 	// Respawning is set from the ruling until a new client has come up, so that
 	// the next pass finishes what a killed one began.
@@ -79,12 +81,12 @@ const (
 // have not moved together, the machine slept or its clock was set, and no stamp
 // from before can be compared with now: the silence starts over, ping and all.
 func (m *Memory) tick(now proc.Clock) {
-	unsteady := now.Slept > clockSlack
+	unsteady := now.SinceBoot-now.Awake > clockSlack
 	if m.Clock.Boot == now.Boot {
 		unsteady = (now.Wall.Sub(m.Clock.Wall) - (now.Awake - m.Clock.Awake)).Abs() > clockSlack
 	}
 	if unsteady {
-		m.SteadySince, m.Nudge = now.Wall, Nudge{}
+		m.SteadySince, m.Nudge.At = now.Wall, time.Time{}
 	}
 	m.Clock = now
 }

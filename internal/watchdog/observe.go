@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"swarph/cellyaml"
@@ -20,6 +21,8 @@ type observation struct {
 	// remembers is false when the stored state could not be read, and so must
 	// not be written over.
 	remembers bool
+	// stored is that state as it was read.
+	stored Memory
 
 	// recent is the end of the journal, and last the session's own newest entry.
 	recent []hooks.Entry
@@ -42,7 +45,16 @@ func (s *survey) observe(ctx context.Context, role cellyaml.Role) *observation {
 	if o.remembers = err == nil; o.failed(cmp.Or(err, s.err)) {
 		return o
 	}
-	o.seen.Memory.tick(s.clock)
+	o.stored = o.seen.Memory
+	if o.seen.Memory.tick(s.clock); s.readOnly && o.seen.Memory.SteadySince.Equal(s.clock.Wall) {
+		// Starting the silence over at every look would excuse it for ever, so count
+		// the time that the machine is known to have been awake since the last pass.
+		awake := s.clock.Awake
+		if o.stored.Clock.Boot == s.clock.Boot {
+			awake -= o.stored.Clock.Awake
+		}
+		o.seen.Memory.SteadySince = s.clock.Wall.Add(-awake)
+	}
 
 	cell, err := o.resolve()
 	if o.failed(err) {
@@ -62,6 +74,7 @@ func (s *survey) observe(ctx context.Context, role cellyaml.Role) *observation {
 	o.readRecent()
 	o.locate(ctx)
 	o.readActivity(touched)
+	o.findOtherWriter()
 	return o
 }
 
@@ -70,6 +83,13 @@ func (s *survey) observe(ctx context.Context, role cellyaml.Role) *observation {
 func (o *observation) resolve() (hooks.Cell, error) {
 	role, remembered := o.cell.Role, o.seen.Memory.Client.Dir
 	cell, err := o.resolver.FromRole(role, cmp.Or(remembered, o.WorkDir))
+	if err == nil && remembered != "" && remembered != cell.Dir {
+		// The journal follows whichever directory used the role last, such as a clone.
+		registered, _ := o.resolver.Registered()
+		if own, err := o.resolver.FromDir(remembered); err == nil && own.Role == role && own.File != "" && !slices.Contains(registered, role) {
+			return own, nil
+		}
+	}
 	if err != nil || cell.File != "" {
 		return cell, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"swarph/cellyaml"
 	"swarph/internal/parallel"
@@ -33,8 +34,9 @@ func (w *Watchdog) Check(ctx context.Context, roles []cellyaml.Role) []Result {
 	// watchdog did in between.
 	claims := make([]claim, len(roles))
 	for i, role := range roles {
-		claims[i].role = role
-		claims[i].unlock, claims[i].err = w.lock(ctx, role, 0)
+		if claims[i] = (claim{role: role, unlock: func() {}}); !w.DryRun {
+			claims[i].unlock, claims[i].err = w.lock(ctx, role, 0)
+		}
 	}
 	s := w.survey()
 	return parallel.Map(claims, passWorkers, func(c claim) Result {
@@ -68,7 +70,7 @@ func (s *survey) tend(ctx context.Context, role cellyaml.Role) Result {
 	ctx = context.WithoutCancel(ctx)
 	memory := &o.seen.Memory
 	if s.DryRun {
-		return Result{o.report(v), errors.Join(s.logVerdict(role, logState, v, nil), s.save(role, *memory))}
+		return Result{o.report(v), errors.Join(s.logVerdict(role, logState, v, nil), o.saveUnlessOvertaken(ctx))}
 	}
 	memory.Checked = s.clock.Wall
 
@@ -83,6 +85,22 @@ func (s *survey) tend(ctx context.Context, role cellyaml.Role) Result {
 		memory.Respawning, memory.Doomed = false, nil // It came round before it was stopped.
 	}
 	return Result{Err: errors.Join(err, o.tell(ctx, v), s.save(role, *memory)), Report: o.report(v)}
+}
+
+// saveUnlessOvertaken is how a dry run remembers the cell's session. It holds the
+// lock only for a moment, so as not to make an armed watchdog miss its pass.
+func (o *observation) saveUnlessOvertaken(ctx context.Context) error {
+	unlock, err := o.lock(ctx, o.cell.Role, 0)
+	if errors.Is(err, errBusy) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unlock()
+	if now, err := o.load(o.cell.Role); err != nil || !reflect.DeepEqual(now, o.stored) {
+		return err
+	}
+	return o.save(o.cell.Role, o.seen.Memory)
 }
 
 // act writes the ruling, carries it out, and returns the verdict as it then stands.

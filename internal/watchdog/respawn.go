@@ -75,6 +75,13 @@ func (o *observation) script(v Verdict) (string, error) {
 	if _, err := os.Stat(o.cell.Dir); err != nil {
 		return "", err
 	}
+	if !sameDir(c.Dir, o.cell.Dir) {
+		return "", fmt.Errorf("its client was started in %s, but the cell is now in %s; start it there by hand", c.Dir, o.cell.Dir)
+	}
+	prompt := respawnPrompt
+	if queued := claude.Undelivered(c.ConfigDir, c.SessionID, nudgeText); len(queued) > 0 {
+		prompt += fmt.Sprintf("\n\nThese messages were queued and never reached you:\n\n%.16000s", strings.Join(queued, "\n\n"))
+	}
 	var variables, args []string
 	if c.Path != "" {
 		variables = append(variables, "PATH="+c.Path)
@@ -87,7 +94,7 @@ func (o *observation) script(v Verdict) (string, error) {
 	}
 	switch {
 	case o.Commands.Respawn != "":
-		variables, args = append(variables, o.variables(v)...), []string{"/bin/sh", "-c", o.Commands.Respawn}
+		variables, args = slices.Concat(variables, o.variables(v), []string{"SWARPH_PROMPT=" + prompt}), []string{"/bin/sh", "-c", o.Commands.Respawn}
 	case len(c.Program) == 0:
 		return "", errors.New("no pass saw how its client was launched; start it by hand once, or give --respawn-cmd")
 	default:
@@ -99,7 +106,7 @@ func (o *observation) script(v Verdict) (string, error) {
 			return "", err
 		}
 		// The prompt goes first, or a flag with many values would swallow it.
-		args = append(slices.Clone(c.Program), respawnPrompt)
+		args = append(slices.Clone(c.Program), prompt)
 		if resumable {
 			args = append(args, "--resume", c.SessionID)
 		}

@@ -25,6 +25,8 @@ type survey struct {
 	clock    proc.Clock
 	table    proc.Table
 	err      error
+	// readOnly is set when nothing that is noticed will be remembered.
+	readOnly bool
 
 	sessions parallel.Memo[string, sessionIndex]
 	panes    parallel.Memo[string, []tmux.Pane]
@@ -48,9 +50,11 @@ type session struct {
 func (s *session) live() bool { return s.process.PID != 0 }
 
 type sessionIndex struct {
-	byPID  map[int]*session
-	byCwd  map[string][]*session
+	byPID map[int]*session
+	byCwd map[string][]*session
+	// byRole and byID hold live sessions only.
 	byRole map[cellyaml.Role][]*session
+	byID   map[string][]*session
 }
 
 func (s *survey) sessionsIn(configDir string) (sessionIndex, error) {
@@ -59,7 +63,7 @@ func (s *survey) sessionsIn(configDir string) (sessionIndex, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
-		index := sessionIndex{map[int]*session{}, map[string][]*session{}, map[cellyaml.Role][]*session{}}
+		index := sessionIndex{map[int]*session{}, map[string][]*session{}, map[cellyaml.Role][]*session{}, map[string][]*session{}}
 		for _, file := range files {
 			found := &session{Session: file}
 			index.byPID[file.PID] = found
@@ -74,7 +78,7 @@ func (s *survey) sessionsIn(configDir string) (sessionIndex, error) {
 			if !listed || !file.WrittenBy(p.ID) {
 				continue
 			}
-			found.process = p.ID
+			found.process, index.byID[file.ID] = p.ID, append(index.byID[file.ID], found)
 			if cell, err := s.resolver.FromDir(file.Cwd); err == nil && cell.File != "" {
 				found.home = cell.Dir
 				index.byRole[cell.Role] = append(index.byRole[cell.Role], found)

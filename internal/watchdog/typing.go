@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"swarph/hooks"
 	"swarph/internal/claude"
 	"swarph/internal/proc"
 )
@@ -43,10 +44,23 @@ func (o *observation) readPane(ctx context.Context) Pane {
 		seen.Obstacle = "its pane's input is switched off or synchronized with others"
 	case session.Status == claude.Waiting:
 		seen.Obstacle = "a dialog is open"
+	case o.movedOn(session):
+		seen.Obstacle = "it has moved on since it was judged"
 	case !recognised:
 		seen.Obstacle = "no prompt can be recognised on its screen"
 	}
 	return seen
+}
+
+// movedOn reports whether the session has shown life since the evidence was read.
+func (o *observation) movedOn(now claude.Session) bool {
+	moved := now.ID != o.seen.Session.ID || !now.StatusSince.Equal(o.seen.Session.StatusSince)
+	err := hooks.ReadJournal(o.Env, o.cell.Role, wholeJournal, func(e hooks.Entry) bool {
+		fresh := e.Time.After(o.clock.Wall) && e.Time.After(o.last.Time) && !inFuture(e.Time, time.Now())
+		moved = moved || fresh && !o.byGuest(e)
+		return fresh
+	})
+	return moved || err != nil
 }
 
 // typeLine sends the text, sees it in the prompt, and then sends Enter on its own,

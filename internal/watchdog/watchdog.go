@@ -75,9 +75,7 @@ type Report struct {
 // every cell that is registered or has a journal.
 func (w *Watchdog) Status(ctx context.Context, roles ...cellyaml.Role) ([]Report, error) {
 	s := w.survey()
-	// Only a pass can note when the machine woke, so only a pass allows for sleep
-	// that it did not see. Here it would excuse every silence for ever.
-	s.clock.Slept = 0
+	s.readOnly = true
 	if len(roles) == 0 {
 		var err error
 		if roles, err = s.resolver.Known(); err != nil {

@@ -4,16 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"swarph/internal/claude"
 	"swarph/internal/git"
+	"swarph/internal/proc"
 )
 
 // readWork looks for what a busy but quiet session may be doing.
 func (o *observation) readWork(ctx context.Context) Work {
 	work := Work{Read: true}
 	err := o.readTranscripts(&work)
+	if work.Open.Name == "" {
+		work.Open = o.shellModeCommand(work.Progress.At)
+	}
 	if work.Open.Name == "" {
 		err = errors.Join(err, o.readWorktree(ctx, &work))
 	}
@@ -48,6 +53,20 @@ func (o *observation) readTranscripts(work *Work) error {
 	return err
 }
 
+// shellModeCommand finds a command typed after "!", which fires no hook and is in
+// the transcript only once it ends. A background command has its result at once,
+// so it began before the transcript last moved.
+func (o *observation) shellModeCommand(progress time.Time) (call claude.ToolCall) {
+	for pid, p := range o.table {
+		if began := p.Began(o.clock); p.Parent == o.process.PID && began.After(progress) {
+			if launch, _ := proc.ReadLaunch(pid); claude.IsCommand(launch) {
+				call = claude.ToolCall{Name: "shell", At: began}
+			}
+		}
+	}
+	return call
+}
+
 func (o *observation) readWorktree(ctx context.Context, work *Work) error {
 	dir := o.seen.Session.Cwd
 	if git.Top(dir) == "" {
@@ -60,7 +79,8 @@ func (o *observation) readWorktree(ctx context.Context, work *Work) error {
 	now := time.Now()
 	work.Progress = newest(now, work.Progress, Sign{tree.Head.Time, "a commit in its worktree"})
 	for _, change := range tree.Changes {
-		if change.Path != o.cell.Marker {
+		ours := change.Path == o.cell.Marker || strings.TrimSuffix(change.Path, ".1") == o.Log || strings.HasPrefix(change.Path, o.Env.StateDir()+"/")
+		if !ours {
 			work.Progress = newest(now, work.Progress, Sign{change.Time, "a change to " + change.Path})
 		}
 	}
