@@ -1,0 +1,108 @@
+// Package textfile reads and appends to text files that people and other programs
+// also write: UTF-8, or whatever a byte-order mark says.
+package textfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"swarph/internal/plainfile"
+)
+
+// Read returns a whole file as UTF-8.
+func Read(path string, limitMB int) (string, error) {
+	raw, err := plainfile.Read(path, limitMB)
+	if err != nil {
+		return "", err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
+	return string(text), err
+}
+
+// File is an open regular file.
+type File struct {
+	*os.File
+	Info     os.FileInfo
+	encoding encoding.Encoding
+}
+
+// Open is os.OpenFile for a regular file.
+func Open(path string, flags int) (File, error) {
+	f, err := os.OpenFile(path, flags|unix.O_NONBLOCK, 0o666)
+	if err != nil {
+		return File{}, err
+	}
+	info, err := f.Stat()
+	if err == nil && !info.Mode().IsRegular() {
+		err = fmt.Errorf("%s: %w", path, plainfile.ErrNotRegular)
+	}
+	if err != nil {
+		return File{}, errors.Join(err, f.Close())
+	}
+	file := File{File: f, Info: info, encoding: encoding.Nop}
+	var mark [2]byte
+	_, _ = f.ReadAt(mark[:], 0)
+	switch string(mark[:]) {
+	case "\xff\xfe":
+		file.encoding = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case "\xfe\xff":
+		file.encoding = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return file, nil
+}
+
+// Text streams the file as UTF-8. A byte-order mark is still at its start.
+func (f File) Text() io.Reader {
+	if f.encoding == encoding.Nop {
+		return f.File
+	}
+	return f.encoding.NewDecoder().Reader(f.File)
+}
+
+// Append adds whole lines to a file in its own encoding and line ends, on a fresh
+// line, in one write. A new or empty file gets the header first.
+func Append(path, header, lines string) (err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	f, err := Open(path, os.O_RDWR|os.O_APPEND|os.O_CREATE)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	// The lock keeps another writer from coming between the look and the write.
+	if err := unix.Flock(int(f.Fd()), unix.LOCK_EX); err != nil {
+		return fmt.Errorf("locking %s: %w", path, err)
+	}
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	end := make([]byte, min(size, 4))
+	if _, err := f.ReadAt(end, size-int64(len(end))); err != nil {
+		return err
+	}
+	end, _ = f.encoding.NewDecoder().Bytes(end)
+	switch {
+	case size == 0:
+		lines = header + lines
+	case bytes.HasSuffix(end, []byte("\r\n")):
+		lines = strings.ReplaceAll(lines, "\n", "\r\n")
+	case !bytes.HasSuffix(end, []byte("\n")):
+		lines = "\n" + lines
+	}
+	if lines, err = f.encoding.NewEncoder().String(lines); err == nil {
+		_, err = f.WriteString(lines)
+	}
+	return err
+}
