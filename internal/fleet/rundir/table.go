@@ -1,0 +1,51 @@
+package rundir
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"swarph/internal/fleet/heartbeat"
+)
+
+// cells splits a row of four cells whose first is meant for a time. The last keeps
+// any further pipes. It returns nil for a header, a rule or prose, and an error
+// for what would otherwise hide a row.
+func cells(line string) ([]string, error) {
+	const width = 4
+	text := strings.TrimLeft(strings.NewReplacer("\x00", "", "\xff\xfe", "").Replace(line), "-* \ufeff")
+	row := strings.SplitN(strings.TrimSuffix(strings.TrimPrefix(text, "|"), "|"), "|", width)
+	if len(row) < 2 || !strings.ContainsAny(row[0], "0123456789") || text[0] != '|' && !isTime(row[0]) {
+		return nil, nil
+	}
+	row = append(row, make([]string, width-len(row))...)
+	for i := range row {
+		row[i] = strings.TrimSpace(row[i])
+	}
+	switch rest := strings.Split(row[width-1], "|"); {
+	case strings.ContainsRune(line, 0):
+		return nil, errors.New("NUL bytes, as from a UTF-16 append")
+	case slices.ContainsFunc(rest[:len(rest)-1], isTime):
+		return nil, errors.New("two rows are fused by a missing newline")
+	}
+	return row, nil
+}
+
+// bare takes Markdown's emphasis off a name.
+func bare(cell string) string { return strings.Trim(cell, "`*") }
+
+func isTime(cell string) bool {
+	_, ok := heartbeat.ParseStamp(bare(strings.TrimSpace(cell)))
+	return ok
+}
+
+func formatRow(at time.Time, cells ...string) (string, error) {
+	for _, cell := range cells {
+		if strings.ContainsAny(cell, "\r\n\x00") {
+			return "", fmt.Errorf("a row is one line, and %.80q is not", cell)
+		}
+	}
+	return "| " + heartbeat.Stamp(at) + " | " + strings.Join(cells, " | ") + " |", nil
+}
