@@ -32,7 +32,7 @@ func (c *call) root() *node {
 		Command: cli.Command{Name: "swarph", Usage: "keep watch over unattended Claude Code sessions"},
 		example: "swarph hooks install activity-marker",
 		badCall: exitBadCall, failed: exitFailed,
-		children: []*node{c.initCommand(), c.hooksCommand(), c.statusCommand(), c.watchdogCommand()},
+		children: []*node{c.initCommand(), c.hooksCommand(), c.statusCommand(), c.watchdogCommand(), c.fleetCommand()},
 	}
 }
 

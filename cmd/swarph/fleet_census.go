@@ -1,0 +1,204 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"swarph/internal/display"
+	"swarph/internal/fleet"
+	"swarph/internal/fleet/heartbeat"
+	"swarph/internal/fleet/rundir"
+	"swarph/internal/shell"
+)
+
+func (c *call) censusCommand() *node {
+	return &node{
+		Command: c.onRun("census", "class every lane, from its heartbeats and what it produces", c.census,
+			staleFlag(), switchFlag("offline", "skip the remote and the forge, which then count as unread"), jsonFlag(), deadlineFlag()),
+		about:   "Exit 1 means that there is something to read, not something to replace.",
+		example: "swarph fleet census --stale 40",
+	}
+}
+
+func (c *call) census(ctx *cli.Context, m *fleet.Monitor) error {
+	census, err := m.Census(ctx.Context)
+	if err != nil {
+		return err
+	}
+	if len(census.Lanes)+census.Total == 0 {
+		return fmt.Errorf("no lane is registered in %s, and none has a heartbeat file there", m.Config.Root)
+	}
+	view := censusView{Census: census, config: m.Config}
+	for _, flag := range []string{"config", "log-root"} {
+		if ctx.IsSet(flag) {
+			view.flags = append(view.flags, "--"+flag, ctx.String(flag))
+		}
+	}
+	if ctx.IsSet("stale") {
+		view.stale = " --stale " + ctx.String("stale")
+	}
+	if ctx.Bool("json") {
+		err = c.printJSON(view.json())
+	} else {
+		_, err = fmt.Fprint(c.stdout, view)
+	}
+	code := exitOK
+	for _, lane := range census.Lanes {
+		if lane.Class.NeedsReading() {
+			code = exitLook
+		}
+	}
+	if census.Read < census.Total {
+		code = exitLook
+	}
+	return cmp.Or(err, error(code))
+}
+
+// censusView is a census and what its suggested commands need in order to run as printed.
+type censusView struct {
+	*fleet.Census
+	config rundir.Config
+	flags  []string
+	stale  string
+}
+
+func (v censusView) command(verb string, lane *fleet.Lane) string {
+	return shell.Join(append([]string{"swarph", "fleet", verb, string(lane.Name)}, v.flags...)...)
+}
+
+// next is what to do about a lane, as lines for a shell.
+func (v censusView) next(lane *fleet.Lane) (steps []string) {
+	switch lane.Class {
+	case fleet.Hung:
+		how := " --stopped  # once you have stopped its session"
+		if lane.Cell != nil {
+			how = " --stop"
+		}
+		return []string{v.command("replace", lane) + v.stale + " --session NEW-SESSION" + how}
+	case fleet.Unblocked:
+		return []string{v.command("blockers", lane) + "  # all have cleared; tell it"}
+	case fleet.Moving:
+		return []string{"# it is working: remind it to heartbeat, and do not replace it"}
+	case fleet.Malformed:
+		steps = []string{shell.Join("swarph", "fleet", "validate", lane.File)}
+	case fleet.NoHeartbeat:
+		steps = []string{"# look at its session, which has written no heartbeat: " + string(cmp.Or(lane.Row.Session, "not registered"))}
+	case fleet.HungCandidate, fleet.WaitingStale:
+	default:
+		return nil
+	}
+	switch due := lane.Ping.Time.Add(v.config.Cycle); {
+	case !lane.Stale || lane.Moved() || lane.State == heartbeat.Standby || lane.State == heartbeat.Blocked:
+		return steps
+	case lane.Ping.Time.IsZero() && lane.Cell != nil:
+		return append(steps, v.command("ping", lane))
+	case lane.Ping.Time.IsZero():
+		return append(steps, v.command("ping", lane)+` --sent  # once you have sent it "heartbeat now"; or use --via`)
+	case v.Time.Before(due):
+		return append(steps, "# pinged; take the census again after "+heartbeat.Stamp(due))
+	}
+	return append(steps, "# the ping is unanswered, but it cannot be ruled HUNG while something is unread")
+}
+
+// details are the lines under a lane's row.
+func (v censusView) details(lane *fleet.Lane) (lines []string) {
+	if lane.Retired != "" {
+		return []string{lane.Retired}
+	}
+	if lane.State == "" && lane.Beats.Text != "" {
+		lines = append(lines, "no heartbeat of its own yet, so it ages from its registry row")
+	}
+	if lane.Beats.BadLine != 0 {
+		lines = append(lines, fmt.Sprintf("line %d is not a heartbeat: %s", lane.Beats.BadLine, lane.Beats.BadReason))
+	}
+	for _, a := range lane.Artifacts {
+		lines = append(lines, a.String())
+	}
+	for _, b := range lane.Blockers {
+		lines = append(lines, fmt.Sprintf("blocker %s: %s (%s)", b.Reference, b.Status, b.Detail))
+	}
+	if !lane.Ping.Time.IsZero() {
+		lines = append(lines, "pinged "+age(lane.Ping.Time, v.Time)+" ago, with no answer")
+	}
+	return lines
+}
+
+func (v censusView) String() string {
+	table := display.Table{{"LANE", "CLASS", "LAST HEARTBEAT", "AGE", "STATE", "MALFORMED", "TASK"}}
+	var next display.Table
+	for _, lane := range v.Lanes {
+		last, task := "-", "-"
+		if lane.State != "" {
+			last, task = heartbeat.Stamp(lane.Beats.Last.Time), fmt.Sprintf("%.200s", lane.Beats.Last.Task)
+		}
+		table = append(table, []string{
+			string(lane.Name), string(lane.Class), last, age(lane.Since, v.Time), string(cmp.Or(lane.State, "-")), strconv.Itoa(lane.Beats.Malformed), task,
+		})
+		for _, step := range v.next(lane) {
+			next = append(next, []string{"", string(lane.Name), step})
+		}
+	}
+	var text strings.Builder
+	rows := table.Lines()
+	fmt.Fprintf(&text, "lanes read=%d of %d\n\n%s\n", v.Read, v.Total, rows[0])
+	for i, lane := range v.Lanes {
+		text.WriteString(rows[i+1] + "\n")
+		for _, line := range v.details(lane) {
+			text.WriteString("    " + display.Line(line) + "\n")
+		}
+	}
+	if len(v.Notes) > 0 {
+		text.WriteString("\nNotes\n")
+	}
+	for _, note := range v.Notes {
+		text.WriteString("  " + display.Line(note) + "\n")
+	}
+	if next != nil {
+		text.WriteString("\nNext\n" + next.String())
+	}
+	return text.String()
+}
+
+type laneJSON struct {
+	Lane          rundir.Name      `json:"lane"`
+	Class         fleet.Class      `json:"class"`
+	State         heartbeat.State  `json:"state"`
+	AgeSeconds    *int64           `json:"age_seconds"`
+	Stale         bool             `json:"stale"`
+	Malformed     int              `json:"malformed"`
+	LastHeartbeat string           `json:"last_heartbeat"`
+	Task          string           `json:"task"`
+	Session       rundir.Session   `json:"session"`
+	Registered    bool             `json:"registered"`
+	Branch        string           `json:"branch,omitempty"`
+	Successor     rundir.Name      `json:"successor,omitempty"`
+	Pinged        time.Time        `json:"pinged,omitzero"`
+	Artifacts     []fleet.Artifact `json:"artifacts"`
+	Blockers      []fleet.Blocker  `json:"blockers"`
+	Next          []string         `json:"next"`
+}
+
+type censusJSON struct {
+	Read  int        `json:"read"`
+	Total int        `json:"total"`
+	Lanes []laneJSON `json:"lanes"`
+	Notes []string   `json:"notes"`
+}
+
+func (v censusView) json() censusJSON {
+	out := censusJSON{v.Read, v.Total, []laneJSON{}, orEmpty(v.Notes)}
+	for _, lane := range v.Lanes {
+		out.Lanes = append(out.Lanes, laneJSON{
+			Lane: lane.Name, Class: lane.Class, State: lane.State, AgeSeconds: secondsSince(lane.Since, v.Time), Stale: lane.Stale,
+			Malformed: lane.Beats.Malformed, LastHeartbeat: lane.Beats.Text, Task: lane.Beats.Last.Task,
+			Session: lane.Row.Session, Registered: lane.Row.Lane != "", Branch: lane.Assignment.Branch, Successor: lane.Successor,
+			Pinged: lane.Ping.Time, Artifacts: orEmpty(lane.Artifacts), Blockers: orEmpty(lane.Blockers), Next: orEmpty(v.next(lane)),
+		})
+	}
+	return out
+}

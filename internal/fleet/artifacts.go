@@ -1,0 +1,189 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"swarph/internal/display"
+	"swarph/internal/fleet/heartbeat"
+	"swarph/internal/watchdog"
+)
+
+// Kind is a kind of artifact.
+type Kind string
+
+// The kinds, in the order in which they are read.
+const (
+	CellArtifact     Kind = "cell"
+	BranchArtifact   Kind = "branch"
+	PullsArtifact    Kind = "pull-requests"
+	WorktreeArtifact Kind = "worktree"
+	ReportArtifact   Kind = "report"
+)
+
+// Result is what a read showed.
+type Result string
+
+// The results.
+const (
+	Unread Result = "unread"
+	Moved  Result = "moved"
+	Still  Result = "still"
+	Absent Result = "absent"
+)
+
+// Artifact is one read of something that a lane produces.
+type Artifact struct {
+	Kind   Kind   `json:"kind"`
+	Result Result `json:"result"`
+	Detail string `json:"detail"`
+	// Time is when it last moved, if that is known.
+	Time time.Time `json:"time,omitzero"`
+}
+
+func (a Artifact) String() string { return fmt.Sprintf("%s: %s (%s)", a.Kind, a.Result, a.Detail) }
+
+func unread(err error) Artifact { return Artifact{Result: Unread, Detail: err.Error()} }
+
+func absent(why string) Artifact { return Artifact{Result: Absent, Detail: why} }
+
+// saw folds one dated thing into a read, which keeps the newest. A time in the
+// future is no movement, but neither does it show that there was none.
+func (p *probes) saw(a *Artifact, what string, at time.Time) {
+	switch age := p.now.Sub(at); {
+	case age < -heartbeat.MaxSkew && a.Result != Moved:
+		*a = Artifact{Result: Unread, Detail: what + " is dated in the future, " + heartbeat.Stamp(at), Time: a.Time}
+	case age < -heartbeat.MaxSkew, !at.After(a.Time):
+	case age <= p.Config.Stale:
+		*a = Artifact{Result: Moved, Detail: what + ", " + display.Span(age) + " ago", Time: at.UTC()}
+	case a.Result != Unread:
+		*a = Artifact{Result: Still, Detail: what + ", " + display.Span(age) + " ago", Time: at.UTC()}
+	}
+}
+
+// readArtifacts reads in order, and stops at the first that moved.
+func (p *probes) readArtifacts(ctx context.Context, lane *Lane) (reads []Artifact) {
+	for _, step := range []struct {
+		kind Kind
+		read func(context.Context, *Lane) Artifact
+	}{
+		{CellArtifact, p.readCell}, {BranchArtifact, p.readBranch}, {PullsArtifact, p.readPulls},
+		{WorktreeArtifact, p.readWorktree}, {ReportArtifact, p.readReport},
+	} {
+		a := step.read(ctx, lane)
+		a.Kind = step.kind
+		if reads = append(reads, a); a.Result == Moved {
+			break
+		}
+	}
+	return reads
+}
+
+func (p *probes) readCell(_ context.Context, lane *Lane) Artifact {
+	cell := lane.Cell
+	if cell == nil {
+		return absent("no cell of that name on this machine")
+	}
+	a := Artifact{Result: Still, Detail: cell.State.String() + ": " + cell.Evidence[0], Time: cell.Life.At.UTC()}
+	switch cell.State {
+	case watchdog.Working, watchdog.InTool:
+		a.Result = Moved
+	case watchdog.Throttled, watchdog.Blocked, watchdog.Unknown:
+		a.Result = Unread
+	}
+	return a
+}
+
+// unassignedRead is any read that needs an assignment, for a lane that has none.
+func unassignedRead(lane *Lane) Artifact {
+	if lane.Cell == nil {
+		return unread(errors.New("it has neither an assignment nor a cell"))
+	}
+	return absent("it has no assignment")
+}
+
+func (p *probes) readBranch(ctx context.Context, lane *Lane) (a Artifact) {
+	branch := lane.Assignment.Branch
+	if branch == "" {
+		return unassignedRead(lane)
+	}
+	remote, err := p.remote(ctx, lane.Config.Repo)
+	if err != nil {
+		return unread(err)
+	}
+	hash := remote.Heads[branch]
+	if lane.remoteHead = cmp.Or(hash, "none"); hash == "" {
+		return absent(branch + " is not on the remote")
+	}
+	commits, err := p.heads(ctx, lane.Config.Repo, remote)
+	commit, found := commits[hash]
+	if !found {
+		return unread(cmp.Or(err, fmt.Errorf("commit %s could not be fetched", hash)))
+	}
+	p.saw(&a, fmt.Sprintf("%s is at %.12s", branch, hash), commit.Time)
+	return a
+}
+
+func (p *probes) readPulls(ctx context.Context, lane *Lane) Artifact {
+	switch {
+	case p.Config.Forge == "":
+		return absent(errNoForge.Error())
+	case lane.Assignment.Branch == "":
+		return unassignedRead(lane)
+	}
+	pulls, err := p.pullsOf(ctx, lane)
+	if err != nil {
+		return unread(err)
+	}
+	a := absent("none is open from " + lane.Assignment.Branch)
+	for _, pull := range pulls {
+		p.saw(&a, fmt.Sprintf("#%d was updated", pull.Number), pull.Updated)
+	}
+	return a
+}
+
+func (p *probes) readWorktree(ctx context.Context, lane *Lane) Artifact {
+	dir, err := p.worktreeOf(ctx, lane)
+	switch {
+	case err != nil:
+		return unread(err)
+	case dir == "" && lane.Assignment.Branch == "":
+		return unassignedRead(lane)
+	case dir == "":
+		return absent("no worktree is on " + lane.Assignment.Branch)
+	}
+	tree, err := p.git().ReadWorktree(ctx, dir)
+	if _, statErr := os.Stat(dir); errors.Is(statErr, fs.ErrNotExist) {
+		return absent(dir + " has been deleted")
+	} else if err != nil {
+		return unread(err)
+	}
+	a := Artifact{Result: Still, Detail: dir + " has no commit and no change"}
+	p.saw(&a, fmt.Sprintf("commit %.12s in %s", tree.Head.Hash, dir), tree.Head.Time)
+	for _, change := range tree.Changes {
+		// A run directory inside the worktree changes with every other lane's heartbeat.
+		if !p.Config.Root.Holds(change.Path) {
+			p.saw(&a, "uncommitted "+change.Path, change.Time)
+		}
+	}
+	return a
+}
+
+// readReport reads its predecessors' too, since a successor may carry one on.
+func (p *probes) readReport(_ context.Context, lane *Lane) Artifact {
+	a := absent("there is no reports/" + string(lane.Name) + ".md")
+	for from := lane.Lane; from != nil; from = from.Predecessor {
+		info, err := os.Stat(p.Config.Root.Report(from.Name))
+		if err == nil {
+			p.saw(&a, "reports/"+info.Name()+" was written", info.ModTime())
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return unread(err)
+		}
+	}
+	return a
+}

@@ -1,0 +1,85 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"swarph/cellyaml"
+	"swarph/internal/command"
+	"swarph/internal/fleet/heartbeat"
+	"swarph/internal/fleet/rundir"
+	"swarph/internal/hint"
+)
+
+const pingText = "heartbeat now"
+
+// Delivery is how a ping gets to a lane. The zero value types it into the lane's cell.
+type Delivery struct {
+	// Command is the operator's shell line.
+	Command string
+	// Sent means that the operator has sent it some other way.
+	Sent bool
+}
+
+// Ping delivers one ping for a lane's present silence, and records it.
+func (m *Monitor) Ping(ctx context.Context, name string, by Delivery) (rundir.Event, error) {
+	unlock, err := m.Config.Root.Lock(ctx)
+	if err != nil {
+		return rundir.Event{}, err
+	}
+	defer unlock()
+	lane, err := m.readForPing(ctx, name)
+	switch {
+	case err != nil:
+		return rundir.Event{}, err
+	case lane.Retired != "":
+		return rundir.Event{}, refuse(fmt.Errorf("lane %s is retired: %s", name, lane.Retired))
+	case !lane.Ping.Time.IsZero():
+		return rundir.Event{}, refuse(fmt.Errorf("lane %s was already pinged in this silence, at %s", name, heartbeat.Stamp(lane.Ping.Time)))
+	}
+
+	// All of this is from before the delivery, so the quickest answer still counts.
+	ping := rundir.Event{Time: time.Now(), Kind: rundir.Pinged, Lane: lane.Name, File: lane.Beats.Version, RemoteHead: lane.remoteHead}
+	switch {
+	case by.Sent:
+		ping.Via = "operator"
+	case by.Command != "":
+		ping.Via, err = "command", m.tell(ctx, by.Command, pingText, "SWARPH_LANE="+name, "SWARPH_SESSION="+string(lane.Row.Session))
+	case lane.Cell != nil:
+		ping.Via, err = "cell", m.Cells.Type(ctx, cellyaml.Role(name), pingText)
+	default:
+		err = hint.Wrap(errors.New("it is not a cell on this machine"), fmt.Sprintf("give --via COMMAND, or send %q yourself and give --sent", pingText))
+	}
+	if err != nil {
+		return rundir.Event{}, refuse(fmt.Errorf("lane %s was not pinged: %w", name, err))
+	}
+	return ping, m.Config.Root.Record(ping)
+}
+
+// readForPing reads one lane's artifacts, stale or not, to see whether its last
+// ping has been answered.
+func (m *Monitor) readForPing(ctx context.Context, name string) (*Lane, error) {
+	c, err := m.readRecord()
+	if err != nil {
+		return nil, err
+	}
+	lane, err := c.lane(name)
+	if err != nil {
+		return nil, err
+	}
+	lane.Artifacts = m.newProbes(ctx, c.Time, []*Lane{lane}).readArtifacts(ctx, lane)
+	return lane, cmp.Or(lane.Unread, m.settle(c))
+}
+
+// tell runs one of the operator's commands, with the message on its stdin and in
+// its environment.
+func (m *Monitor) tell(ctx context.Context, line, message string, variables ...string) error {
+	cmd := command.Shell(line, slices.Concat(m.Environ, variables, []string{"SWARPH_MESSAGE=" + message}), m.Deadline)
+	cmd.Stdin = message + "\n"
+	_, err := cmd.Output(ctx)
+	return err
+}

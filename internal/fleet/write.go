@@ -1,0 +1,104 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"swarph/internal/fleet/heartbeat"
+	"swarph/internal/fleet/rundir"
+	"swarph/internal/textfile"
+)
+
+// Beat appends a heartbeat to the file that a lane writes to, and returns the lane.
+func (m *Monitor) Beat(name string, beat heartbeat.Beat) (*rundir.Lane, error) {
+	lane, nameErr := rundir.ParseName(name)
+	line, err := heartbeat.Format(beat)
+	if err := cmp.Or(nameErr, err); err != nil {
+		return nil, refuse(err)
+	}
+	roster, err := rundir.ReadRoster(m.Config)
+	if err != nil {
+		return nil, err
+	}
+	return roster.Lane(lane), textfile.Append(roster.Lane(lane).File, "", line+"\n")
+}
+
+// Register appends a registry row and then a start heartbeat, or neither.
+func (m *Monitor) Register(name string, session rundir.Session, note string) (*rundir.Lane, error) {
+	lane, nameErr := rundir.ParseName(name)
+	row := rundir.Row{Time: time.Now(), Lane: lane, Session: session, Note: note}
+	start := heartbeat.Beat{Time: row.Time, State: heartbeat.Start, Task: "registered", Note: strings.TrimSuffix(string(session)+"; "+note, "; ")}
+	_, rowErr := row.Format()
+	_, beatErr := heartbeat.Format(start)
+	if err := cmp.Or(nameErr, rowErr, beatErr); err != nil {
+		return nil, refuse(err)
+	}
+	if err := m.Config.Root.Register(row); err != nil {
+		return nil, err
+	}
+	return m.Beat(name, start)
+}
+
+// Assign records a lane's issue and branch, unless another live lane holds the branch.
+func (m *Monitor) Assign(ctx context.Context, name, issue, branch string) error {
+	lane, nameErr := rundir.ParseName(name)
+	number, issueErr := rundir.ParseIssue(issue)
+	if err := cmp.Or(nameErr, issueErr, rundir.CheckBranch(branch)); err != nil {
+		return refuse(err)
+	}
+	if err := os.MkdirAll(string(m.Config.Root), 0o777); err != nil {
+		return err
+	}
+	unlock, err := m.Config.Root.Lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	roster, err := rundir.ReadRoster(m.Config)
+	if err != nil {
+		return err
+	}
+	own := roster.Lane(lane)
+	if own.Retired != "" {
+		return refuse(fmt.Errorf("lane %s is retired: %s", lane, own.Retired))
+	}
+	for _, other := range holders(roster)[branch] {
+		if other.Name != lane && sameRepo(other, own) {
+			return refuse(fmt.Errorf("lane %s holds branch %s: %s", other.Name, branch, other.Assignment.Source))
+		}
+	}
+	return m.Config.Root.Assign(time.Now(), number, lane, branch)
+}
+
+// holders maps each branch to the live lanes that are assigned to it, counting
+// those that have yet to register.
+func holders(roster *rundir.Roster) map[string][]*rundir.Lane {
+	lanes := roster.Sorted()
+	accounted := map[rundir.Name]bool{}
+	for _, lane := range lanes {
+		for ; lane != nil; lane = lane.Predecessor {
+			accounted[lane.Name] = true
+		}
+	}
+	for _, a := range roster.Assignments {
+		if !accounted[a.Lane] {
+			accounted[a.Lane], lanes = true, append(lanes, roster.Lane(a.Lane))
+		}
+	}
+	held := map[string][]*rundir.Lane{}
+	for _, lane := range lanes {
+		if branch := lane.Assignment.Branch; branch != "" && lane.Retired == "" {
+			held[branch] = append(held[branch], lane)
+		}
+	}
+	return held
+}
+
+// sameRepo takes a lane whose repository is not known to share any.
+func sameRepo(a, b *rundir.Lane) bool {
+	return a.Config.Repo == b.Config.Repo || a.Config.Repo == "" || b.Config.Repo == ""
+}
