@@ -16,6 +16,16 @@ import (
 // Env looks up an environment variable, as os.Getenv does.
 type Env func(name string) string
 
+// With is the same environment with one variable set.
+func (env Env) With(name, value string) Env {
+	return func(wanted string) string {
+		if wanted == name {
+			return value
+		}
+		return env(wanted)
+	}
+}
+
 // Home is the user's home directory, or "" when HOME is not an absolute path.
 func (env Env) Home() string { return absolute(env("HOME")) }
 
@@ -23,10 +33,15 @@ func (env Env) Home() string { return absolute(env("HOME")) }
 // on HOME alone, because cron, systemd and a login shell agree on little else.
 func (env Env) StateDir() string { return under(env.Home(), ".swarph") }
 
-// RegistryDir is where registered cell files are, or "" without a home.
-func (env Env) RegistryDir() string {
-	return under(cmp.Or(absolute(env("XDG_CONFIG_HOME")), under(env.Home(), ".config")), "swarph/cells")
+// ConfigHome is XDG_CONFIG_HOME or its default, or "" without a home.
+func (env Env) ConfigHome() string {
+	return cmp.Or(absolute(env("XDG_CONFIG_HOME")), under(env.Home(), ".config"))
 }
+
+// RegistryDir is where registered cell files are, or "" without a home.
+func (env Env) RegistryDir() string { return under(env.ConfigHome(), registryPath) }
+
+const registryPath = "swarph/cells"
 
 // StartDir is where the session was started. The working directory is second
 // choice: a hook's follows every cd, even into another cell.

@@ -12,15 +12,17 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/internal/hint"
+	"swarph/internal/parallel"
 )
 
 // Resolver finds cells. It reads the registered files once, on first need, so
 // make a new one to see later changes. It is safe for concurrent use.
 type Resolver struct {
-	env      Env
-	uid      uint32
-	registry func() *registry
-	realHome func() string
+	env          Env
+	uid          uint32
+	registry     func() *registry
+	realHome     func() string
+	byConfigHome parallel.Memo[string, *Resolver]
 }
 
 // NewResolver returns a resolver for the given environment.

@@ -66,23 +66,18 @@ func (r *Resolver) byRegistration(role cellyaml.Role) (Cell, error) {
 }
 
 func (r *Resolver) byJournal(role cellyaml.Role, path string) (Cell, error) {
-	file, ok := r.stillNames(path, role)
-	if !ok {
+	if _, ok := r.stillNames(path, role); !ok {
 		return Cell{}, nil
 	}
-	if filepath.Base(path) == cellyaml.Name {
+	configHome, registered := strings.CutSuffix(filepath.Dir(path), "/"+registryPath)
+	if !registered {
 		return r.FromDir(filepath.Dir(path))
 	}
-	// The hook's XDG_CONFIG_HOME differs from ours, as it does under cron.
-	file, err := cellyaml.LoadRegistered(file.Path, r.env.Home())
-	if err != nil {
-		return Cell{}, err
-	}
-	dir, err := filepath.EvalSymlinks(file.Cwd)
-	if err != nil {
-		return Cell{}, fmt.Errorf("%s: %w", path, err)
-	}
-	return newCell(file, SourceRegistered, dir, r.env.tempDir(dir)), nil
+	// The hook's XDG_CONFIG_HOME may differ from ours, as it does under cron.
+	theirs, _ := r.byConfigHome.Get(configHome, func() (*Resolver, error) {
+		return NewResolver(r.env.With("XDG_CONFIG_HOME", configHome)), nil
+	})
+	return theirs.byRegistration(role)
 }
 
 // recollection is what the end of a role's journal says of where it lives: the

@@ -158,10 +158,17 @@ func TestFromRole(t *testing.T) {
 }
 
 func TestFromRoleUnderCron(t *testing.T) {
-	m := layout{"a/": "", "xdg/swarph/cells/a.yaml": "role: a\ncwd: @/a\ntmux_session: work"}.build(t)
+	// This role's registered file has the name of a directory's own.
+	m := layout{"a/": "", "xdg/swarph/cells/cell.yaml": "role: cell\ncwd: @/a\ntmux_session: work"}.build(t)
 	fire(m.With("XDG_CONFIG_HOME="+m.Path("xdg")), "a")
-	cell, err := NewResolver(m.With("TMPDIR=").Getenv).FromRole("a", "")
-	if err != nil || cell.TmuxSession != "work" || cell.Dir != m.Path("a") || cell.Cursor != m.Path("tmp/a-cursor.json") {
+	cell, err := NewResolver(m.With("TMPDIR=").Getenv).FromRole("cell", "")
+	if err != nil || cell.TmuxSession != "work" || cell.Dir != m.Path("a") || cell.Cursor != m.Path("tmp/cell-cursor.json") {
 		t.Errorf("got %+v, %v", cell, err)
+	}
+	for _, own := range []string{"role: other", "{broken"} {
+		m.Write("a/cell.yaml", own)
+		if cell, err := NewResolver(m.Getenv).FromRole("cell", ""); err == nil {
+			t.Errorf("with %q there, the hook would not touch %s", own, cell.Marker)
+		}
 	}
 }
