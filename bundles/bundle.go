@@ -2,7 +2,11 @@
 // events that run it.
 package bundles
 
-import "swarph/internal/shell"
+import (
+	"strings"
+
+	"swarph/internal/shell"
+)
 
 // Binding runs a bundle's script on one event. An empty matcher matches all.
 type Binding struct {
@@ -47,4 +51,13 @@ func ActivityMarker(binary string) Bundle {
 		Bindings:       []Binding{{Event: "PreToolUse"}, {Event: "Stop"}, {Event: "StopFailure"}},
 		TimeoutSeconds: 5,
 	}
+}
+
+// BinaryOf returns the swarph binary that an installed activity-marker script runs.
+// It reports false for a script that this program did not write.
+func BinaryOf(script []byte) (string, bool) {
+	rest, head := strings.CutPrefix(string(script), scriptHead)
+	quoted, tail := strings.CutSuffix(rest, scriptTail)
+	binary, word := shell.Unquote(quoted, "")
+	return binary, head && tail && word
 }

@@ -65,6 +65,8 @@ type edit struct {
 	before file
 	after  []byte
 	mode   fs.FileMode
+	// bookkeeping marks a file whose text would only clutter a diff.
+	bookkeeping bool
 }
 
 // planFile plans a file of ours. One that exists keeps its mode, as long as its

@@ -59,7 +59,7 @@ func (f fixture) timesBound(text string) map[string]int {
 	for event, groups := range settings.Hooks {
 		for _, group := range groups {
 			for _, hook := range group.Hooks {
-				if hook.Command == f.Target.Command(marker) && hook.Type == "command" && hook.Timeout == 5 && group.Matcher == "" {
+				if hook.Command == f.Target.command(marker) && hook.Type == "command" && hook.Timeout == 5 && group.Matcher == "" {
 					counts[event]++
 				}
 			}

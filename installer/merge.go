@@ -67,8 +67,8 @@ func (t Target) nextEdit(doc jsondoc.Doc, b bundles.Bundle, found []entry, want 
 		}
 		missing = slices.Delete(missing, i, i+1)
 
-		if command := e.Member("command"); command.Str != t.Command(b) {
-			return command.Replace(string(gjson.AppendJSONString(nil, t.Command(b)))), true
+		if command := e.Member("command"); command.Str != t.command(b) {
+			return command.Replace(string(gjson.AppendJSONString(nil, t.command(b)))), true
 		}
 		switch timeout := e.Member("timeout"); {
 		case b.TimeoutSeconds == 0 || timeout.Num == float64(b.TimeoutSeconds):
@@ -102,7 +102,7 @@ func (e entry) remove() jsondoc.Doc {
 func (t Target) bind(doc jsondoc.Doc, b bundles.Bundle, binding bundles.Binding) jsondoc.Doc {
 	// sjson fails only on a malformed path, and these are constants.
 	group, _ := sjson.Set(`{"matcher":"","hooks":[{"type":"command"}]}`, "matcher", binding.Matcher)
-	group, _ = sjson.Set(group, "hooks.0.command", t.Command(b))
+	group, _ = sjson.Set(group, "hooks.0.command", t.command(b))
 	if b.TimeoutSeconds > 0 {
 		group, _ = sjson.Set(group, "hooks.0.timeout", b.TimeoutSeconds)
 	}

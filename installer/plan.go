@@ -11,6 +11,7 @@ import (
 	"swarph/bundles"
 	"swarph/internal/claude"
 	"swarph/internal/hint"
+	"swarph/internal/jsondoc"
 )
 
 // Change is a planned install or uninstall. Planning writes nothing.
@@ -22,27 +23,40 @@ type Change struct {
 
 // Install plans to write the bundle's script and make its entries in the
 // settings exactly its bindings. Entries that already run the script are adopted.
+// A local bundle is also recorded, for Local.
 func (t Target) Install(b bundles.Bundle) (Change, error) {
 	if path := t.ScriptPath(b); !utf8.ValidString(path) {
 		return Change{}, fmt.Errorf("%q is not UTF-8, so settings.json cannot name it", path)
 	}
-	settings, err := t.planSettings(b, b.Bindings)
+	script, err := planFile(t.ScriptPath(b), b.Script, 0o755)
+	var record edit
+	var earlier bundles.Bundle
+	if err == nil && b.Name != bundles.ActivityMarkerName {
+		record, earlier, err = t.planRecord(b, script.before)
+	}
 	if err != nil {
 		return Change{}, err
 	}
-	script, err := planFile(t.ScriptPath(b), b.Script, 0o755)
+	settings, err := t.planSettings(func(doc jsondoc.Doc) (_ jsondoc.Doc, err error) {
+		if earlier.Name != "" && earlier.ScriptName != b.ScriptName {
+			if doc, err = t.converge(doc, earlier, nil); err != nil {
+				return doc, err
+			}
+		}
+		return t.converge(doc, b, b.Bindings)
+	})
 	if err != nil {
 		return Change{}, err
 	}
 	// Live sessions pick the settings up at once, so the script goes first.
-	return t.change(func() (Change, error) { return t.Install(b) }, script, settings)
+	return t.change(func() (Change, error) { return t.Install(b) }, script, settings, record)
 }
 
 // Uninstall plans to remove the bundle's entries and the containers they leave
 // empty. The script stays: live sessions run it until they reload, and so may
 // another settings file, and a missing script fails every tool call's hook.
 func (t Target) Uninstall(b bundles.Bundle) (Change, error) {
-	settings, err := t.planSettings(b, nil)
+	settings, err := t.planSettings(func(doc jsondoc.Doc) (jsondoc.Doc, error) { return t.converge(doc, b, nil) })
 	if err != nil {
 		return Change{}, err
 	}
@@ -63,7 +77,7 @@ func (t Target) change(replan func() (Change, error), edits ...edit) (Change, er
 	return c, nil
 }
 
-func (t Target) planSettings(b bundles.Bundle, want []bundles.Binding) (edit, error) {
+func (t Target) planSettings(merge func(jsondoc.Doc) (jsondoc.Doc, error)) (edit, error) {
 	before, err := readFile(t.Settings)
 	if err != nil {
 		return edit{}, err
@@ -71,7 +85,7 @@ func (t Target) planSettings(b bundles.Bundle, want []bundles.Binding) (edit, er
 	doc, err := claude.ParseSettings(t.Settings, before.text)
 	merged := doc
 	if err == nil {
-		merged, err = t.converge(doc, b, want)
+		merged, err = merge(doc)
 	}
 	if err != nil {
 		return edit{}, hint.Wrap(fmt.Errorf("%w; the file is unchanged", err), "mend it there, then run this again")
@@ -90,6 +104,10 @@ func (c Change) Empty() bool { return len(c.edits) == 0 }
 func (c Change) Diff() string {
 	var text strings.Builder
 	for _, e := range c.edits {
+		if e.bookkeeping {
+			fmt.Fprintf(&text, "record the bundle in %s\n", e.before.path)
+			continue
+		}
 		from := e.before.path
 		if e.before.info == nil {
 			from = "/dev/null"

@@ -26,6 +26,10 @@ type Status struct {
 	State State
 	// Bindings and Script say what is wrong with each, or are "".
 	Bindings, Script string
+	// BoundOnce reports whether each binding is there exactly once, and no other.
+	BoundOnce bool
+	// Command is what the settings run, as they spell it, or "".
+	Command string
 }
 
 // Status compares what is in place with what Install would leave.
@@ -49,7 +53,10 @@ func (t Target) Status(b bundles.Bundle) (Status, error) {
 		}
 	}
 
-	var s Status
+	s := Status{BoundOnce: len(missing) == 0 && len(found) == len(b.Bindings)}
+	if len(found) > 0 {
+		s.Command = found[0].Member("command").Str
+	}
 	switch _, differs := t.nextEdit(doc, b, found, b.Bindings); {
 	case len(missing) > 0:
 		s.Bindings = "not bound to " + strings.Join(missing, ", ")
@@ -72,7 +79,7 @@ func (t Target) Status(b bundles.Bundle) (Status, error) {
 		s.State = Available
 	case len(missing) > 0 || !runnable:
 		s.State = PartlyInstalled
-	case s != Status{}:
+	case s.Bindings != "" || s.Script != "":
 		s.State = Outdated
 	default:
 		s.State = Installed

@@ -4,10 +4,10 @@
 package installer
 
 import (
-	"os"
 	"path/filepath"
 
 	"swarph/bundles"
+	"swarph/internal/plainfile"
 	"swarph/internal/shell"
 )
 
@@ -26,8 +26,8 @@ func (t Target) own(names ...string) string {
 // ScriptPath is where a bundle's script is installed.
 func (t Target) ScriptPath(b bundles.Bundle) string { return t.own("hooks", b.ScriptName) }
 
-// Command is what settings.json runs for a bundle.
-func (t Target) Command(b bundles.Bundle) string { return shell.Word(t.ScriptPath(b)) }
+// command is what settings.json runs for a bundle.
+func (t Target) command(b bundles.Bundle) string { return shell.Word(t.ScriptPath(b)) }
 
 // runs reports whether a command is the bundle's script, however it is spelt.
 // The Python swarph writes the path unquoted and with links resolved.
@@ -35,15 +35,9 @@ func (t Target) runs(command string, b bundles.Bundle) bool {
 	word, _ := shell.Unquote(command, t.Home)
 	script := t.ScriptPath(b)
 	for _, path := range [...]string{command, word} {
-		if path == script || filepath.IsAbs(path) && filepath.Base(path) == b.ScriptName && sameDir(filepath.Dir(path), filepath.Dir(script)) {
+		if path == script || filepath.IsAbs(path) && filepath.Base(path) == b.ScriptName && plainfile.SameDir(filepath.Dir(path), filepath.Dir(script)) {
 			return true
 		}
 	}
 	return false
-}
-
-func sameDir(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return a == b || errA == nil && errB == nil && os.SameFile(first, second)
 }

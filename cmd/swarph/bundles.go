@@ -2,8 +2,11 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -29,11 +32,12 @@ func (c *call) installCommand() *node {
 	return &node{
 		Command: cli.Command{
 			Name: "install", Aliases: []string{"add"}, Usage: "write a bundle's script and bind it in settings.json",
-			Flags: changeFlags(), Action: c.install,
+			Flags: append(changeFlags(), switchFlag("allow-unknown-event", "bind an event that only a newer Claude Code knows")), Action: c.install,
 		},
-		args:    "BUNDLE",
-		about:   "Prints the diff. It reaches every live session at once, so on a terminal it asks first.",
-		example: "swarph hooks install activity-marker --dry-run",
+		args: "BUNDLE",
+		about: "BUNDLE is activity-marker, or the path of a directory with a hook.json. It prints the diff.\n" +
+			"That reaches every live session at once, so on a terminal it asks first.",
+		example: "swarph hooks install activity-marker --dry-run\nswarph hooks install ./my-bundle --yes",
 	}
 }
 
@@ -58,36 +62,59 @@ func (c *call) listCommand() *node {
 	}
 }
 
-// catalog returns where bundles go, and those that can be named.
-func (c *call) catalog(ctx *cli.Context) (installer.Target, []bundles.Bundle, error) {
+func (c *call) target(ctx *cli.Context) (installer.Target, error) {
 	settings, err := filepath.Abs(cmp.Or(ctx.String("settings"), claude.SettingsPath(c.env)))
-	binary, binaryErr := c.binary()
-	target := installer.Target{Home: c.env.Home(), Settings: settings}
-	return target, []bundles.Bundle{bundles.ActivityMarker(binary)}, cmp.Or(c.needHome(), err, binaryErr)
+	return installer.Target{Home: c.env.Home(), Settings: settings}, cmp.Or(c.needHome(), err)
 }
 
-func findBundle(name string, known []bundles.Bundle) (bundles.Bundle, error) {
-	var names []string
-	for _, b := range known {
-		if b.Name == name {
-			return b, nil
-		}
-		names = append(names, b.Name)
+// known returns the bundles that can be named: the built-in, then the local ones.
+func (c *call) known(target installer.Target) []bundles.Bundle {
+	local, err := target.Local()
+	binary, binaryErr := c.binary()
+	if err = errors.Join(err, binaryErr); err != nil {
+		c.report(fmt.Errorf("warning: %w", err))
 	}
-	nearest := cmp.Or(suggest.Nearest(name, names), bundles.ActivityMarkerName)
-	return bundles.Bundle{}, failure{hint.Wrap(fmt.Errorf("unknown bundle %q", name), fmt.Sprintf("did you mean %q?", nearest)), exitBadCall}
+	return append([]bundles.Bundle{bundles.ActivityMarker(binary)}, local...)
+}
+
+func isPath(arg string) bool { return strings.Contains(arg, "/") || arg == "." || arg == ".." }
+
+// chosenBundle is the one that the argument names, or that is in the directory it names.
+func (c *call) chosenBundle(ctx *cli.Context) (installer.Target, bundles.Bundle, error) {
+	arg := ctx.Args().First()
+	target, err := c.target(ctx)
+	if err != nil {
+		return target, bundles.Bundle{}, err
+	}
+	if isPath(arg) {
+		bundle, err := bundles.Load(arg)
+		return target, bundle, err
+	}
+	var names []string
+	for _, bundle := range c.known(target) {
+		if bundle.Name == arg {
+			return target, bundle, nil
+		}
+		names = append(names, bundle.Name)
+	}
+	remedy := `see "swarph hooks list"; a local bundle is given as a path, such as ./` + arg
+	if _, err := os.Stat(filepath.Join(arg, "hook.json")); err != nil && suggest.Nearest(arg, names) != "" {
+		remedy = fmt.Sprintf("did you mean %q?", suggest.Nearest(arg, names))
+	}
+	return target, bundles.Bundle{}, failure{hint.Wrap(fmt.Errorf("unknown bundle %q", arg), remedy), exitBadCall}
 }
 
 func (c *call) install(ctx *cli.Context) error {
-	target, known, err := c.catalog(ctx)
-	if err != nil {
-		return err
+	target, bundle, err := c.chosenBundle(ctx)
+	local := bundle.Name != bundles.ActivityMarkerName
+	switch {
+	case err != nil:
+	case !local:
+		_, err = c.lastingBinary()
+	case !ctx.Bool("allow-unknown-event"):
+		err = bundle.CheckEvents()
 	}
-	bundle, err := findBundle(ctx.Args().First(), known)
 	if err != nil {
-		return err
-	}
-	if _, err := c.lastingBinary(); err != nil {
 		return err
 	}
 	change, err := target.Install(bundle)
@@ -98,17 +125,22 @@ func (c *call) install(ctx *cli.Context) error {
 		c.say("%s is already installed in %s; nothing to change.", bundle.Name, target.Settings)
 		return nil
 	}
-	return c.apply(ctx, change, fmt.Sprintf("Installed %s. Running sessions pick it up within seconds.", bundle.Name))
+	// The diff shows the whole of a new script, and only of a new one.
+	if _, err := os.Stat(target.ScriptPath(bundle)); err == nil && local {
+		fmt.Fprint(c.stdout, display.Text(fmt.Sprintf("Every session will run %s:\n\n%s\n", bundle.ScriptName, bundle.Script)))
+	}
+	return c.apply(ctx, change, local, fmt.Sprintf("Installed %s. Running sessions pick it up within seconds.", bundle.Name))
 }
 
 func (c *call) uninstall(ctx *cli.Context) error {
-	target, known, err := c.catalog(ctx)
+	target, bundle, err := c.chosenBundle(ctx)
 	if err != nil {
 		return err
 	}
-	bundle, err := findBundle(ctx.Args().First(), known)
-	if err != nil {
-		return err
+	for _, installed := range c.known(target) {
+		if installed.Name == bundle.Name {
+			bundle = installed // The directory may have changed since.
+		}
 	}
 	change, err := target.Uninstall(bundle)
 	if err != nil {
@@ -118,19 +150,24 @@ func (c *call) uninstall(ctx *cli.Context) error {
 		c.say("%s is not installed in %s; nothing to change.", bundle.Name, target.Settings)
 		return nil
 	}
-	return c.apply(ctx, change, fmt.Sprintf("Uninstalled %s. %s stays, for sessions that have yet to reload.", bundle.Name, target.ScriptPath(bundle)))
+	return c.apply(ctx, change, false, fmt.Sprintf("Uninstalled %s. %s stays, for sessions that have yet to reload.", bundle.Name, target.ScriptPath(bundle)))
 }
 
-func (c *call) apply(ctx *cli.Context, change installer.Change, done string) error {
+// apply shows a change and makes it. Without a terminal the command itself is the
+// consent, unless the change needs a yes.
+func (c *call) apply(ctx *cli.Context, change installer.Change, needsYes bool, done string) error {
 	fmt.Fprint(c.stdout, display.Text(change.Diff()))
-	if ctx.Bool("dry-run") {
+	switch {
+	case ctx.Bool("dry-run"):
 		c.say("Dry run: nothing was written.")
 		return nil
-	}
-	if !ctx.Bool("yes") && isTerminal(c.stdin) {
+	case ctx.Bool("yes"):
+	case isTerminal(c.stdin):
 		if err := c.confirm("This changes every running Claude Code session. Go ahead?"); err != nil {
 			return err
 		}
+	case needsYes:
+		return hint.Wrap(errors.New("a local bundle needs a yes; nothing was written"), "read the script above, then give --yes")
 	}
 	backups, err := change.Apply(ctx.Context)
 	for _, backup := range backups {
@@ -143,7 +180,7 @@ func (c *call) apply(ctx *cli.Context, change installer.Change, done string) err
 }
 
 func (c *call) listBundles(ctx *cli.Context) error {
-	target, known, err := c.catalog(ctx)
+	target, err := c.target(ctx)
 	if err != nil {
 		return err
 	}
@@ -155,7 +192,7 @@ func (c *call) listBundles(ctx *cli.Context) error {
 	}
 	var rows []row
 	table := display.Table{{"BUNDLE", "STATE", "NOTE"}}
-	for _, bundle := range known {
+	for _, bundle := range c.known(target) {
 		status, err := target.Status(bundle)
 		if err != nil {
 			return err

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"swarph/internal/jsondoc"
-	"swarph/internal/plainfile"
+	"swarph/internal/textfile"
 )
 
 // ConfigDir is the directory of the user's settings and the session files.
@@ -28,13 +28,14 @@ func SettingsPath(getenv func(string) string) string {
 // SettingsLimitMB is the size of the largest settings file that is read.
 const SettingsLimitMB = 16
 
-// ReadSettings reads a settings file. See ParseSettings.
+// ReadSettings reads a settings file as the client does, UTF-16 included. The
+// result is for looking at: it may not be the file's own bytes.
 func ReadSettings(path string) (jsondoc.Doc, error) {
-	text, err := plainfile.Read(path, SettingsLimitMB)
+	text, err := textfile.Read(path, SettingsLimitMB)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return jsondoc.Doc{}, err
 	}
-	return ParseSettings(path, text)
+	return ParseSettings(path, []byte(text))
 }
 
 // ParseSettings refuses what the client would not load. An empty file is {}.

@@ -4,6 +4,7 @@ package jsondoc
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -134,6 +135,17 @@ func (v Value) Unique(keys ...string) error {
 // Errorf returns an error that starts with the file and the value's line.
 func (v Value) Errorf(format string, args ...any) error {
 	return v.doc.errorAt(v.start, fmt.Sprintf(format, args...))
+}
+
+// Optional returns a member that may be missing or null. If it is doubled or of
+// another kind, that goes into fault, unless an earlier fault is there.
+func (v Value) Optional(key string, kind Kind, fault *error) Value {
+	member := v.Member(key)
+	if member.Type == gjson.Null {
+		return Value{}
+	}
+	*fault = cmp.Or(*fault, v.Unique(key), member.Expect(kind))
+	return member
 }
 
 // Kind is a JSON type, named as it reads in a sentence.

@@ -12,6 +12,7 @@ import (
 	"swarph/hooks"
 	"swarph/internal/claude"
 	"swarph/internal/jsonl"
+	"swarph/internal/plainfile"
 )
 
 const (
@@ -36,7 +37,7 @@ func (o *observation) homeOf(e hooks.Entry) string {
 	switch {
 	case e.CellFile != "" && e.CellFile == o.cell.File:
 		return o.cell.Dir
-	case filepath.Base(e.CellFile) == cellyaml.Name:
+	case filepath.Base(e.CellFile) == cellyaml.Name && strings.HasPrefix(e.ProjectDir+"/", filepath.Dir(e.CellFile)+"/"):
 		return filepath.Dir(e.CellFile)
 	case o.cell.File != "" && strings.HasPrefix(e.ProjectDir, o.cell.Dir+"/"):
 		return o.cell.Dir
@@ -48,7 +49,7 @@ func (o *observation) alsoUsedFrom(dir string) {
 	if slices.Contains(o.otherDirs, dir) {
 		return
 	}
-	if _, err := os.Stat(dir); err == nil && !sameDir(dir, o.cell.Dir) {
+	if _, err := os.Stat(dir); err == nil && !plainfile.SameDir(dir, o.cell.Dir) {
 		o.otherDirs = append(o.otherDirs, dir)
 		o.note("role %s is in use from two directories: %s and %s", o.cell.Role, o.cell.Dir, dir)
 	}

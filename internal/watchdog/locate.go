@@ -13,6 +13,7 @@ import (
 	"swarph/internal/claude"
 	"swarph/internal/command"
 	"swarph/internal/proc"
+	"swarph/internal/plainfile"
 	"swarph/internal/shell"
 	"swarph/internal/tmux"
 )
@@ -99,16 +100,7 @@ func (o *observation) startedHere(s *session) bool {
 	}
 	// "claude --worktree" moves there before it says where it is.
 	launched, _, _ := strings.Cut(dir, "/.claude/worktrees/")
-	return o.isRemembered(s) || sameDir(dir, o.cell.Dir) || sameDir(launched, o.cell.Dir)
-}
-
-func sameDir(a, b string) bool {
-	if a == b {
-		return a != ""
-	}
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
+	return o.isRemembered(s) || plainfile.SameDir(dir, o.cell.Dir) || plainfile.SameDir(launched, o.cell.Dir)
 }
 
 func (o *observation) isOwn(ctx context.Context, s *session) bool {

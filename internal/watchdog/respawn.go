@@ -11,6 +11,7 @@ import (
 
 	"swarph/hooks"
 	"swarph/internal/claude"
+	"swarph/internal/plainfile"
 	"swarph/internal/shell"
 )
 
@@ -75,7 +76,7 @@ func (o *observation) script(v Verdict) (string, error) {
 	if _, err := os.Stat(o.cell.Dir); err != nil {
 		return "", err
 	}
-	if !sameDir(c.Dir, o.cell.Dir) {
+	if !plainfile.SameDir(c.Dir, o.cell.Dir) {
 		return "", fmt.Errorf("its client was started in %s, but the cell is now in %s; start it there by hand", c.Dir, o.cell.Dir)
 	}
 	prompt := respawnPrompt

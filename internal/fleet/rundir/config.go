@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"swarph/internal/hint"
 	"swarph/internal/jsondoc"
 	"swarph/internal/textfile"
@@ -78,14 +76,8 @@ func (c *Config) read(path string) error {
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
 
-	// get returns a member of the right kind, and keeps the first fault in err.
 	get := func(object jsondoc.Value, key string, kind jsondoc.Kind) jsondoc.Value {
-		value := object.Member(key)
-		if value.Type == gjson.Null {
-			return jsondoc.Value{}
-		}
-		err = cmp.Or(err, object.Unique(key), value.Expect(kind))
-		return value
+		return object.Optional(key, kind, &err)
 	}
 	from := func(path string) string {
 		if filepath.IsAbs(path) {

@@ -1,0 +1,102 @@
+package bundles
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"swarph/cellyaml"
+	"swarph/internal/claude"
+	"swarph/internal/hint"
+	"swarph/internal/jsondoc"
+	"swarph/internal/plainfile"
+	"swarph/internal/suggest"
+	"swarph/internal/textfile"
+)
+
+const (
+	manifestLimitMB = 1
+	scriptLimitMB   = 4
+)
+
+// Load reads a local bundle: a directory with hook.json and the script it names.
+// It does not judge the events' names; see CheckEvents.
+func Load(dir string) (Bundle, error) {
+	path := filepath.Join(dir, "hook.json")
+	text, err := textfile.Read(path, manifestLimitMB)
+	if err != nil {
+		return Bundle{}, err
+	}
+	doc, err := jsondoc.Parse(path, []byte(text))
+	if err != nil {
+		return Bundle{}, err
+	}
+	b, err := fromManifest(doc.Root())
+	if err != nil {
+		return Bundle{}, err
+	}
+	path = filepath.Join(dir, b.ScriptName)
+	if b.Script, err = plainfile.Read(path, scriptLimitMB); err != nil {
+		return Bundle{}, err
+	}
+	// Any of these would show "hook failed" on every event.
+	switch first, _, _ := bytes.Cut(b.Script, []byte("\n")); {
+	case len(b.Script) == 0:
+		err = fmt.Errorf("%s is empty", path)
+	case bytes.HasSuffix(first, []byte("\r")), bytes.HasPrefix(first, []byte("\ufeff")), bytes.HasPrefix(first, []byte("\xff\xfe")):
+		err = fmt.Errorf("%s:1: a script cannot run with CRLF line ends or a byte-order mark; save it as plain UTF-8 with LF", path)
+	}
+	return b, err
+}
+
+func fromManifest(root jsondoc.Value) (b Bundle, err error) {
+	text := func(object jsondoc.Value, key string, required bool) string {
+		value := object.Optional(key, jsondoc.String, &err)
+		if required && value.Str == "" {
+			err = cmp.Or(err, object.Errorf("%q is missing or empty", key))
+		}
+		return value.Str
+	}
+	b.Name, b.Description, b.ScriptName = text(root, "name", true), text(root, "description", false), text(root, "script_name", true)
+	for _, item := range root.Optional("bindings", jsondoc.Array, &err).Children() {
+		err = cmp.Or(err, item.Expect(jsondoc.Object))
+		binding := Binding{Event: text(item, "event", true), Matcher: text(item, "matcher", false)}
+		if !slices.Contains(b.Bindings, binding) {
+			b.Bindings = append(b.Bindings, binding)
+		}
+	}
+	_, nameErr := cellyaml.ParseRole(b.Name)
+	oddChar := func(r rune) bool { return r == '/' || r == '\\' || r == unicode.ReplacementChar || !unicode.IsPrint(r) }
+	switch {
+	case err != nil:
+	case nameErr != nil:
+		err = root.Member("name").Errorf(`the name %.80q must be letters, digits, ".", "_" or "-"`, b.Name)
+	case strings.EqualFold(b.Name, ActivityMarkerName):
+		err = root.Member("name").Errorf("%s is the name of the built-in bundle", b.Name)
+	case b.ScriptName[0] == '.' || strings.ContainsFunc(b.ScriptName, oddChar):
+		err = root.Member("script_name").Errorf("script_name %.80q must be a plain file name, so that it stays in the hooks directory", b.ScriptName)
+	case len(b.Bindings) == 0:
+		err = root.Errorf(`"bindings" is missing or empty`)
+	}
+	return b, err
+}
+
+// CheckEvents is an error if the bundle binds an event that Claude Code is not
+// known to have, since that stops the client from starting.
+func (b Bundle) CheckEvents() error {
+	for _, binding := range b.Bindings {
+		if slices.Contains(claude.Events(), binding.Event) {
+			continue
+		}
+		remedy := "if your client is newer and knows it, give --allow-unknown-event"
+		if nearest := suggest.Nearest(binding.Event, claude.Events()); nearest != "" {
+			remedy = fmt.Sprintf("did you mean %q? Or, %s", nearest, remedy)
+		}
+		return hint.Wrap(fmt.Errorf("unknown event %.80q in %s, which would stop Claude Code from starting", binding.Event, b.Name), remedy)
+	}
+	return nil
+}

@@ -1,0 +1,82 @@
+package installer
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"swarph/bundles"
+	"swarph/internal/hint"
+	"swarph/internal/plainfile"
+	"swarph/internal/shell"
+)
+
+const recordVersion = 1
+
+// record is a local bundle as it was last installed. It holds the script, so the
+// directory that the bundle came from is not needed again.
+type record struct {
+	Version     int               `json:"v"`
+	Name        string            `json:"name"`
+	Description string            `json:"description"`
+	ScriptName  string            `json:"script_name"`
+	Bindings    []bundles.Binding `json:"bindings"`
+	Script      []byte            `json:"script"`
+}
+
+func (t Target) recordPath(name string) string { return t.own("bundles", name+".json") }
+
+// Local returns the local bundles that have been installed, sorted by name. With
+// an error it still returns those that could be read.
+func (t Target) Local() (local []bundles.Bundle, failed error) {
+	entries, err := os.ReadDir(t.own("bundles"))
+	if !os.IsNotExist(err) {
+		failed = err
+	}
+	for _, entry := range entries {
+		name, isRecord := strings.CutSuffix(entry.Name(), ".json")
+		if !isRecord || strings.HasPrefix(name, ".") {
+			continue
+		}
+		var r record
+		text, err := plainfile.Read(t.recordPath(name), 16)
+		if err == nil && (json.Unmarshal(text, &r) != nil || r.Version != recordVersion || r.Name != name) {
+			err = fmt.Errorf("%s is not a bundle record in format %d", t.recordPath(name), recordVersion)
+		}
+		if failed = errors.Join(failed, err); err == nil {
+			local = append(local, bundles.Bundle{Name: r.Name, Description: r.Description, ScriptName: r.ScriptName, Script: r.Script, Bindings: r.Bindings})
+		}
+	}
+	return local, failed
+}
+
+// planRecord plans to remember a local bundle, and returns the version that it
+// supersedes, if any. It refuses a script name that is not the bundle's to take.
+func (t Target) planRecord(b bundles.Bundle, script file) (e edit, earlier bundles.Bundle, err error) {
+	others, err := t.Local()
+	if err != nil {
+		return e, earlier, err
+	}
+	for _, other := range append(others, bundles.ActivityMarker("")) {
+		// Names that differ only in case are one file on macOS.
+		switch {
+		case other.Name == b.Name:
+			earlier = other
+		case strings.EqualFold(other.ScriptName, b.ScriptName), strings.EqualFold(other.Name, b.Name):
+			return e, earlier, hint.Wrap(fmt.Errorf("%s would take the script name %s or the name of bundle %s", b.Name, other.ScriptName, other.Name), "rename it in hook.json")
+		}
+	}
+	if script.info != nil && earlier.ScriptName != b.ScriptName && !bytes.Equal(script.text, b.Script) {
+		return e, earlier, hint.Wrap(fmt.Errorf("%s is there already, and is not %s's", script.path, b.Name),
+			"give another script_name or, if it is an old copy, run: rm "+shell.Word(script.path))
+	}
+	text, err := json.MarshalIndent(record{recordVersion, b.Name, b.Description, b.ScriptName, b.Bindings, b.Script}, "", "  ")
+	if err == nil {
+		e, err = planFile(t.recordPath(b.Name), append(text, '\n'), 0o600)
+	}
+	e.bookkeeping = true
+	return e, earlier, err
+}
