@@ -7,5 +7,5 @@ set -eu
 [ "$(id -u)" = 0 ] && as_root='' || as_root=--map-root-user
 PATH=$PATH:/usr/sbin:/sbin
 # The shell stays as process 1, to reap orphans.
-exec unshare $as_root --net --pid --fork --kill-child --mount-proc \
+exec unshare ${as_root:+"$as_root"} --net --pid --fork --kill-child --mount-proc \
 	sh -c 'ip link set lo up && "$@"; exit $?' sh "$@"

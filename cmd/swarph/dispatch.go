@@ -32,7 +32,7 @@ func (c *call) root() *node {
 		Command: cli.Command{Name: "swarph", Usage: "keep watch over unattended Claude Code sessions"},
 		example: "swarph hooks install activity-marker",
 		badCall: exitBadCall, failed: exitFailed,
-		children: []*node{c.initCommand(), c.hooksCommand(), c.statusCommand(), c.watchdogCommand(), c.fleetCommand()},
+		children: []*node{c.initCommand(), c.hooksCommand(), c.statusCommand(), c.watchdogCommand(), c.fleetCommand(), c.doctorCommand()},
 	}
 }
 
@@ -45,6 +45,12 @@ func (c *call) dispatch(ctx context.Context, args []string) error {
 		HideHelpCommand: true, DisableSliceFlagSeparator: true,
 		ExitErrHandler: func(*cli.Context, error) {},
 	}
+	if words, completing := cutCompletion(args); completing {
+		// urfave's own route to this runs the command when the line holds a "--".
+		target, _, _ := root.reorder(words)
+		cli.DefaultCompleteWithFlags(&target.Command)(cli.NewContext(app, nil, nil))
+		return nil
+	}
 	target, ordered, err := root.reorder(args)
 	if err != nil {
 		return failure{err, target.badCall}
@@ -54,6 +60,12 @@ func (c *call) dispatch(ctx context.Context, args []string) error {
 		return err
 	}
 	return failure{err, target.failed}
+}
+
+// cutCompletion recognises the call that urfave's completion scripts make.
+func cutCompletion(args []string) (words []string, completing bool) {
+	last := len(args) - 1
+	return args[:max(last, 0)], last >= 0 && args[last] == "--generate-bash-completion"
 }
 
 // prepare fills in the urfave commands from the tree.
@@ -174,10 +186,4 @@ func (n *node) unknown(kind, word string, known []string) error {
 		return hint.Wrap(err, fmt.Sprintf("did you mean %q?", nearest))
 	}
 	return n.seeHelp(err)
-}
-
-func jsonFlag() cli.Flag { return switchFlag("json", "print JSON") }
-
-func switchFlag(name, usage string) *cli.BoolFlag {
-	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
 }

@@ -21,8 +21,6 @@ const exitLook exitCode = 1
 // fleetAction is the action of a command that works on a run.
 type fleetAction func(*cli.Context, *fleet.Monitor) error
 
-func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
-
 func runFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
 		textFlag("config", "the fleet's config `FILE` (default: $FLEET_CONFIG, ./fleet.config.json, ./.fleet/fleet.config.json)"),

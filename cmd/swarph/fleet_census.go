@@ -13,25 +13,34 @@ import (
 	"swarph/internal/fleet"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
+	"swarph/internal/metrics"
 	"swarph/internal/shell"
 )
 
 func (c *call) censusCommand() *node {
 	return &node{
 		Command: c.onRun("census", "class every lane, from its heartbeats and what it produces", c.census,
-			staleFlag(), switchFlag("offline", "skip the remote and the forge, which then count as unread"), jsonFlag(), deadlineFlag()),
-		about:   "Exit 1 means that there is something to read, not something to replace.",
+			staleFlag(), switchFlag("offline", "skip the remote and the forge, which then count as unread"), jsonFlag(), prometheusFlag(), deadlineFlag()),
+		about:   "Exit 1 means that there is something to read, not something to replace.\nWith --prometheus, the metrics say so and the exit is 0.",
 		example: "swarph fleet census --stale 40",
 	}
 }
 
 func (c *call) census(ctx *cli.Context, m *fleet.Monitor) error {
+	if err := oneFormat(ctx); err != nil {
+		return err
+	}
 	census, err := m.Census(ctx.Context)
 	if err != nil {
 		return err
 	}
 	if len(census.Lanes)+census.Total == 0 {
 		return fmt.Errorf("no lane is registered in %s, and none has a heartbeat file there", m.Config.Root)
+	}
+	if ctx.Bool("prometheus") {
+		// Exit 1 would stop a collector's "&& mv" just when there is something to alert on.
+		_, err := fmt.Fprint(c.stdout, metrics.Lanes(census, m.Config.Root))
+		return err
 	}
 	view := censusView{Census: census, config: m.Config}
 	for _, flag := range []string{"config", "log-root"} {

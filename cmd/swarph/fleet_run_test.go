@@ -1,19 +1,10 @@
 package main
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"io/fs"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -110,95 +101,4 @@ func (r *fleetRun) mustBe(name, class string, flags ...string) gjson.Result {
 		r.t.Fatalf("%s is not %s:\n%s%s", name, class, got.Stdout, got.Stderr)
 	}
 	return lane
-}
-
-func mustSay(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
-// snapshot is the contents and mtime of every file under some directories.
-func (r *fleetRun) snapshot(dirs ...string) map[string]string {
-	files := map[string]string{}
-	for _, dir := range dirs {
-		testenv.Must(r.t, filepath.Walk(r.Path(dir), func(path string, info fs.FileInfo, err error) error {
-			if err == nil && !info.IsDir() {
-				files[path] = fmt.Sprintf("%x %v", sha256.Sum256([]byte(r.Read(path))), info.ModTime())
-			}
-			return err
-		}))
-	}
-	return files
-}
-
-// forgeStandIn answers the real gh for acme/app, on a socket of the test's own.
-type forgeStandIn struct {
-	mu    sync.Mutex
-	pulls []string
-	// fail, if set, answers in the stand-in's place for as long as it returns true.
-	fail     func(http.ResponseWriter, *http.Request) bool
-	requests []string
-}
-
-func (r *fleetRun) withForge() *forgeStandIn {
-	r.Use("gh")
-	f := &forgeStandIn{}
-	listener, err := net.Listen("unix", r.Path("forge.sock"))
-	testenv.Must(r.t, err)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: f}}
-	server.Start()
-	r.t.Cleanup(server.Close)
-	r.Write("gh/config.yml", "http_unix_socket: "+r.Path("forge.sock")+"\n")
-	r.Env = append(r.Env, "GH_CONFIG_DIR="+r.Path("gh"), "GH_TOKEN=dummy")
-	return f
-}
-
-func (f *forgeStandIn) open(branch, repo, updated string) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.pulls = append(f.pulls, fmt.Sprintf(`{"number":%d,"title":"A change","updated_at":%q,"head":{"ref":%q,"repo":{"full_name":%q}}}`,
-		100+len(f.pulls), updated, branch, repo))
-}
-
-func (f *forgeStandIn) failWith(fail func(http.ResponseWriter, *http.Request) bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.fail = fail
-}
-
-func (f *forgeStandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	f.mu.Lock()
-	f.requests = append(f.requests, r.URL.RequestURI())
-	fail, pulls := f.fail, f.pulls
-	f.mu.Unlock()
-	w.Header().Set("Content-Type", "application/json")
-	if fail != nil && fail(w, r) {
-		return
-	}
-	path := strings.TrimPrefix(r.URL.Path, "/repos/acme/app/")
-	body, found := map[string]string{
-		"issues/7":  `{"state":"open","pull_request":{"merged_at":null}}`,
-		"issues/8":  `{"state":"closed","pull_request":{"merged_at":"2026-01-01T00:00:00Z"}}`,
-		"issues/9":  `{"state":"closed","pull_request":{"merged_at":null}}`,
-		"pulls/9":   `{"state":"closed","merged_at":null}`,
-		"issues/10": `{"state":"closed"}`,
-		"issues/11": `{"state":"open"}`,
-		"issues/12": `{"state":"closed","pull_request":{}}`,
-		"pulls/12":  `{"state":"closed","merged_at":"2026-01-01T00:00:00Z"}`,
-	}[path]
-	if path == "pulls" {
-		page, _ := strconv.Atoi(r.URL.Query().Get("page"))
-		if page = max(page, 1); page*100 < len(pulls) {
-			w.Header().Set("Link", fmt.Sprintf(`<https://api.github.com/repos/acme/app/pulls?state=open&per_page=100&page=%d>; rel="next"`, page+1))
-		}
-		body = "[" + strings.Join(pulls[(page-1)*100:min(page*100, len(pulls))], ",") + "]"
-	} else if !found {
-		w.WriteHeader(http.StatusNotFound)
-		body = `{"message":"Not Found"}`
-	}
-	fmt.Fprint(w, body)
 }

@@ -39,7 +39,7 @@ func awkwardRun(t *testing.T) (*fleetRun, *forgeStandIn) {
 
 func TestTheAwkwardRun(t *testing.T) {
 	r, forge := awkwardRun(t)
-	before := r.snapshot("repos", "hung", "run")
+	before := snapshot(r.Machine, "repos", "hung", "run")
 	forge.requests = nil
 	census := gjson.Parse(r.fleet(1, "census", "--json"))
 	var got strings.Builder
@@ -64,7 +64,7 @@ func TestTheAwkwardRun(t *testing.T) {
 		"stray has a heartbeat file but no registry row", "quiet and waits are both on branch lane/quiet: queue.md:",
 		"1 of its 4 branches: nobodys", "231 of its 233 open pull requests: #101 (lane/hung)", "#331 (other/229)",
 		"swarph fleet ping quiet --sent", "swarph fleet replace hung --session")
-	if diff := cmp.Diff(before, r.snapshot("repos", "hung", "run")); diff != "" {
+	if diff := cmp.Diff(before, snapshot(r.Machine, "repos", "hung", "run")); diff != "" {
 		t.Errorf("the census changed files:\n%s", diff)
 	}
 	r.mustBe("hung", "ACTIVE", "--stale", "200")
@@ -111,7 +111,7 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 	mustSay(t, r.fleet(1, replace...), "worktree: moved (uncommitted "+r.Path("tree/file"))
 
 	r.age("tree/file", time.Hour)
-	worktree := r.snapshot("tree", "repos")
+	worktree := snapshot(r.Machine, "tree", "repos")
 	r.mustBe("a", "HUNG-CANDIDATE")
 	mustSay(t, r.fleet(1, replace...), "no ping is unanswered")
 	mustSay(t, r.fleet(1, "ping", "a"), "not a cell on this machine")
@@ -124,10 +124,10 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 
 	r.pingedAgo("-15m")
 	r.mustBe("a", "HUNG")
-	records := r.snapshot("run")
+	records := snapshot(r.Machine, "run")
 	mustSay(t, r.fleet(1, replace[:4]...), "give --stopped")
 	mustSay(t, r.fleet(0, append(replace, "--dry-run")...), "# Brief for a-2", "HUNG RULING — a", "succeeds=a")
-	if diff := cmp.Diff(records, r.snapshot("run")); diff != "" {
+	if diff := cmp.Diff(records, snapshot(r.Machine, "run")); diff != "" {
 		t.Fatalf("a refusal or a dry run wrote:\n%s", diff)
 	}
 
@@ -147,7 +147,7 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 	r.fleet(0, "hb", "a-2", "waiting", "the parser")
 	mustSay(t, r.Read("run/heartbeats/a.md"), last+"\n", "| waiting | the parser\n")
 	r.mustBe("a-2", "WAITING")
-	if diff := cmp.Diff(worktree, r.snapshot("tree", "repos")); diff != "" {
+	if diff := cmp.Diff(worktree, snapshot(r.Machine, "tree", "repos")); diff != "" {
 		t.Errorf("the worktree or its index changed:\n%s", diff)
 	}
 }

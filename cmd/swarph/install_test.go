@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -98,17 +97,8 @@ func TestOnATerminalItAsksFirst(t *testing.T) {
 	}
 }
 
-// withGo lets a scratch machine build with the module and build caches it has here.
-func withGo(m *testenv.Machine) *testenv.Machine {
-	m.Use("go")
-	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
-	testenv.Must(m.T, err)
-	caches := strings.Split(string(out), "\n")
-	return m.With("GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0")
-}
-
 func TestGoRunIsRefused(t *testing.T) {
-	m := withGo(testenv.New(t))
+	m := testenv.New(t).WithGo()
 	for range 2 { // The second run comes from the build cache.
 		got := testenv.Run(t, m.Command(testenv.Source("."), "go", append([]string{"run", "-trimpath", "./cmd/swarph"}, installArgs...)...))
 		if got.Code == 0 || !strings.Contains(got.Stderr, `temporary file of "go run"`) {
@@ -118,7 +108,7 @@ func TestGoRunIsRefused(t *testing.T) {
 }
 
 func TestInstallScript(t *testing.T) {
-	m := withGo(testenv.New(t))
+	m := testenv.New(t).WithGo()
 	script, target := testenv.Source("install.sh"), m.Path("home/.local/bin/swarph")
 
 	python := m.Script(target, "echo python")

@@ -61,8 +61,9 @@ func run(args []string, stdin, stdout *os.File, stderr io.Writer) exitCode {
 }
 
 func isHook(args []string) bool {
+	_, completing := cutCompletion(args)
 	asksForHelp := len(args) == 3 && (args[2] == "--help" || args[2] == "-h")
-	return len(args) >= 2 && args[0] == "hooks" && args[1] == "touch-activity" && !asksForHelp
+	return len(args) >= 2 && args[0] == "hooks" && args[1] == "touch-activity" && !asksForHelp && !completing
 }
 
 // hookDeadline is when the hook stops waiting for a hung file system.

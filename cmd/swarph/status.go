@@ -12,6 +12,7 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/internal/display"
+	"swarph/internal/metrics"
 	"swarph/internal/watchdog"
 )
 
@@ -26,6 +27,7 @@ func (c *call) statusCommand() *node {
 				&cli.StringFlag{Name: "cell", Usage: "show all the evidence and recent events for this `ROLE`"},
 				spanFlag("threshold", "a cell may be silent for this `TIME`", &w.Policy.Threshold),
 				jsonFlag(),
+				prometheusFlag(),
 				switchFlag("watch", "show it again every two seconds"),
 			},
 			Action: func(ctx *cli.Context) error { return c.status(ctx, w) },
@@ -44,13 +46,16 @@ func (c *call) status(ctx *cli.Context, w *watchdog.Watchdog) error {
 		}
 		roles = append(roles, role)
 	}
-	if err := c.ready(w); err != nil {
+	if err := cmp.Or(oneFormat(ctx), c.ready(w)); err != nil {
 		return err
 	}
 	show := func() error {
 		reports, err := w.Status(ctx.Context, roles...)
 		switch now := time.Now(); {
 		case err != nil:
+			return err
+		case ctx.Bool("prometheus"):
+			_, err = fmt.Fprint(c.stdout, metrics.Cells(reports, now))
 			return err
 		case ctx.Bool("json"):
 			cells := make([]cellJSON, len(reports))

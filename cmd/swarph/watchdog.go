@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -19,15 +18,6 @@ import (
 	"swarph/hooks"
 	"swarph/internal/hint"
 	"swarph/internal/watchdog"
-)
-
-// The watchdog's exit codes, which are the Python swarph's. Of several, the highest counts.
-const (
-	exitWoke        exitCode = 1
-	exitRespawned   exitCode = 2
-	exitUnsure      exitCode = 3
-	exitCouldNotAct exitCode = 4
-	exitBreakerOpen exitCode = 6
 )
 
 func (c *call) newWatchdog() *watchdog.Watchdog {
@@ -68,6 +58,9 @@ func (c *call) watchdogCommand() *node {
 		text("respawn-cmd", "shell `COMMAND` that starts the client, in place of the remembered one", &w.Commands.Respawn),
 		text("log", "append JSON lines to this `FILE` (default: ~/.swarph/watchdog.log)", &w.Log),
 		jsonFlag(),
+		switchFlag("install-service", "keep it running with these flags, as a systemd user unit or a launchd agent"),
+		switchFlag("arm-respawn", "let the service respawn; without this it is written with --no-respawn"),
+		switchFlag("uninstall-service", "stop and remove the service"),
 	}
 	return &node{
 		Command: cli.Command{
@@ -77,7 +70,7 @@ func (c *call) watchdogCommand() *node {
 		about: "With neither --cell nor --all, it acts on this directory's cell. A TIME is 90s, 30m or bare seconds.\n" +
 			"Exit: 0 nothing to do, 1 woke, 2 respawned (or would have), 3 could not tell,\n" +
 			"4 bad call or failed action, 6 breaker open. With several cells, the highest.",
-		example: "swarph watchdog --check --all --dry-run\nswarph watchdog --every 1m --cell researcher --no-respawn",
+		example: "swarph watchdog --check --all --dry-run\nswarph watchdog --every 1m --cell researcher --no-respawn\nswarph watchdog --install-service --all",
 		badCall: exitCouldNotAct, failed: exitCouldNotAct,
 		retired: map[string]string{"gateway": "swarph has no HTTP client; ask your inbox with --pending-cmd (docs/watchdog.md has a recipe)"},
 		children: []*node{
@@ -138,29 +131,46 @@ func (c *call) chosenCells(ctx *cli.Context) (roles []cellyaml.Role, err error) 
 	}
 }
 
-func (c *call) runWatchdog(ctx *cli.Context, w *watchdog.Watchdog, every time.Duration) error {
+// configure checks the flags against each other, and returns the cells they choose.
+func (c *call) configure(ctx *cli.Context, w *watchdog.Watchdog) ([]cellyaml.Role, error) {
 	w.DryRun, w.Policy.NoRespawn = ctx.Bool("dry-run"), ctx.Bool("no-respawn")
 	roles, err := c.chosenCells(ctx)
-	switch err = cmp.Or(c.ready(w), err); {
-	case err != nil:
-		return err
-	case w.Overrides != watchdog.Overrides{} && (ctx.Bool("all") || len(roles) > 1):
-		return errors.New("--cursor, --activity-marker and --tmux-session are for one cell")
-	case !ctx.Bool("check") && every == 0:
-		return hint.Wrap(errors.New("give --check for one pass, or --every TIME to keep running"), `see "swarph watchdog --help"`)
-	case len(roles) == 0 && every == 0:
-		return hint.Wrap(errors.New("no cell is registered"), `run "swarph init --register" in each cell's directory`)
+	if err = cmp.Or(c.ready(w), err); err != nil {
+		return nil, err
 	}
 	for _, path := range []*string{&w.Overrides.Marker, &w.Overrides.Cursor, &w.Log} {
 		if *path != "" && !filepath.IsAbs(*path) {
 			*path = filepath.Join(w.WorkDir, *path)
 		}
 	}
-	if log, err := os.Lstat(w.Log); err == nil && !log.Mode().IsRegular() && ctx.IsSet("log") {
-		return fmt.Errorf("--log %s: the log is rotated, so it must be a regular file", w.Log)
-	}
-	if ctx.IsSet("cell") && w.Overrides == (watchdog.Overrides{}) {
+	overridden := w.Overrides != watchdog.Overrides{}
+	switch log, err := os.Lstat(w.Log); {
+	case overridden && (ctx.Bool("all") || len(roles) > 1):
+		return nil, errors.New("--cursor, --activity-marker and --tmux-session are for one cell")
+	case ctx.IsSet("log") && err == nil && !log.Mode().IsRegular():
+		return nil, fmt.Errorf("--log %s: the log is rotated, so it must be a regular file", w.Log)
+	case ctx.IsSet("cell") && !overridden:
 		c.warnIfUnknown(roles...)
+	}
+	return roles, nil
+}
+
+func (c *call) runWatchdog(ctx *cli.Context, w *watchdog.Watchdog, every time.Duration) error {
+	if ctx.Bool("uninstall-service") {
+		return c.uninstallService(ctx)
+	}
+	roles, err := c.configure(ctx, w)
+	switch {
+	case err != nil:
+		return err
+	case ctx.Bool("install-service"):
+		return c.installService(ctx, w, roles)
+	case ctx.Bool("arm-respawn"):
+		return errors.New("--arm-respawn goes with --install-service; a plain run respawns unless it is given --no-respawn")
+	case !ctx.Bool("check") && every == 0:
+		return hint.Wrap(errors.New("give --check for one pass, or --every TIME to keep running"), `see "swarph watchdog --help"`)
+	case len(roles) == 0 && every == 0:
+		return hint.Wrap(errors.New("no cell is registered"), `run "swarph init --register" in each cell's directory`)
 	}
 
 	running, stop := signal.NotifyContext(ctx.Context, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
@@ -183,60 +193,4 @@ func (c *call) runWatchdog(ctx *cli.Context, w *watchdog.Watchdog, every time.Du
 		case <-ticks:
 		}
 	}
-}
-
-func resultExit(r watchdog.Result) exitCode {
-	switch {
-	case r.Held && r.Err == nil:
-		return exitOK
-	case r.BreakerOpen || r.Action == watchdog.OpenBreaker:
-		return exitBreakerOpen
-	case r.Err != nil:
-		return exitCouldNotAct
-	case r.Unsure:
-		return exitUnsure
-	case r.Action == watchdog.Respawn || r.Notice == watchdog.NoticeWithheld:
-		return exitRespawned
-	case r.Action != "":
-		return exitWoke
-	}
-	return exitOK
-}
-
-func highestExit(results []watchdog.Result) (highest exitCode) {
-	for _, r := range results {
-		highest = max(highest, resultExit(r))
-	}
-	return highest
-}
-
-func (c *call) printResults(results []watchdog.Result, dryRun, asJSON bool) error {
-	type resultJSON struct {
-		cellJSON
-		Action watchdog.Action `json:"action"`
-		Notice watchdog.Notice `json:"notice,omitempty"`
-		DryRun bool            `json:"dry_run"`
-		Error  string          `json:"error,omitempty"`
-		Exit   int             `json:"exit"`
-	}
-	rows := []resultJSON{}
-	for _, r := range results {
-		row := resultJSON{cellJSON: newCellJSON(r.Report, time.Now()), Action: cmp.Or(r.Action, "none"), Notice: r.Notice, DryRun: dryRun, Exit: int(resultExit(r))}
-		if r.Err != nil {
-			row.Error = r.Err.Error()
-			c.report(fmt.Errorf("%s: %w", r.Cell.Role, r.Err))
-		}
-		if rows = append(rows, row); asJSON {
-			continue
-		}
-		action := "action: " + string(row.Action)
-		if dryRun && r.Action != "" {
-			action = "dry run, would " + string(r.Action)
-		}
-		c.say("%s: %s; %s; %s", r.Cell.Role, r.State, action, strings.Join(r.Evidence, "; "))
-	}
-	if asJSON {
-		return c.printJSON(map[string][]resultJSON{"cells": rows})
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -36,4 +37,14 @@ func Binary(t testing.TB) string {
 	binary, err := build()
 	Must(t, err)
 	return binary
+}
+
+// WithGo lets the machine build, offline, with the caches that the tests were built with.
+func (m *Machine) WithGo() *Machine {
+	m.T.Helper()
+	m.Use("go")
+	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	Must(m.T, err)
+	caches := strings.Split(string(out), "\n")
+	return m.With("GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0")
 }

@@ -8,6 +8,25 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
+func jsonFlag() cli.Flag { return switchFlag("json", "print JSON") }
+
+func switchFlag(name, usage string) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+}
+
+func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
+
+func prometheusFlag() cli.Flag {
+	return switchFlag("prometheus", "print metrics for node_exporter's textfile collector")
+}
+
+func oneFormat(ctx *cli.Context) error {
+	if ctx.Bool("json") && ctx.Bool("prometheus") {
+		return failure{errors.New("give --json or --prometheus, not both"), exitBadCall}
+	}
+	return nil
+}
+
 // span is a flag's length of time: 90s, 30m, 1h30m, or bare seconds.
 type span struct {
 	value *time.Duration

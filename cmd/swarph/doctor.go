@@ -1,0 +1,47 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"swarph/internal/display"
+	"swarph/internal/doctor"
+)
+
+func (c *call) doctorCommand() *node {
+	return &node{
+		Command: cli.Command{
+			Name: "doctor", Usage: "check that the marker works, and say how to mend what does not",
+			Flags: []cli.Flag{settingsFlag(), jsonFlag()}, Action: c.doctor,
+		},
+		about:   "It fires the installed hook at a throwaway cell, and changes nothing of yours.\nExits 1 if anything is broken.",
+		example: "swarph doctor --json",
+	}
+}
+
+func (c *call) doctor(ctx *cli.Context) error {
+	cells := c.newWatchdog()
+	target, targetErr := c.target(ctx)
+	binary, binaryErr := c.binary()
+	if err := cmp.Or(targetErr, binaryErr, c.ready(cells)); err != nil {
+		return err
+	}
+	checks := doctor.Doctor{Target: target, Cells: cells, Binary: binary, Version: version}.Run(ctx.Context)
+	code := exitOK
+	var table display.Table
+	for _, check := range checks {
+		if check.Status == doctor.Broken {
+			code = exitFailed
+		}
+		if table = append(table, []string{string(check.Status), check.Name, check.Detail}); check.Fix != "" {
+			table = append(table, []string{"", "", "fix: " + check.Fix})
+		}
+	}
+	if ctx.Bool("json") {
+		return cmp.Or(c.printJSON(map[string][]doctor.Check{"checks": checks}), error(code))
+	}
+	_, err := fmt.Fprint(c.stdout, table)
+	return cmp.Or(err, error(code))
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
+
+	"swarph/internal/testenv"
+)
+
+// healthy is a machine on which every check is ok. Its PATH holds only a script
+// that gives a client's version.
+func healthy(t *testing.T) *testenv.Machine {
+	m := testenv.New(t)
+	m = m.With("PATH=" + m.Mkdir("bin"))
+	m.Script("bin/claude", "echo '2.1.358 (Claude Code)'")
+	testenv.Must(t, os.Symlink(testenv.Binary(t), m.Path("swarph")))
+	m.Output(".", m.Path("swarph"), installArgs...)
+	m.Output(m.Mkdir("a"), m.Path("swarph"), "init", "--register")
+	m.Output("a", m.Path("swarph"), "hooks", "touch-activity")
+	m.Output("a", m.Path("swarph"), "watchdog", "--check")
+	return m
+}
+
+func TestDoctor(t *testing.T) {
+	const script = "home/.swarph/hooks/activity-marker.sh"
+	sh := func(line string) func(*testenv.Machine) {
+		return func(m *testenv.Machine) { m.With("PATH="+testenv.SystemPath).Output(".", "/bin/sh", "-ec", line) }
+	}
+	write := func(path, text string) func(*testenv.Machine) {
+		return func(m *testenv.Machine) { m.Write(path, text) }
+	}
+	replace := func(path, old, fresh string) func(*testenv.Machine) {
+		return func(m *testenv.Machine) {
+			m.Write(path, strings.Replace(m.Read(path), strings.ReplaceAll(old, "@", m.Root), fresh, 1))
+		}
+	}
+	for name, tc := range map[string]struct {
+		harm func(*testenv.Machine)
+		// want lists the checks that are not ok.
+		want, says string
+	}{
+		"healthy": {sh(":"), "", "moved a throwaway cell's marker"},
+		"UTF-16 settings": {func(m *testenv.Machine) {
+			wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(m.Read(settingsFile))
+			m.Write(settingsFile, wide)
+		}, "", "bound once each"},
+		"a comment": {replace(settingsFile, "{", "{\n// mine"),
+			"settings=broken bindings=could-not-check hooks-enabled=could-not-check fire=could-not-check", "settings.json:2: a comment"},
+		"an unknown event":   {replace(settingsFile, `"hooks": {`, `"hooks": {"Stopp": [],`), "settings=warning", `"Stopp"`},
+		"a missing binding":  {replace(settingsFile, `"Stop"`, `"SessionEnd"`), "bindings=broken", "not bound to Stop"},
+		"a doubled binding":  {replace(settingsFile, `"Stop": [`, `"Stop": [{"hooks":[{"type":"command","command":"~/.swarph/hooks/activity-marker.sh"}]},`), "bindings=broken", "4 times"},
+		"a command with ~":   {replace(settingsFile, "@/home", "~"), "bindings=warning", "moved a throwaway"},
+		"disabled for all":   {replace(settingsFile, "{", `{"disableAllHooks":true,`), "hooks-enabled=broken", "every cell"},
+		"disabled in a cell": {write("a/.claude/settings.local.json", `{"disableAllHooks":true}`), "hooks-enabled=broken", "for cell a"},
+		"enabled again locally": {sh(`mkdir a/.claude; cd a/.claude; echo '{"disableAllHooks":true}' >settings.json; echo '{"disableAllHooks":false}' >settings.local.json`),
+			"", "disableAllHooks is not set"},
+		"no script":                {sh("rm " + script), "script=broken fire=broken", "no such file"},
+		"no binary":                {sh("rm swarph"), "script=broken fire=broken", "marker did not move"},
+		"another version":          {sh("mv swarph real; printf '#!/bin/sh\\n[ $1 = hooks ] && exec %s/real \"$@\"; echo swarph version 0.0.1' $PWD >swarph; chmod +x swarph"), "script=warning", "0.0.1"},
+		"a script that needs PATH": {write(script, "#!/bin/sh\nswarph hooks touch-activity; exit 0\n"), "script=warning fire=broken", "did not move"},
+		"a client too old":         {write("bin/claude", "#!/bin/sh\necho 2.1.77"), "client=broken", "needs 2.1.78"},
+		"a client just old enough": {write("bin/claude", "#!/bin/sh\necho 2.1.78"), "client=warning", "2.1.139"},
+		"no client":                {sh("rm bin/claude"), "client=could-not-check", "not on PATH"},
+		"a broken cell.yaml":       {write("a/cell.yaml", "role: [a"), "cell-files=broken", "a/cell.yaml:1"},
+		"a broken registration":    {write("home/.config/swarph/cells/b c.yaml", "{"), "cell-files=broken", "b c.yaml:1"},
+		"a hook error":             {sh("SWARPH_CELL=a ./swarph hooks touch-activity"), "hook-errors=warning", "belongs to"},
+		"a shared fallback role":   {sh("mkdir x y; cd x; ../swarph hooks touch-activity; cd ../y; for i in $(seq 40); do ../swarph hooks touch-activity; done"), "shared-roles=warning", "role lab"},
+		"another TMPDIR":           {sh("cd a; TMPDIR=$HOME/t ../swarph hooks touch-activity"), "marker-paths=warning", "home/t/a-claude-active.txt"},
+		"a marker that is a link":  {sh("ln -sf ../swarph " + markerA), "marker-paths=broken", "symbolic link"},
+		"no watchdog":              {sh("rm -r home/.swarph/watchdog"), "watchdog=warning", "never"},
+		"a stopped watchdog":       {write(stateA, `{"v":1,"checked":"2020-01-01T00:00:00Z"}`), "watchdog=warning", "it last ran"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m := healthy(t)
+			tc.harm(m)
+			before := snapshot(m, "home", "tmp", "a")
+			got := m.Swarph(".", "doctor", "--json")
+			var faults, details []string
+			for _, check := range gjson.Get(got.Stdout, "checks").Array() {
+				if details = append(details, check.Get("detail").Str); check.Get("status").Str == "ok" {
+					continue
+				}
+				if faults = append(faults, check.Get("name").Str+"="+check.Get("status").Str); check.Get("fix").Str == "" {
+					t.Errorf("no fix: %s", check)
+				}
+			}
+			if strings.Join(faults, " ") != tc.want || got.Code != min(strings.Count(tc.want, "broken"), 1) {
+				t.Errorf("exit %d: %s%s", got.Code, got.Stdout, got.Stderr)
+			}
+			mustSay(t, strings.Join(details, "\n"), tc.says)
+			if diff := cmp.Diff(before, snapshot(m, "home", "tmp", "a")); diff != "" {
+				t.Errorf("doctor changed files:\n%s", diff)
+			}
+		})
+	}
+}

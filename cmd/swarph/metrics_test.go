@@ -1,0 +1,35 @@
+package main
+
+import (
+	"regexp"
+	"strings"
+	"testing"
+
+	"swarph/internal/claude"
+	"swarph/internal/testenv"
+)
+
+func TestPromtoolAcceptsTheMetricsAndTheAlertRules(t *testing.T) {
+	promtool := testenv.Need(t, "promtool")
+	w := newWatched(t, claude.Busy)
+	w.check("--threshold", "2h")
+	const run = "a \"run\"\\\n\xff"
+	w.Output(".", testenv.Binary(t), "fleet", "register", "--log-root", run, "a", "session")
+	w.Write(run+"/heartbeats/b\"} 1\n.md", "")
+	cells := w.Output(".", testenv.Binary(t), "status", "--prometheus")
+	lanes := w.Output(".", testenv.Binary(t), "fleet", "census", "--prometheus", "--log-root", run)
+	mustSay(t, cells, `swarph_cell_state{role="a",state="stalled"} 1`, `swarph_cell_state{role="a",state="dead"} 0`, "swarph_watchdog_last_pass_timestamp_seconds 1")
+	mustSay(t, lanes, `lane="a",class="ACTIVE"} 1`, `lane="b\"} 1\\n",class="NO-HEARTBEAT"} 1`)
+
+	for _, page := range []string{cells + lanes, testenv.New(t).Output(".", testenv.Binary(t), "status", "--prometheus")} {
+		check := w.Command(".", promtool, "check", "metrics")
+		check.Stdin = strings.NewReader(page)
+		if got := testenv.Run(t, check); got.Code != 0 {
+			t.Errorf("%+v\n%s", got, page)
+		}
+	}
+	w.Output(".", promtool, "test", "rules", testenv.Source("testdata/alerts_test.yml"))
+	for _, metric := range regexp.MustCompile(`swarph_\w+`).FindAllString(w.Read(testenv.Source("docs/alerts.yml")), -1) {
+		mustSay(t, cells+lanes, "# TYPE "+metric+" gauge")
+	}
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"swarph/cellyaml"
+	"swarph/internal/display"
+	"swarph/internal/hint"
+	"swarph/internal/service"
+	"swarph/internal/shell"
+	"swarph/internal/watchdog"
+)
+
+func (c *call) serviceManager() service.Manager {
+	if runtime.GOOS == "darwin" {
+		return service.Launchd(c.env.Home(), os.Getuid())
+	}
+	return service.Systemd(c.env.ConfigHome())
+}
+
+// serviceJob is this command line as a service runs it: from no directory in
+// particular, with the variables that say where things are.
+func (c *call) serviceJob(ctx *cli.Context, w *watchdog.Watchdog, roles []cellyaml.Role) (service.Job, error) {
+	binary, err := c.lastingBinary()
+	job := service.Job{Args: []string{binary, "watchdog", "--every=" + cmp.Or(ctx.String("every"), "1m")}}
+	if ctx.Bool("all") {
+		job.Args, roles = append(job.Args, "--all"), nil
+	}
+	for _, role := range roles {
+		job.Args = append(job.Args, "--cell="+string(role))
+	}
+	if !ctx.Bool("arm-respawn") {
+		job.Args = append(job.Args, "--no-respawn")
+	}
+	written := []string{"check", "every", "cell", "all", "no-respawn", "dry-run", "install-service", "arm-respawn", "uninstall-service"}
+	paths := map[string]string{"cursor": w.Overrides.Cursor, "activity-marker": w.Overrides.Marker, "log": w.Log}
+	for _, flag := range ctx.Command.Flags {
+		if name := flag.Names()[0]; ctx.IsSet(name) && !slices.Contains(written, name) {
+			job.Args = append(job.Args, "--"+name+"="+cmp.Or(paths[name], ctx.String(name)))
+		}
+	}
+
+	dirs := slices.DeleteFunc(filepath.SplitList(c.env("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
+	job.Env = []string{"PATH=" + cmp.Or(strings.Join(dirs, ":"), "/usr/bin:/bin")}
+	for _, name := range []string{"XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR"} {
+		if value := c.env(name); value != "" {
+			job.Env = append(job.Env, name+"="+value)
+		}
+	}
+	return job, err
+}
+
+func (c *call) installService(ctx *cli.Context, w *watchdog.Watchdog, roles []cellyaml.Role) error {
+	if ctx.Bool("arm-respawn") && ctx.Bool("no-respawn") {
+		return errors.New("give --arm-respawn or --no-respawn, not both")
+	}
+	manager := c.serviceManager()
+	job, jobErr := c.serviceJob(ctx, w, roles)
+	text, renderErr := manager.Render(job)
+	_, foreignErr := manager.Installed()
+	if err := cmp.Or(jobErr, renderErr, foreignErr); err != nil {
+		return err
+	}
+	if ctx.Bool("dry-run") {
+		fmt.Fprint(c.stdout, display.Text(text))
+		fmt.Fprintf(c.stderr, "Dry run: %s was not written.\n", display.Line(manager.Path))
+		return nil
+	}
+	started, err := c.told(manager.Install(ctx.Context, text, c.environ), "started")
+	if err != nil {
+		return err
+	}
+	c.say("Wrote %s, which runs: %s", manager.Path, shell.Join(job.Args...))
+	if started {
+		c.say("The service is running.")
+	}
+	if runtime.GOOS == "linux" {
+		c.say("To keep it running while you are logged out: loginctl enable-linger")
+	}
+	return nil
+}
+
+func (c *call) uninstallService(ctx *cli.Context) error {
+	manager := c.serviceManager()
+	installed, err := manager.Installed()
+	switch err = cmp.Or(c.needHome(), err); {
+	case err != nil:
+	case ctx.Bool("install-service"):
+		err = errors.New("give --install-service or --uninstall-service, not both")
+	case !installed:
+		c.say("There is no %s; nothing to change.", manager.Path)
+	case ctx.Bool("dry-run"):
+		c.say("Dry run: the service would be stopped, and %s removed.", manager.Path)
+	default:
+		if _, err = c.told(manager.Uninstall(ctx.Context, c.environ), "stopped"); err == nil {
+			c.say("Removed %s. The cells go on running.", manager.Path)
+		}
+	}
+	return err
+}
+
+// told turns a manager that could not be reached into a warning: over ssh or in
+// an image build there often is none, and the file is still what was asked for.
+func (c *call) told(err error, what string) (bool, error) {
+	unreached, ok := errors.AsType[service.ManagerError](err)
+	if ok {
+		c.report(hint.Wrap(fmt.Errorf("warning: the service was not %s: %w", what, unreached), "run: "+unreached.Steps))
+		return false, nil
+	}
+	return err == nil, err
+}

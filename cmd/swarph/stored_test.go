@@ -1,0 +1,38 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/tidwall/gjson"
+
+	"swarph/internal/testenv"
+)
+
+func TestWhatFormat1StoredStillOpensWhole(t *testing.T) {
+	m := testenv.New(t)
+	m = m.With("PATH=" + m.Mkdir("bin"))
+	for _, file := range txtar.Parse([]byte(m.Read(testenv.Source("testdata/stored-v1.txtar")))).Files {
+		testenv.Must(t, os.Chmod(m.Write(file.Name, strings.ReplaceAll(string(file.Data), "@", m.Root)), 0o755))
+	}
+	testenv.Must(t, os.Symlink(testenv.Binary(t), m.Path("swarph")))
+	swarph := func(args ...string) string {
+		got := testenv.Run(t, m.Command(".", m.Path("swarph"), args...))
+		return got.Stdout + got.Stderr
+	}
+	mustSay(t, swarph("hooks", "list"), "activity-marker  installed", "note             installed  Says so")
+	mustSay(t, swarph("hooks", "marker-path", "--cell", "a", "--json"), m.Path("then/a-claude-active.txt"), "2026-01-02T03:04:05.123456789Z")
+	mustSay(t, swarph("status"), "dead", "[held] [breaker open] its client (pid 4242)")
+	mustSay(t, swarph("doctor"), "a stored failure", "moved a throwaway cell's marker")
+	mustSay(t, swarph("fleet", "replace", "b", "--session", "[two]", "--log-root", "run"), "already been replaced by b-2; nothing is left to do")
+	mustSay(t, swarph("fleet", "ping", "b-2", "--sent", "--log-root", "run"), "already pinged in this silence, at 2026-01-02T06:00:00Z")
+
+	before := gjson.Parse(m.Read(stateA)).Value()
+	mustSay(t, swarph("watchdog", "hold", "a"), "on hold")
+	if diff := cmp.Diff(before, gjson.Parse(m.Read(stateA)).Value()); diff != "" {
+		t.Errorf("the watchdog's state lost something in being read and written:\n%s", diff)
+	}
+}

@@ -1,0 +1,134 @@
+package doctor
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"swarph/cellyaml"
+	"swarph/hooks"
+	"swarph/internal/display"
+	"swarph/internal/hint"
+	"swarph/internal/jsonl"
+	"swarph/internal/shell"
+)
+
+const (
+	// recentSpan is how far back errors and journals are looked at.
+	recentSpan = 24 * time.Hour
+	// passOverdue is when a watchdog is taken to have stopped, as in the alert rules.
+	passOverdue = 15 * time.Minute
+)
+
+// cells are those that resolve, with the current directory's if it is one.
+func (e examination) cells() (cells []hooks.Cell) {
+	for _, r := range e.reports {
+		if r.Cell.Marker != "" {
+			cells = append(cells, r.Cell)
+		}
+	}
+	here, err := hooks.NewResolver(e.env).FromDir(e.Cells.WorkDir)
+	if err == nil && here.File != "" && !slices.ContainsFunc(cells, func(c hooks.Cell) bool { return c.Dir == here.Dir }) {
+		cells = append(cells, here)
+	}
+	return cells
+}
+
+func (e examination) cellFiles() (faults []Check) {
+	registered, err := cellyaml.Registered(e.env.RegistryDir())
+	if err = cmp.Or(err, e.listErr); err != nil {
+		return []Check{found(CouldNotCheck, "ls -l "+shell.Word(e.env.RegistryDir()), "%v", err)}
+	}
+	report := func(err error, fix string) {
+		if err != nil && !slices.ContainsFunc(faults, func(c Check) bool { return c.Detail == err.Error() }) {
+			faults = append(faults, found(Broken, cmp.Or(hint.From(err), fix), "%v", err))
+		}
+	}
+	for _, path := range registered {
+		_, err := cellyaml.LoadRegistered(path, e.env.Home())
+		report(err, edit(path))
+	}
+	if here := filepath.Join(e.Cells.WorkDir, cellyaml.Name); filepath.IsAbs(here) {
+		if _, err := cellyaml.Load(here, e.env.Home()); !errors.Is(err, fs.ErrNotExist) {
+			report(err, edit(here))
+		}
+	}
+	resolver := hooks.NewResolver(e.env)
+	for _, r := range e.reports {
+		_, err := resolver.FromRole(r.Cell.Role, "")
+		report(err, "mend or remove the file it names, until this works: swarph hooks marker-path --cell "+string(r.Cell.Role))
+	}
+	return orElse(faults, fine("%d cell(s) resolve, and every cell file parses", len(e.cells())))
+}
+
+func (e examination) sharedRoles() (faults []Check) {
+	const fix = "swarph init --register  # in each directory, with a role of its own"
+	for _, r := range e.reports {
+		dirs := map[string]bool{}
+		for _, dir := range r.OtherDirs {
+			dirs[dir], dirs[r.Cell.Dir] = true, true
+		}
+		if r.Cell.File == "" {
+			// A busy session soon pushes a quiet one out of the part that status reads.
+			if err := hooks.ReadJournal(e.env, r.Cell.Role, 2*jsonl.RotateAt, func(entry hooks.Entry) bool {
+				recent := time.Since(entry.Time) < recentSpan
+				if recent && entry.CellFile == "" {
+					dirs[entry.ProjectDir] = true
+				}
+				return recent
+			}); err != nil {
+				faults = append(faults, found(CouldNotCheck, "swarph status --cell "+string(r.Cell.Role), "%v", err))
+			}
+		}
+		if len(dirs) > 1 {
+			faults = append(faults, found(Warning, fix, "role %s is in use from %s, which keep each other's marker fresh",
+				r.Cell.Role, strings.Join(slices.Sorted(maps.Keys(dirs)), " and ")))
+		}
+	}
+	return orElse(faults, fine("no role is in use from several directories"))
+}
+
+func (e examination) markerPaths() (faults []Check) {
+	for _, cell := range e.cells() {
+		if _, err := cell.Touched(); err != nil {
+			faults = append(faults, found(Broken, "rm "+shell.Word(cell.Marker), "%v", err))
+		}
+		// This is where the hook would put it, had it this environment.
+		here, err := hooks.NewResolver(e.env.With(string(hooks.SourceSelfVariable), string(cell.Role))).FromDir(cell.Dir)
+		if err == nil && here.Role == cell.Role && here.Marker != cell.Marker {
+			fix := "swarph init  # in " + cell.Dir + ", and set activity_marker_path"
+			if cell.File != "" {
+				fix = edit(cell.File) + "  # and set activity_marker_path"
+			}
+			faults = append(faults, found(Warning, fix, "%s's hook touches %s, but this environment gives %s; swarph follows the hook, other programs will not",
+				cell.Role, cell.Marker, here.Marker))
+		}
+	}
+	return orElse(faults, fine("the hook's environment and this one give the same paths"))
+}
+
+func (e examination) watchdog() (checks []Check) {
+	const start = "swarph watchdog --install-service --all"
+	var last time.Time
+	for _, r := range e.reports {
+		if r.Checked.After(last) {
+			last = r.Checked
+		}
+		if r.BreakerOpen && !r.Held {
+			checks = append(checks, found(Warning, "swarph watchdog release "+string(r.Cell.Role), "%s's breaker is open", r.Cell.Role))
+		}
+	}
+	switch ago := time.Since(last); {
+	case last.IsZero():
+		return append(checks, found(Warning, start, "it has never checked a cell, other than in a dry run"))
+	case ago > passOverdue:
+		return append(checks, found(Warning, start, "it last ran %s ago", display.Span(ago)))
+	default:
+		return append(checks, fine("it last ran %s ago", display.Span(ago)))
+	}
+}

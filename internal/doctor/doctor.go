@@ -1,0 +1,89 @@
+// Package doctor says whether the activity marker works, since the hook itself
+// fails in silence. It changes nothing of the user's.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"swarph/hooks"
+	"swarph/installer"
+	"swarph/internal/watchdog"
+)
+
+// Status is a check's outcome.
+type Status string
+
+// The outcomes. CouldNotCheck says nothing either way.
+const (
+	OK            Status = "ok"
+	Warning       Status = "warning"
+	Broken        Status = "broken"
+	CouldNotCheck Status = "could-not-check"
+)
+
+// Check is one finding. Every one that is not OK has a Fix.
+type Check struct {
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+func found(status Status, fix, format string, args ...any) Check {
+	return Check{Status: status, Detail: fmt.Sprintf(format, args...), Fix: fix}
+}
+
+func fine(format string, args ...any) Check { return found(OK, "", format, args...) }
+
+// Doctor examines one user's set-up.
+type Doctor struct {
+	Target installer.Target
+	// Cells gives the environment, and what the watchdog remembers.
+	Cells *watchdog.Watchdog
+	// Binary and Version are this program's.
+	Binary, Version string
+}
+
+// examination is what several checks share.
+type examination struct {
+	Doctor
+	env     hooks.Env
+	reports []watchdog.Report
+	// listErr is why reports may be missing cells.
+	listErr error
+}
+
+// Run makes every check. One that finds several faults gives a Check for each.
+func (d Doctor) Run(ctx context.Context) (checks []Check) {
+	e := examination{Doctor: d, env: d.Cells.Env}
+	e.reports, e.listErr = d.Cells.Status(ctx)
+	add := func(name string, findings ...Check) {
+		for _, check := range findings {
+			if check.Name = name; !slices.Contains(checks, check) {
+				checks = append(checks, check)
+			}
+		}
+	}
+	add("settings", e.settings())
+	add("bindings", e.bindings())
+	add("hooks-enabled", e.hooksEnabled()...)
+	add("script", e.script(ctx))
+	add("fire", e.fire(ctx))
+	add("client", e.client(ctx))
+	add("cell-files", e.cellFiles()...)
+	add("hook-errors", e.hookErrors())
+	add("shared-roles", e.sharedRoles()...)
+	add("marker-paths", e.markerPaths()...)
+	add("watchdog", e.watchdog()...)
+	return checks
+}
+
+// orElse returns the faults, or the one check that says there are none.
+func orElse(faults []Check, none Check) []Check {
+	if len(faults) == 0 {
+		return []Check{none}
+	}
+	return faults
+}

@@ -1,0 +1,77 @@
+package doctor
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"swarph/bundles"
+	"swarph/internal/claude"
+	"swarph/internal/shell"
+)
+
+func edit(path string) string { return "${EDITOR:-vi} " + shell.Word(path) }
+
+// reinstall mends whatever the installer owns.
+func (e examination) reinstall() string {
+	args := []string{"swarph", "hooks", "install", bundles.ActivityMarkerName}
+	if e.Target.Settings != claude.SettingsPath(e.env) {
+		args = append(args, "--settings", e.Target.Settings)
+	}
+	return shell.Join(args...)
+}
+
+func (e examination) settings() Check {
+	doc, err := claude.ReadSettings(e.Target.Settings)
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
+		return found(Broken, "ls -lL "+shell.Word(e.Target.Settings), "%v", err)
+	} else if err != nil {
+		return found(Broken, edit(e.Target.Settings), "%v; Claude Code ignores the whole file", err)
+	}
+	for _, event := range doc.Root().Member("hooks").Children() {
+		if !slices.Contains(claude.Events(), event.Key) {
+			return found(Warning, edit(e.Target.Settings), "%v", event.Errorf("unknown event %q; unless your client is newer and knows it, it stops at a dialog", event.Key))
+		}
+	}
+	return fine("nothing in %s would keep Claude Code from loading it", e.Target.Settings)
+}
+
+func (e examination) bindings() Check {
+	switch status, err := e.Target.Status(bundles.ActivityMarker(e.Binary)); {
+	case err != nil:
+		return found(CouldNotCheck, edit(e.Target.Settings), "%v", err)
+	case !status.BoundOnce:
+		return found(Broken, e.reinstall(), "the hook is %s", status.Bindings)
+	case status.Bindings != "":
+		return found(Warning, e.reinstall(), "%s", status.Bindings)
+	}
+	return fine("PreToolUse, Stop and StopFailure are bound once each")
+}
+
+// hooksEnabled follows the client's order: the first of these files to set the key counts.
+func (e examination) hooksEnabled() (faults []Check) {
+	check := func(whose string, paths ...string) {
+		for _, path := range paths {
+			doc, err := claude.ReadSettings(path)
+			if err != nil {
+				faults = append(faults, found(CouldNotCheck, edit(path), "%v", err))
+				continue
+			}
+			if setting := doc.Root().Member("disableAllHooks"); setting.Exists() {
+				if setting.Bool() {
+					faults = append(faults, found(Broken, edit(path), "%v", setting.Errorf("disableAllHooks silences the hook for %s", whose)))
+				}
+				return
+			}
+		}
+	}
+	check("every cell", e.Target.Settings)
+	for _, cell := range e.cells() {
+		project := filepath.Join(cell.Dir, ".claude/settings.json")
+		if cell.Dir != "" && project != e.Target.Settings {
+			check("cell "+string(cell.Role), filepath.Join(cell.Dir, ".claude/settings.local.json"), project)
+		}
+	}
+	return orElse(faults, fine("disableAllHooks is not set for the user or in any cell's project"))
+}

@@ -1,0 +1,103 @@
+// Package service keeps the watchdog running under the user's service manager.
+package service
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"swarph/internal/command"
+	"swarph/internal/plainfile"
+	"swarph/internal/shell"
+)
+
+// signature marks a file as ours to replace or remove.
+const signature = "Written by swarph, format 1."
+
+// stopPatience is how long the manager lets a respawn that has begun go on.
+const stopPatience = 90 * time.Second
+
+// Job is what the service runs.
+type Job struct {
+	Args []string
+	// Env is a list of "NAME=value".
+	Env []string
+}
+
+// Manager is a service manager's file for the watchdog, and its commands.
+type Manager struct {
+	Path string
+	// Render returns the file for a job.
+	Render func(Job) (string, error)
+
+	// enabled is a link that the manager makes, or "".
+	enabled     string
+	start, stop [][]string
+	// tidy may fail, as when there is nothing to tidy.
+	tidy []string
+}
+
+// ManagerError reports that the file is as it should be, but the manager could
+// not be told. Steps is what the user has to run.
+type ManagerError struct {
+	error
+	Steps string
+}
+
+func run(ctx context.Context, env []string, steps ...[]string) error {
+	for i, step := range steps {
+		if _, err := (command.Cmd{Args: step, Env: env, Deadline: 2 * stopPatience}).Output(ctx); err != nil {
+			left := shell.Join(step...)
+			for _, later := range steps[i+1:] {
+				left += " && " + shell.Join(later...)
+			}
+			return ManagerError{err, left}
+		}
+	}
+	return nil
+}
+
+// Installed reports whether our file is there. Somebody else's is an error.
+func (m Manager) Installed() (bool, error) {
+	text, err := plainfile.Read(m.Path, 1)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err == nil && !bytes.Contains(text, []byte(signature)):
+		err = fmt.Errorf("%s was not written by swarph, and is left alone", m.Path)
+	}
+	return err == nil, err
+}
+
+// Install writes the file, and starts or restarts the service.
+func (m Manager) Install(ctx context.Context, text string, env []string) error {
+	if err := os.MkdirAll(filepath.Dir(m.Path), 0o755); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(m.Path, []byte(text), 0o644); err != nil {
+		return err
+	}
+	_ = run(ctx, env, m.tidy)
+	return run(ctx, env, m.start...)
+}
+
+// Uninstall stops the service and removes its file, in that order: without the
+// file, systemd would forget to spare the cells.
+func (m Manager) Uninstall(ctx context.Context, env []string) error {
+	stopErr := run(ctx, env, m.stop...)
+	if err := os.Remove(m.Path); err != nil {
+		return err
+	}
+	_ = os.Remove(m.enabled) // The manager has removed it, if it could be reached.
+	if stopErr == nil {
+		_ = run(ctx, env, m.tidy)
+	}
+	return stopErr
+}

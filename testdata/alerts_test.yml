@@ -1,0 +1,42 @@
+rule_files: [../docs/alerts.yml]
+tests:
+  - interval: 1m
+    input_series:
+      # It goes from stalled to dead, which must not restart the wait.
+      - {series: 'swarph_cell_state{instance="m",role="a",state="stalled"}', values: 1x9 0x20}
+      - {series: 'swarph_cell_state{instance="m",role="a",state="dead"}', values: 0x9 1x20}
+      - {series: 'swarph_cell_held{instance="m",role="a"}', values: 0x30}
+      - {series: 'swarph_cell_breaker_open{instance="m",role="a"}', values: 0x19 1x10}
+      - {series: 'swarph_cell_state{instance="m",role="held",state="dead"}', values: 1x30}
+      - {series: 'swarph_cell_held{instance="m",role="held"}', values: 1x30}
+      - {series: 'swarph_cell_breaker_open{instance="m",role="held"}', values: 1x30}
+      - {series: 'swarph_cell_state{instance="m",role="fine",state="working"}', values: 1x30}
+      - {series: 'swarph_watchdog_last_pass_timestamp_seconds{instance="m"}', values: 0+60x30}
+      - {series: 'swarph_watchdog_last_pass_timestamp_seconds{instance="off"}', values: 60x30}
+      - {series: 'swarph_lane_class{lane="api",class="UNBLOCKED"}', values: 0x9 1x20}
+      - {series: 'swarph_lane_class{lane="web",class="BLOCKED"}', values: 1x30}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: SwarphCellDeadOrStalled}
+      - eval_time: 16m
+        alertname: SwarphCellDeadOrStalled
+        exp_alerts:
+          - exp_labels: {instance: m, role: a}
+            exp_annotations: {summary: Cell a on m is dead or stalled}
+      - {eval_time: 19m, alertname: SwarphBreakerOpen}
+      - eval_time: 21m
+        alertname: SwarphBreakerOpen
+        exp_alerts:
+          - exp_labels: {instance: m, role: a}
+            exp_annotations: {summary: Cell a on m is no longer respawned}
+      - {eval_time: 16m, alertname: SwarphWatchdogNotRunning}
+      - eval_time: 25m
+        alertname: SwarphWatchdogNotRunning
+        exp_alerts:
+          - exp_labels: {instance: "off"}
+            exp_annotations: {summary: No watchdog pass on off for 15 minutes}
+      - {eval_time: 12m, alertname: SwarphLaneUnblocked}
+      - eval_time: 16m
+        alertname: SwarphLaneUnblocked
+        exp_alerts:
+          - exp_labels: {lane: api, class: UNBLOCKED}
+            exp_annotations: {summary: Lane api is waiting for work that is done}
