@@ -4,7 +4,7 @@ LINT_VERSION := v2.12.2
 CLIENT := build/client/$(CLIENT_VERSION)
 LINT := build/lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build test lint e2e bench demo
+.PHONY: build test lint e2e bench demo dist
 
 build:
 	scripts/build.sh "$(CURDIR)/build/swarph"
@@ -27,6 +27,9 @@ bench:
 
 demo: build
 	@scripts/demo.sh "$(CURDIR)/build/swarph"
+
+dist:
+	go run ./internal/dist dist
 
 $(CLIENT):
 	npm install --no-audit --no-fund --prefix build/client @anthropic-ai/claude-code@$(CLIENT_VERSION)

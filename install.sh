@@ -1,5 +1,6 @@
 #!/bin/sh
-# Builds swarph, puts it in place and, if one is named, installs a bundle.
+# Builds swarph or takes it from a release archive, puts it in place and, if one
+# is named, installs a bundle.
 set -eu
 
 usage() {
@@ -63,9 +64,15 @@ if [ -n "$from" ]; then
 	source_dir=$work/source
 	git clone --quiet --depth 1 -- "$from" "$source_dir" || die "could not clone $from"
 fi
-[ -f "$source_dir/scripts/build.sh" ] || die "no swarph source in $source_dir; pass --from GIT-URL"
-command -v go >/dev/null || die "Go is not on PATH; building swarph needs Go 1.26 or later"
-sh "$source_dir/scripts/build.sh" "$work/swarph"
+if [ -f "$source_dir/scripts/build.sh" ]; then
+	command -v go >/dev/null || die "Go is not on PATH; building swarph needs Go 1.26 or later"
+	sh "$source_dir/scripts/build.sh" "$work/swarph"
+elif is_ours "$source_dir/swarph"; then
+	cp "$source_dir/swarph" "$work/swarph" # A release archive comes built.
+else
+	die "no swarph source in $source_dir; pass --from GIT-URL"
+fi
+"$work/swarph" --version >/dev/null || die "this swarph does not run here; is it for another system?"
 mv -f "$work/swarph" "$target"
 say "Installed $("$target" --version) at $target"
 
