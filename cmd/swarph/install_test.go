@@ -87,10 +87,10 @@ func TestOnATerminalItAsksFirst(t *testing.T) {
 	m := testenv.New(t)
 	server := testenv.NewTmux(m)
 	for _, answer := range []string{"", "y"} {
-		pane := server.Start("ask"+answer, ".", shell.Join(append([]string{testenv.Binary(t)}, installArgs...)...)+`; echo "exit $?"; read x`)
+		pane := server.Start("ask"+answer, ".", shell.Join(append([]string{testenv.Binary(t)}, installArgs...)...)+`; echo "ended $?"; read x`)
 		pane.WaitFor("[y/N]")
 		pane.Keys(answer, "Enter")
-		pane.WaitFor(map[string]string{"": "exit 1", "y": "exit 0"}[answer])
+		pane.WaitFor(map[string]string{"": "ended 1", "y": "ended 0"}[answer])
 		if _, err := os.Stat(m.Path(settingsFile)); (err == nil) != (answer == "y") {
 			t.Errorf("after %q: %v", answer, err)
 		}
