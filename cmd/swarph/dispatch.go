@@ -102,7 +102,7 @@ func (n *node) reorder(args []string) (target *node, ordered []string, err error
 		switch {
 		case !literal && word == "--":
 			literal = true
-		case literal, target.startsNote(len(positional)) && (!isFlag || !takesValue):
+		case literal, target.startsNote(len(positional)) && !target.onlyValueFlags(args):
 			positional, literal = append(positional, word), true
 		case isFlag && (name == "help" || name == "h"), word == "help" && len(target.children) > 0:
 			asksForHelp = true
@@ -139,6 +139,21 @@ func (n *node) reorder(args []string) (target *node, ordered []string, err error
 func (n *node) startsNote(position int) bool {
 	names := strings.Fields(n.args)
 	return position < len(names) && names[position] == "[NOTE...]"
+}
+
+// onlyValueFlags tells flags that end the line, where no note was given, from a
+// note that starts with what looks like one.
+func (n *node) onlyValueFlags(args []string) bool {
+	for ; len(args) > 0; args = args[1:] {
+		name, _, inline := strings.Cut(strings.TrimPrefix(args[0], "--"), "=")
+		if _, takesValue := n.flag(name); !takesValue || !strings.HasPrefix(args[0], "--") || !inline && len(args) == 1 {
+			return false
+		}
+		if !inline {
+			args = args[1:]
+		}
+	}
+	return true
 }
 
 func (n *node) checkCount(given []string) error {

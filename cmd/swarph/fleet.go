@@ -74,7 +74,7 @@ func (c *call) fleetCommand() *node {
 		children: []*node{
 			{
 				Command: c.onRun("hb", "append a heartbeat", c.heartbeat), args: "LANE STATE TASK [NOTE...]",
-				about:   "STATE is " + heartbeat.StateNames + ".\nFrom the note's first word on, everything is the note, even what looks like a flag.",
+				about:   "STATE is " + heartbeat.StateNames + ".\nPut flags before the note: its words are never flags.",
 				example: `swarph fleet hb api waiting "rate limiter" needs "PR #7"`,
 			},
 			{
@@ -116,10 +116,16 @@ func (c *call) fleetCommand() *node {
 func (c *call) heartbeat(ctx *cli.Context, m *fleet.Monitor) error {
 	args := ctx.Args().Slice()
 	lane, err := m.Beat(args[0], heartbeat.Beat{Time: time.Now(), State: heartbeat.State(args[1]), Task: args[2], Note: strings.Join(args[3:], " ")})
-	if err == nil && lane.Retired != "" {
-		c.report(fmt.Errorf("warning: lane %s is retired: %s", lane.Name, lane.Retired))
+	if err == nil {
+		c.warnIfRetired(lane)
 	}
 	return err
+}
+
+func (c *call) warnIfRetired(lane *rundir.Lane) {
+	if lane.Retired != "" {
+		c.report(fmt.Errorf("warning: lane %s is retired: %s", lane.Name, lane.Retired))
+	}
 }
 
 func (c *call) register(ctx *cli.Context, m *fleet.Monitor) error {
@@ -127,6 +133,7 @@ func (c *call) register(ctx *cli.Context, m *fleet.Monitor) error {
 	lane, err := m.Register(args[0], rundir.Session(args[1]), strings.Join(args[2:], " "))
 	if err == nil {
 		c.say("Registered %s; its heartbeats go to %s.", lane.Name, lane.File)
+		c.warnIfRetired(lane)
 	}
 	return err
 }

@@ -101,7 +101,7 @@ func (v censusView) next(lane *fleet.Lane) (steps []string) {
 	default:
 		return nil
 	}
-	switch due := lane.Ping.Time.Add(v.config.Cycle); {
+	switch due := lane.PingDue(v.config); {
 	case !lane.Stale || lane.Moved() || lane.State == heartbeat.Standby || lane.State == heartbeat.Blocked:
 		return steps
 	case lane.Ping.Time.IsZero() && lane.Cell != nil:

@@ -172,10 +172,13 @@ func TestAnyChangeAnswersAPing(t *testing.T) {
 
 func TestWhatCannotBeReadBarsHung(t *testing.T) {
 	for name, script := range map[string]string{
-		"the remote is gone":       "rm -r remote.git",
-		"the clone is not one":     "rm -rf repos/app/.git; git init -q; git remote add origin remote.git",
-		"a report from the future": "mkdir run/reports; touch -t 209901010000 run/reports/a.md",
-		"a broken worktree":        "git -C repos/app worktree add -q -b lane/a ../../tree; echo junk >repos/app/.git/worktrees/tree/index",
+		"the remote is gone":        "rm -r remote.git",
+		"the clone is not one":      "rm -rf repos/app/.git; git init -q; git remote add origin remote.git",
+		"a report from the future":  "mkdir run/reports; touch -t 209901010000 run/reports/a.md",
+		"a moved worktree":          "git -C repos/app worktree add -q -b lane/a ../../tree; mv tree elsewhere",
+		"a note in the branch cell": "printf '```\\n# not a heading\\n```\\n| - | #4 | a | lane/b (PR 5) |\\n' >>run/queue.md",
+		"a slip in the lane cell":   "echo '| | #4 | A | lane/b |' >>run/queue.md",
+		"a broken worktree":         "git -C repos/app worktree add -q -b lane/a ../../tree; echo junk >repos/app/.git/worktrees/tree/index",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := hungLane(t)
@@ -185,9 +188,81 @@ func TestWhatCannotBeReadBarsHung(t *testing.T) {
 	}
 }
 
-func TestAWorktreeInMidRebaseIsStillTheLanes(t *testing.T) {
+func TestWorkIsSeenWhateverStateTheWorktreeIsIn(t *testing.T) {
+	for name, script := range map[string]string{
+		"in mid-rebase": "git rebase -q --root --exec false || echo two >file",
+		"detached":      "git checkout -q --detach; git commit -q --allow-empty -m x; git checkout -q HEAD^; echo two >file",
+		"made again":    "cd ..; rm -r tree; git -C repos/app worktree add -qf ../../again lane/a; echo two >again/file",
+		"nested":        "git clone -q ../remote.git lib; echo two >lib/file; touch -t 202001010000 lib",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := hungLane(t)
+			r.sh("-3h", "git -C repos/app worktree add -q -b lane/a ../../tree; cd tree; "+script)
+			r.mustBe("a", "MOVING")
+		})
+	}
+}
+
+func TestWorkThatWasStashedStillAnswersThePing(t *testing.T) {
 	r := hungLane(t)
-	r.sh("-3h", "git -C repos/app worktree add -q -b lane/a ../../tree; cd tree; git rebase -q --root --exec false || echo two >file")
+	r.sh("-3h", "git -C repos/app worktree add -q -b lane/a ../../tree; rm run/monitor.jsonl")
+	r.fleet(0, "ping", "a", "--sent")
+	r.pingedAgo("-16m")
+	r.mustBe("a", "HUNG")
+	r.sh("-0m", "cd tree; echo two >file; git stash -q")
+	r.mustBe("a", "HUNG-CANDIDATE")
+}
+
+func TestAPingBeforeTheSilenceStillGetsAWholeCycle(t *testing.T) {
+	r := hungLane(t)
+	r.pingedAgo("-100m")
+	r.mustBe("a", "HUNG-CANDIDATE", "--stale", "110")
+	r.mustBe("a", "HUNG", "--stale", "100")
+}
+
+func TestALaneThatAnswersDuringReplacesCensusIsNotReplaced(t *testing.T) {
+	r := hungLane(t)
+	answer := r.Script("answer", "cd "+r.Root+"; "+testenv.Binary(t)+` fleet hb a working back; exec git-upload-pack "$@"`)
+	r.sh("-0m", "git -C repos/app config remote.origin.uploadpack "+answer)
+	mustSay(t, r.fleet(1, "replace", "a", "--session", "s", "--stopped"), "no longer HUNG")
+}
+
+func TestSuccessorsThatFleetsMakeByHand(t *testing.T) {
+	r := hungLane(t)
+	r.sh("-0m", r.dated("echo '| {-1h} | a-2 | Second [two] | replaces a |' >>run/registry.md"))
+	r.mustBe("a-2", "NO-HEARTBEAT")
+	r.sh("-0m", r.dated("echo '{-1m} | working | in the first file' >>run/heartbeats/a.md"))
+	r.mustBe("a-2", "ACTIVE")
+	r.fleet(0, "hb", "a-2", "working", "in a file of its own")
+	mustSay(t, r.fleet(0, "census"), "a is retired, but has written since a-2 succeeded it")
+}
+
+func TestASuccessorThatBeganBeforeItsRowIsStillTheOnlyOne(t *testing.T) {
+	r := hungLane(t)
+	replace := []string{"replace", "a", "--session", "Second [two]", "--stopped"}
+	mustSay(t, r.fleet(1, "replace", "a", "--session", "Renamed [one]", "--stopped"), "that session is lane a")
+	registry := r.Read("run/registry.md")
+	r.fleet(0, replace...)
+	r.Write("run/registry.md", registry)
+	r.fleet(0, "hb", "a-2", "start", "the brief")
+	r.fleet(0, replace...)
+	if got := r.Read("run/registry.md"); !strings.HasSuffix(got, "| a-2 | Second [two] | succeeds=a |\n") || strings.Count(r.Read("run/escalations.md"), "RULING") != 1 {
+		t.Error(got)
+	}
+}
+
+func TestASuccessorDoesNotInheritABadLine(t *testing.T) {
+	r := hungLane(t)
+	r.sh("-0m", r.dated("echo '{-1h} | oops' >>run/heartbeats/a.md; touch -t 202001010000 run/heartbeats/a.md"))
+	r.fleet(0, "ping", "a", "--sent")
+	r.pingedAgo("-16m")
+	r.fleet(0, "replace", "a", "--session", "s", "--stopped")
+	r.mustBe("a-2", "ACTIVE")
+}
+
+func TestARenamedRepositoryKeepsItsPullRequests(t *testing.T) {
+	r := newFleetRun(t, oneLane)
+	r.withForge().pulls = []string{r.dated(`{"number":1,"updated_at":"{-1m}","head":{"ref":"lane/a","repo":{"full_name":"new/app"}},"base":{"repo":{"full_name":"new/app"}}}`)}
 	r.mustBe("a", "MOVING")
 }
 
@@ -234,7 +309,7 @@ func TestALaneWithFreshHeartbeatsWaitsOnAMergedPullRequest(t *testing.T) {
 	r.fleet(0, "hb", "a", "waiting", "#3", "still")
 	r.mustBe("a", "UNBLOCKED")
 
-	r.fleet(0, "hb", "a", "blocked", "#3", "PR#7, app#9, ACME/app#10 (#11) #12 #404 #fff #12ab https://other.example/acme/app/pull/8")
+	r.fleet(0, "hb", "a", "blocked", "#3", "https://github.com/acme/app/pull/8,PR#7, app#9, ACME/app#10 (#11) #12 #404 #fff #12ab https://other.example/acme/app/pull/8")
 	r.mustBe("a", "BLOCKED")
 	want := `[["acme/app#8","cleared"],["acme/app#7","pending"],["acme/app#9","closed unmerged"],["acme/app#10","cleared"],` +
 		`["acme/app#11","pending"],["acme/app#12","cleared"],["acme/app#404","unknown"],["other.example/acme/app#8","unknown"]]`
@@ -347,7 +422,7 @@ func TestTextFromTheFilesStaysText(t *testing.T) {
 `)
 	r.Write("run/heartbeats/c\x1b[2J; rm.md", r.dated("{-2h} | working | t\n"))
 	printed := r.fleet(1, "census") + r.fleet(1, "validate", "run")
-	if mustSay(t, printed, `\x1b]0;title\a`, `ping 'c\x1b[2J; rm'`, "is not on the remote", "cannot change to"); strings.Contains(printed, "\x1b") {
+	if mustSay(t, printed, `\x1b]0;title\a`, `ping 'c\x1b[2J; rm'`, "is not a branch name", "cannot change to"); strings.Contains(printed, "\x1b") {
 		t.Errorf("%q", printed)
 	}
 }

@@ -101,6 +101,9 @@ func (p *probes) readCell(_ context.Context, lane *Lane) Artifact {
 
 // unassignedRead is any read that needs an assignment, for a lane that has none.
 func unassignedRead(lane *Lane) Artifact {
+	if lane.Assignment.Unread {
+		return unread(fmt.Errorf("its assignment cannot be read: %s", lane.Assignment.Source))
+	}
 	if lane.Cell == nil {
 		return unread(errors.New("it has neither an assignment nor a cell"))
 	}
@@ -159,11 +162,12 @@ func (p *probes) readWorktree(ctx context.Context, lane *Lane) Artifact {
 	}
 	tree, err := p.git().ReadWorktree(ctx, dir)
 	if _, statErr := os.Stat(dir); errors.Is(statErr, fs.ErrNotExist) {
-		return absent(dir + " has been deleted")
+		return unread(fmt.Errorf("%s is gone; run \"git worktree repair\" if it was moved, or \"git worktree prune\"", dir))
 	} else if err != nil {
 		return unread(err)
 	}
 	a := Artifact{Result: Still, Detail: dir + " has no commit and no change"}
+	lane.worktreeState = fmt.Sprint(tree.Head.Hash, " ", p.git().ReflogSize(ctx, dir))
 	p.saw(&a, fmt.Sprintf("commit %.12s in %s", tree.Head.Hash, dir), tree.Head.Time)
 	for _, change := range tree.Changes {
 		// A run directory inside the worktree changes with every other lane's heartbeat.

@@ -48,7 +48,7 @@ type Blocker struct {
 // referencePattern matches the URL of an issue or a pull request; any other URL,
 // so that its fragment is passed over; or a number with what stands before it.
 var referencePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`https?://([^/\s]+)/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)\S*|https?://\S+|&#\d+;|((?:\w[\w.-]*/)?\w[\w.-]*)?#(\d+)\b`)
+	return regexp.MustCompile(`https?://([^/\s]+)/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)(?:[/?#][^\s,;)]*)?|https?://[^\s,;)]+|&#\d+;|((?:\w[\w.-]*/)?\w[\w.-]*)?#(\d+)\b`)
 })
 
 // references finds each reference once. A bare number belongs to repo.

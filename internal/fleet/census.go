@@ -70,7 +70,7 @@ func (m *Monitor) settle(c *Census) error {
 		if ping, sent := pings[lane.Name]; sent && !lane.answers(ping) {
 			lane.Ping = ping
 		}
-		lane.Class = lane.classify(m.Config.Cycle, c.Time)
+		lane.Class = lane.classify(m.Config, c.Time)
 	}
 	return err
 }
@@ -84,11 +84,17 @@ func (m *Monitor) readRecord() (*Census, error) {
 	}
 	c := &Census{Time: time.Now(), Total: roster.UnreadRows, Notes: roster.Notes, roster: roster, rulings: rulings}
 	var files parallel.Memo[string, heartbeat.Summary]
+	summarize := func(path string) (heartbeat.Summary, error) {
+		return files.Get(path, func() (heartbeat.Summary, error) { return heartbeat.Gate{Now: c.Time}.Summarize(path) })
+	}
 	c.Lanes = parallel.Map(roster.Sorted(), parallel.Cores(), func(record *rundir.Lane) *Lane {
 		lane := &Lane{Lane: record}
-		lane.Beats, lane.Unread = files.Get(lane.File, func() (heartbeat.Summary, error) { return heartbeat.Gate{Now: c.Time}.Summarize(lane.File) })
-		if errors.Is(lane.Unread, fs.ErrNotExist) {
+		if lane.Beats, lane.Unread = summarize(lane.File); errors.Is(lane.Unread, fs.ErrNotExist) {
 			lane.Unread = nil
+			// A successor that was registered by hand may be using the first lane's file.
+			if first, _ := summarize(m.Config.Root.Heartbeat(lane.First().Name)); !lane.Row.Time.IsZero() && first.Last.Time.After(lane.Row.Time) {
+				lane.Beats, lane.File, lane.SharedSince = first, m.Config.Root.Heartbeat(lane.First().Name), lane.Row.Time
+			}
 		}
 		lane.date()
 		lane.Stale = !lane.Since.IsZero() && c.Time.Sub(lane.Since) > m.Config.Stale
@@ -109,6 +115,9 @@ func (m *Monitor) readRecord() (*Census, error) {
 // date finds what a lane ages from: its own last heartbeat, else its registry row,
 // else its file.
 func (l *Lane) date() {
+	if l.Beats.Version.Modified.Before(l.SharedSince) {
+		l.Beats.BadLine = 0 // It was the predecessor's.
+	}
 	switch own := l.Beats.Text != "" && !l.Beats.Last.Time.Before(l.SharedSince); {
 	case own:
 		l.State, l.Since = l.Beats.Last.State, l.Beats.Last.Time
@@ -135,6 +144,12 @@ func (c *Census) noteContradictions() {
 			continue
 		}
 		row := lane.Succession()
+		for _, old := range c.Lanes {
+			wrote := old.File != lane.File && old.Beats.Last.Time.After(lane.Row.Time)
+			if old.Lane == lane.Predecessor && !lane.Row.Time.IsZero() && (wrote || old.Row.Line > lane.Row.Line) {
+				c.note("%s is retired, but has written since %s succeeded it, so there may be two writers: %s; %s", old.Name, lane.Name, old.Row.Source, old.Beats.Text)
+			}
+		}
 		if ruling := c.lastRuling(lane.Predecessor.Name); !row.Time.IsZero() && row.Time.Before(ruling.Time) {
 			c.note("%s's row is older than the ruling of %s that made it: %s; %s", lane.Name, heartbeat.Stamp(ruling.Time), row.Source, ruling.Source)
 		}

@@ -65,16 +65,17 @@ type Lane struct {
 	Ping  rundir.Event
 	Class Class
 
-	remoteHead string
+	// These say how its branch and its worktree stand, if they were read.
+	remoteHead, worktreeState string
 }
 
 // classify is the table of classes: the first row that fits. It reads nothing.
-func (l *Lane) classify(cycle time.Duration, now time.Time) Class {
+func (l *Lane) classify(config rundir.Config, now time.Time) Class {
 	allCleared := len(l.Blockers) > 0 && !slices.ContainsFunc(l.Blockers, func(b Blocker) bool { return b.Status != Cleared })
 	switch {
 	case l.Retired != "":
 		return Retired
-	case len(l.notHung(cycle, now)) == 0:
+	case len(l.notHung(config, now)) == 0:
 		return Hung
 	case l.Beats.BadLine != 0:
 		return Malformed
@@ -101,7 +102,7 @@ func (l *Lane) classify(cycle time.Duration, now time.Time) Class {
 }
 
 // notHung lists the evidence that is missing for a lane to be HUNG.
-func (l *Lane) notHung(cycle time.Duration, now time.Time) (missing []string) {
+func (l *Lane) notHung(config rundir.Config, now time.Time) (missing []string) {
 	switch {
 	case l.Retired != "":
 		return []string{"it is retired: " + l.Retired}
@@ -121,10 +122,20 @@ func (l *Lane) notHung(cycle time.Duration, now time.Time) (missing []string) {
 	}
 	if l.Ping.Time.IsZero() {
 		missing = append(missing, "no ping is unanswered")
-	} else if waited := now.Sub(l.Ping.Time); waited < cycle {
-		missing = append(missing, fmt.Sprintf("the ping has been unanswered for %s, less than a cycle of %s", display.Span(waited), display.Span(cycle)))
+	} else if left := l.PingDue(config).Sub(now); left > 0 {
+		missing = append(missing, fmt.Sprintf("the ping has gone unanswered for less than a cycle; %s is left", display.Span(left)))
 	}
 	return missing
+}
+
+// PingDue is when the ping will have gone unanswered for a cycle. Time during
+// which the lane was allowed to be silent does not count.
+func (l *Lane) PingDue(config rundir.Config) time.Time {
+	allowed := config.Stale
+	if l.inLongCall(l.Since) {
+		allowed = max(allowed, longCallLimit)
+	}
+	return slices.MaxFunc([]time.Time{l.Ping.Time, l.Since.Add(allowed)}, time.Time.Compare).Add(config.Cycle)
 }
 
 func (l *Lane) inLongCall(now time.Time) bool {
@@ -138,10 +149,11 @@ func (l *Lane) Moved() bool {
 	return slices.ContainsFunc(l.Artifacts, func(a Artifact) bool { return a.Result == Moved })
 }
 
-// answers reports whether anything has changed since a ping. A push can bring a
-// commit that is older than the ping, so the branch's head is compared too.
+// answers reports whether anything has changed since a ping. A push or a merge can
+// bring an older commit, and a stash leaves no date, so states are compared too.
 func (l *Lane) answers(ping rundir.Event) bool {
 	sent := ping.Time.Truncate(time.Second)
-	return !l.Beats.Version.Same(ping.File) || ping.RemoteHead != "" && l.remoteHead != "" && ping.RemoteHead != l.remoteHead ||
+	differs := func(then, now string) bool { return then != "" && now != "" && then != now }
+	return !l.Beats.Version.Same(ping.File) || differs(ping.RemoteHead, l.remoteHead) || differs(ping.Worktree, l.worktreeState) ||
 		slices.ContainsFunc(l.Artifacts, func(a Artifact) bool { return !a.Time.Before(sent) })
 }

@@ -105,7 +105,7 @@ func (m *Monitor) brief(ctx context.Context, lane *Lane, successor rundir.Name, 
 
 func (p *probes) describeWorktree(ctx context.Context, d *document, lane *Lane) error {
 	dir, err := p.worktreeOf(ctx, lane)
-	d.line("- Worktree: %s", cmp.Or(dir, "none was found"))
+	d.line("- Worktree: %s", cmp.Or(dir, "none was found, so the one that you make will be the first"))
 	if dir == "" {
 		return err
 	}

@@ -43,7 +43,7 @@ func (m *Monitor) Ping(ctx context.Context, name string, by Delivery) (rundir.Ev
 	}
 
 	// All of this is from before the delivery, so the quickest answer still counts.
-	ping := rundir.Event{Time: time.Now(), Kind: rundir.Pinged, Lane: lane.Name, File: lane.Beats.Version, RemoteHead: lane.remoteHead}
+	ping := rundir.Event{Time: time.Now(), Kind: rundir.Pinged, Lane: lane.Name, File: lane.Beats.Version, RemoteHead: lane.remoteHead, Worktree: lane.worktreeState}
 	switch {
 	case by.Sent:
 		ping.Via = "operator"

@@ -13,6 +13,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"swarph/cellyaml"
+	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/hint"
 	"swarph/internal/watchdog"
@@ -59,26 +60,36 @@ func (m *Monitor) Replace(ctx context.Context, req Request) (done Replacement, e
 	}
 	ruling := c.lastRuling(lane.Name)
 	done.Successor = ruledSuccessor(ruling)
-	if lane.Successor == "" || lane.Successor != done.Successor {
-		if err := m.succeed(ctx, c, lane, req, &done); err != nil {
-			return done, err
-		}
-	} else if now := c.roster.Lane(done.Successor).Succession().Session; now.Identity() != req.Session.Identity() {
-		return done, refuse(fmt.Errorf("lane %s has already been replaced by %s, at %s", lane.Name, done.Successor, now))
+	switch successor := c.roster.Lanes[done.Successor]; {
+	case successor == nil:
+		err = m.rule(ctx, c, lane, req, &done)
+	case successor.Succession().Lane == "":
+		// The run was interrupted, and the successor has begun on its brief.
+		err = m.succeed(ctx, lane, ruling.Body, req, &done)
+	case successor.Succession().Session.Identity() != req.Session.Identity():
+		err = refuse(fmt.Errorf("lane %s has already been replaced by %s, at %s", lane.Name, done.Successor, successor.Row.Session))
+	}
+	if err != nil {
+		return done, err
 	}
 	return done, m.announce(ctx, lane, req, &done)
 }
 
-// succeed takes a lane from HUNG to having a successor in the registry.
-func (m *Monitor) succeed(ctx context.Context, c *Census, lane *Lane, req Request, done *Replacement) error {
+// rule checks the evidence, has the lane stopped, and goes on to succeed.
+func (m *Monitor) rule(ctx context.Context, c *Census, lane *Lane, req Request, done *Replacement) error {
 	if lane.Class != Hung {
-		missing := strings.Join(lane.notHung(m.Config.Cycle, c.Time), "; ")
+		missing := strings.Join(lane.notHung(m.Config, c.Time), "; ")
 		return refuse(fmt.Errorf("lane %s is %s, not HUNG: %s", lane.Name, lane.Class, missing))
 	}
 	for _, other := range c.Lanes {
-		if other != lane && other.Retired == "" && other.Row.Session.Identity() == req.Session.Identity() {
-			return refuse(fmt.Errorf("that session is lane %s, which registering it again would retire: %s", other.Name, other.Row.Source))
+		// A bare title may be given to a new session, but an id is the old one's.
+		reusable := other.Retired != "" || other == lane && string(req.Session) == req.Session.Identity()
+		if !reusable && other.Row.Session.Identity() == req.Session.Identity() {
+			return refuse(fmt.Errorf("that session is lane %s; a successor needs one of its own: %s", other.Name, other.Row.Source))
 		}
+	}
+	if m.answeredMeanwhile(ctx, *lane) {
+		return refuse(fmt.Errorf("lane %s is no longer HUNG: it changed while the census was being taken", lane.Name))
 	}
 	stopped, err := m.ensureStopped(ctx, lane, req)
 	if err != nil {
@@ -86,12 +97,29 @@ func (m *Monitor) succeed(ctx context.Context, c *Census, lane *Lane, req Reques
 	}
 
 	// A ruling on this very ping is an interrupted run's.
-	root, ruling := m.Config.Root, c.lastRuling(lane.Name).Body
-	if done.Successor == "" || !strings.Contains(ruling, pingLine(lane)) || c.roster.Lanes[done.Successor] != nil {
+	ruling := c.lastRuling(lane.Name).Body
+	if done.Successor == "" || !strings.Contains(ruling, pingLine(lane)) {
 		done.Successor = c.roster.NextName(lane.Lane)
 		ruling = m.ruling(c, lane, done.Successor, stopped)
 		done.Ruling = rundir.RulingText(lane.Name, ruling)
 	}
+	return m.succeed(ctx, lane, ruling, req, done)
+}
+
+// answeredMeanwhile reads again what is on this machine, the heartbeat file last.
+// The census read that first, and may since have waited minutes on the network.
+func (m *Monitor) answeredMeanwhile(ctx context.Context, lane Lane) bool {
+	p := m.newProbes(ctx, time.Now(), []*Lane{&lane})
+	lane.Artifacts = []Artifact{p.readCell(ctx, &lane), p.readWorktree(ctx, &lane), p.readReport(ctx, &lane)}
+	if info, err := os.Stat(lane.File); err == nil {
+		lane.Beats.Version = heartbeat.Version{Size: info.Size(), Modified: info.ModTime()}
+	}
+	return lane.answers(lane.Ping) || len(lane.notHung(m.Config, time.Now())) > 0
+}
+
+// succeed writes the ruling, the brief and the registry row, as far as they are missing.
+func (m *Monitor) succeed(ctx context.Context, lane *Lane, ruling string, req Request, done *Replacement) (err error) {
+	root := m.Config.Root
 	if _, err := os.Stat(root.Brief(done.Successor)); err != nil {
 		done.Brief = m.brief(ctx, lane, done.Successor, ruling)
 	}

@@ -4,6 +4,7 @@ package forge
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,18 +49,24 @@ type Pull struct {
 	URL    string `json:"html_url"`
 	// Updated also moves with a comment, a review or a push.
 	Updated time.Time `json:"updated_at"`
-	Head    struct {
-		Branch string `json:"ref"`
-		Repo   struct {
-			Name string `json:"full_name"`
-		} `json:"repo"`
-	} `json:"head"`
+	Head    End       `json:"head"`
+	Base    End       `json:"base"`
+}
+
+// End is a branch that a pull request comes from or goes to.
+type End struct {
+	Branch string `json:"ref"`
+	Repo   struct {
+		Name string `json:"full_name"`
+	} `json:"repo"`
 }
 
 // From reports whether the pull request comes from this branch of the repository
-// itself, and not from a fork's of the same name.
+// itself, and not from a fork's of the same name. A repository that was renamed
+// answers to its old name, but gives its new one here.
 func (p Pull) From(repo Repo, branch string) bool {
-	return p.Head.Branch == branch && (p.Head.Repo.Name == "" || strings.EqualFold(p.Head.Repo.Name, repo.String()))
+	own := cmp.Or(p.Base.Repo.Name, repo.String())
+	return p.Head.Branch == branch && strings.EqualFold(cmp.Or(p.Head.Repo.Name, own), own)
 }
 
 // OpenPulls reads every page, or fails: half a list would pass for a whole one.

@@ -48,10 +48,6 @@ func (c Clone) ReadRemote(ctx context.Context) (Remote, error) {
 // Commits reads commits of the remote's by hash. Those that the clone lacks are
 // fetched into a directory that is thrown away, so the clone gains nothing.
 func (c Clone) Commits(ctx context.Context, hashes []string) (map[string]Commit, error) {
-	objects, err := c.git.run(ctx, c.dir, "rev-parse", "--path-format=absolute", "--git-path", "objects")
-	if err != nil {
-		return nil, err
-	}
 	scratch, err := os.MkdirTemp("", "swarph-objects")
 	if err != nil {
 		return nil, err
@@ -60,7 +56,7 @@ func (c Clone) Commits(ctx context.Context, hashes []string) (map[string]Commit,
 	if err := os.Mkdir(scratch+"/info", 0o700); err != nil {
 		return nil, err
 	}
-	if err := os.WriteFile(scratch+"/info/alternates", []byte(objects), 0o600); err != nil {
+	if err := os.WriteFile(scratch+"/info/alternates", []byte(c.git.path(ctx, c.dir, "objects")+"\n"), 0o600); err != nil {
 		return nil, err
 	}
 	g := c.git
@@ -88,32 +84,46 @@ func (c Clone) Commits(ctx context.Context, hashes []string) (map[string]Commit,
 	return found, read()
 }
 
-// Worktrees maps each branch that is checked out to its worktree.
+// Worktrees maps each branch that is checked out to its worktree. One that has been
+// detached from a branch is still that branch's, unless another has taken it up.
 func (c Clone) Worktrees(ctx context.Context) (map[string]string, error) {
 	out, err := c.git.run(ctx, c.dir, "worktree", "list", "--porcelain")
 	trees := map[string]string{}
+	claim := func(branch, dir string) {
+		if _, err := os.Stat(trees[branch]); err != nil && branch != "" {
+			trees[branch] = dir
+		}
+	}
 	var dir string
+	var detached []string
 	for line := range strings.SplitSeq(out, "\n") {
 		if path, ok := strings.CutPrefix(line, "worktree "); ok {
 			dir = path
 		} else if branch, ok := strings.CutPrefix(line, "branch refs/heads/"); ok {
-			trees[branch] = dir
+			claim(branch, dir)
 		} else if line == "detached" {
-			if branch := c.interrupted(ctx, dir); branch != "" {
-				trees[branch] = dir
-			}
+			detached = append(detached, dir)
 		}
+	}
+	for _, dir := range detached {
+		claim(c.detachedFrom(ctx, dir), dir)
 	}
 	return trees, err
 }
 
-// interrupted returns the branch that a rebase or a bisection has detached a
-// worktree from. Such a worktree is still that branch's.
-func (c Clone) interrupted(ctx context.Context, dir string) string {
-	gitDir, _ := c.git.run(ctx, dir, "rev-parse", "--absolute-git-dir")
-	for _, file := range []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"} {
-		if name, err := os.ReadFile(filepath.Join(strings.TrimSpace(gitDir), file)); err == nil && gitDir != "" {
+// detachedFrom returns the branch that a rebase or a checkout has left, or "".
+func (c Clone) detachedFrom(ctx context.Context, dir string) string {
+	for _, file := range []string{"rebase-merge/head-name", "rebase-apply/head-name"} {
+		if name, err := os.ReadFile(c.git.path(ctx, dir, file)); err == nil {
 			return strings.TrimPrefix(strings.TrimSpace(string(name)), "refs/heads/")
+		}
+	}
+	moves, _ := c.git.run(ctx, dir, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--")
+	for move := range strings.Lines(moves) {
+		rest, checkout := strings.CutPrefix(move, "checkout: moving from ")
+		from, _, _ := strings.Cut(rest, " ")
+		if isHash := len(from) >= 40 && strings.Trim(from, "0123456789abcdef") == ""; checkout && !isHash {
+			return from
 		}
 	}
 	return ""

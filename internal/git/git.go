@@ -32,6 +32,12 @@ func (g Git) run(ctx context.Context, dir string, args ...string) (string, error
 	return string(out), err
 }
 
+// path is where a worktree's repository keeps a file, or "" if git cannot say.
+func (g Git) path(ctx context.Context, dir, name string) string {
+	path, _ := g.run(ctx, dir, "rev-parse", "--path-format=absolute", "--git-path", name)
+	return strings.TrimSuffix(path, "\n")
+}
+
 // Top returns the root of the worktree that holds dir, or "" if none does.
 func Top(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {

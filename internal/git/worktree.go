@@ -38,9 +38,21 @@ func (g Git) ReadWorktree(ctx context.Context, dir string) (w Worktree, err erro
 	}
 	top := Top(dir)
 	for entry := range strings.SplitSeq(status, "\x00") {
-		if len(entry) > len("XY ") {
-			path := filepath.Join(top, entry[len("XY "):])
-			w.Changes = append(w.Changes, Change{path, changed(path)})
+		if len(entry) <= len("XY ") {
+			continue
+		}
+		path := filepath.Join(top, entry[len("XY "):])
+		w.Changes = append(w.Changes, Change{path, changed(path)})
+		// git lists a submodule or a nested repository as one entry, however it changed.
+		if info, err := os.Lstat(path); err == nil && info.IsDir() && len(path) > len(dir) && Top(path) == path {
+			inner, err := g.ReadWorktree(ctx, path)
+			if err != nil {
+				return w, err
+			}
+			if last := &w.Changes[len(w.Changes)-1]; inner.Head.Time.After(last.Time) {
+				last.Time = inner.Head.Time
+			}
+			w.Changes = append(w.Changes, inner.Changes...)
 		}
 	}
 	args := []string{"-1", "--ignore-missing", "HEAD", "--"}
@@ -52,6 +64,15 @@ func (g Git) ReadWorktree(ctx context.Context, dir string) (w Worktree, err erro
 		w.Head = commits[0]
 	}
 	return w, err
+}
+
+// ReflogSize grows with each commit, checkout, merge, reset or stash in a worktree.
+func (g Git) ReflogSize(ctx context.Context, dir string) int64 {
+	info, err := os.Stat(g.path(ctx, dir, "logs/HEAD"))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
 }
 
 // changed dates a deleted file by the nearest directory that is left.

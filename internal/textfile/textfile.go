@@ -69,6 +69,12 @@ func (f File) Text() io.Reader {
 	return f.encoding.NewDecoder().Reader(f.File)
 }
 
+// Misencoded reports whether a decoded line is pipe-separated UTF-8 that was read
+// as UTF-16, where a space and a pipe fuse into one of two rare characters.
+func Misencoded(line []byte) bool {
+	return bytes.Count(line, []byte("\u7c20"))+bytes.Count(line, []byte("\u207c")) >= 2
+}
+
 // Append adds whole lines to a file in its own encoding and line ends, on a fresh
 // line, in one write. A new or empty file gets the header first.
 func Append(path, header, lines string) (err error) {
@@ -101,8 +107,12 @@ func Append(path, header, lines string) (err error) {
 	case !bytes.HasSuffix(end, []byte("\n")):
 		lines = "\n" + lines
 	}
-	if lines, err = f.encoding.NewEncoder().String(lines); err == nil {
-		_, err = f.WriteString(lines)
+	if lines, err = f.encoding.NewEncoder().String(lines); err != nil {
+		return err
 	}
+	if f.encoding != encoding.Nop && size%2 == 1 {
+		lines = " " + lines // Somebody's stray byte would put all that follows out of step.
+	}
+	_, err = f.WriteString(lines)
 	return err
 }

@@ -12,8 +12,8 @@ import (
 	"swarph/hooks"
 	"swarph/internal/claude"
 	"swarph/internal/command"
-	"swarph/internal/proc"
 	"swarph/internal/plainfile"
+	"swarph/internal/proc"
 	"swarph/internal/shell"
 	"swarph/internal/tmux"
 )

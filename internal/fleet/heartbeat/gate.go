@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"time"
+
+	"swarph/internal/textfile"
 )
 
 // Rule is a rule of the gate, named by what breaks it.
@@ -13,6 +15,7 @@ type Rule string
 const (
 	TooLong        Rule = "too-long"
 	NULBytes       Rule = "nul-bytes"
+	Misencoded     Rule = "misencoded"
 	LeadingPipe    Rule = "leading-pipe"
 	LiteralNewline Rule = "literal-newline"
 	Fused          Rule = "fused"
@@ -104,7 +107,9 @@ func (g Gate) read(text []byte, l *Line) {
 	// A table or a heading may well have a state in its second column.
 	tableOrHeading := piped || len(text) > 0 && text[0] == '#' && findStamp(first) < 0
 	if l.Attempt = stampFault != stampUnreadable || startsWithStamp(text) || l.state != "" && !tableOrHeading; !l.Attempt {
-		l.Fault = ""
+		if l.Fault = ""; textfile.Misencoded(text) {
+			l.Attempt, l.Fault = true, Misencoded
+		}
 		return
 	}
 	l.task, l.note, _ = cutField(body)
@@ -183,6 +188,8 @@ func (l *Line) Reason() string {
 		return "the line is longer than the limit of 1 MB"
 	case NULBytes:
 		return "NUL bytes, as from a UTF-16 append to a UTF-8 file"
+	case Misencoded:
+		return "UTF-8 was appended to a UTF-16 file"
 	case LeadingPipe:
 		return "a leading pipe shifts every field"
 	case LiteralNewline:

@@ -179,3 +179,13 @@ func TestSummarize(t *testing.T) {
 		}
 	}
 }
+
+func TestUTF8AppendedToUTF16IsAFaultAndHidesNothingAfterIt(t *testing.T) {
+	for _, task := range []string{"odd", "even"} {
+		path := testenv.New(t).Write("a.md", utf16("# wide\r\n")+at+" | working | "+task+"\n")
+		testenv.Must(t, textfile.Append(path, "", at+" | working | ours\n"))
+		if got, err := gate.Summarize(path); err != nil || got.Malformed != 1 || got.Last.Task != "ours" {
+			t.Errorf("%s: %+v, %v", task, got, err)
+		}
+	}
+}

@@ -22,6 +22,8 @@ type Config struct {
 	// Forge is "" for a fleet that has none.
 	Forge, Owner string
 	Lanes        map[Name]LaneConfig
+
+	notes []string
 }
 
 // LaneConfig is a lane's entry in the config.
@@ -110,11 +112,13 @@ func (c *Config) read(path string) error {
 	for _, lane := range get(root, "lanes", jsondoc.Array).Children() {
 		err = cmp.Or(err, lane.Expect(jsondoc.Object))
 		name, nameErr := ParseName(get(lane, "name", jsondoc.String).Str)
-		if _, twice := c.Lanes[name]; twice {
-			nameErr = fmt.Errorf("lane %s is listed twice", name)
-		}
 		if nameErr != nil {
-			err = cmp.Or(err, lane.Errorf("%v", nameErr))
+			// No lane can have this entry, so it need not stop the others' heartbeats.
+			c.notes = append(c.notes, lane.Errorf("%v", nameErr).Error())
+			continue
+		}
+		if _, twice := c.Lanes[name]; twice {
+			err = cmp.Or(err, lane.Errorf("lane %s is listed twice", name))
 		}
 		c.Lanes[name] = LaneConfig{
 			Repo: get(lane, "repo", jsondoc.String).Str, Model: get(lane, "model", jsondoc.String).Str,

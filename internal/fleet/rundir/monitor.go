@@ -33,6 +33,7 @@ type Event struct {
 	Via        string            `json:"via,omitempty"`
 	File       heartbeat.Version `json:"heartbeat_file,omitzero"`
 	RemoteHead string            `json:"remote_head,omitempty"`
+	Worktree   string            `json:"worktree,omitempty"`
 }
 
 // Record appends an event.

@@ -24,13 +24,18 @@ type Assignment struct {
 	Issue  string
 	Lane   Name
 	Branch string
+	// Unread is set, and Branch is "", when the row cannot be trusted.
+	Unread bool
 }
 
 // readQueue also reports whether the file ends inside an Assignments section.
 func (d Dir) readQueue(unread func(Source, error)) (rows []Assignment, open bool, err error) {
 	lines, err := d.lines(queueFile)
+	fenced := false
 	for _, source := range lines {
-		if strings.HasPrefix(source.Text, "# ") || strings.HasPrefix(source.Text, "## ") {
+		if strings.HasPrefix(source.Text, "```") {
+			fenced = !fenced
+		} else if !fenced && (strings.HasPrefix(source.Text, "# ") || strings.HasPrefix(source.Text, "## ")) {
 			open = strings.HasPrefix(strings.ToLower(strings.TrimLeft(source.Text, "# ")), "assignments")
 		}
 		row, rowErr := cells(source.Text)
@@ -39,21 +44,26 @@ func (d Dir) readQueue(unread func(Source, error)) (rows []Assignment, open bool
 		}
 		if rowErr == nil {
 			branch, _, _ := strings.Cut(row[3], "|")
-			a := Assignment{Source: source, Issue: bare(row[1]), Branch: bare(strings.TrimSpace(branch))}
-			if a.Lane, rowErr = ParseName(bare(row[2])); rowErr == nil {
-				rows = append(rows, a)
-				continue
+			a := Assignment{source, bare(row[1]), Name(strings.ToLower(bare(row[2]))), strings.TrimPrefix(bare(strings.TrimSpace(branch)), "refs/heads/"), false}
+			_, nameErr := ParseName(bare(row[2]))
+			// The row still supersedes the lane's last, whose branch it has left.
+			if rowErr = cmp.Or(nameErr, CheckBranch(a.Branch)); rowErr != nil {
+				a.Branch, a.Unread = "", true
 			}
+			rows = append(rows, a)
 		}
-		unread(source, rowErr)
+		if rowErr != nil {
+			unread(source, rowErr)
+		}
 	}
 	return rows, open, err
 }
 
 // CheckBranch applies the rules of git-check-ref-format(1), and keeps out what
-// would break a row or read as an option.
+// would break a row or read as an option or as a ref's full name.
 func CheckBranch(branch string) error {
-	bad := branch == "@" || strings.HasPrefix(branch, "-") || strings.HasSuffix(branch, ".") ||
+	bad := branch == "@" || strings.HasPrefix(branch, "refs/") || strings.HasPrefix(branch, "origin/") ||
+		strings.HasPrefix(branch, "-") || strings.HasSuffix(branch, ".") ||
 		strings.Contains(branch, "..") || strings.Contains(branch, "@{") || strings.ContainsAny(branch, "~^:?*[\\|`\x7f") ||
 		strings.ContainsFunc(branch, func(r rune) bool { return r <= ' ' })
 	for part := range strings.SplitSeq(branch, "/") {

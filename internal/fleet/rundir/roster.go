@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"swarph/internal/fleet/heartbeat"
 )
 
 // Lane is all that the record says of a lane, with what it inherits.
@@ -59,7 +61,7 @@ type Roster struct {
 
 // ReadRoster reads the run's records. It opens no heartbeat file.
 func ReadRoster(c Config) (*Roster, error) {
-	r := &Roster{Lanes: map[Name]*Lane{}, config: c}
+	r := &Roster{Lanes: map[Name]*Lane{}, Notes: slices.Clone(c.notes), config: c}
 	unread := func(source Source, cause error) { r.note("row not read (%v): %s", cause, source) }
 	registry, registryErr := c.Root.lines(registryFile)
 	files, filesErr := HeartbeatFiles(c.Root.Heartbeats())
@@ -79,8 +81,9 @@ func ReadRoster(c Config) (*Roster, error) {
 		if row.Lane == "" {
 			continue
 		}
-		if row.Time.IsZero() {
-			r.note("the row's time cannot be read: %s", source)
+		if row.Time.IsZero() || time.Until(row.Time) > heartbeat.MaxSkew {
+			row.Time = time.Time{}
+			r.note("the row's time cannot be read, or is in the future: %s", source)
 		}
 		lane := r.add(row.Lane)
 		if lane.Row, sessionNow[row.Session.Identity()] = row, row.Lane; lane.succession.Lane == "" && row.succeeds() != "" {

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"swarph/internal/fleet/heartbeat"
+	"swarph/internal/textfile"
 )
 
 // cells splits a row of four cells whose first is meant for a time. The last keeps
@@ -17,7 +19,12 @@ func cells(line string) ([]string, error) {
 	const width = 4
 	text := strings.TrimLeft(strings.NewReplacer("\x00", "", "\xff\xfe", "").Replace(line), "-* \ufeff")
 	row := strings.SplitN(strings.TrimSuffix(strings.TrimPrefix(text, "|"), "|"), "|", width)
-	if len(row) < 2 || !strings.ContainsAny(row[0], "0123456789") || text[0] != '|' && !isTime(row[0]) {
+	// A header's first cell is a word, and a row's is a time or a slip for one.
+	heading := strings.ContainsFunc(row[0], unicode.IsLetter) && !strings.ContainsAny(row[0], "0123456789$")
+	switch {
+	case textfile.Misencoded([]byte(line)):
+		return nil, errors.New("UTF-8 was appended to a UTF-16 file")
+	case len(row) < 2, heading, strings.Trim(text, "|-: ") == "", text[0] != '|' && !isTime(row[0]):
 		return nil, nil
 	}
 	row = append(row, make([]string, width-len(row))...)
