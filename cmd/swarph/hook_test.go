@@ -150,3 +150,11 @@ func TestConcurrentHooksLeaveWholeLines(t *testing.T) {
 		t.Errorf("%d lines", whole)
 	}
 }
+
+func TestNoPackageOfOursWorksAtInit(t *testing.T) {
+	_, cmd := hookInCell(t)
+	cmd.Env = append(cmd.Env, "GODEBUG=inittrace=1")
+	if trace := testenv.Run(t, cmd).Stderr; !strings.Contains(trace, "init runtime") || strings.Contains(trace, "init swarph") || strings.Contains(trace, "init main") {
+		t.Error(trace)
+	}
+}

@@ -5,11 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"swarph/internal/forge"
 )
@@ -47,25 +45,23 @@ type Blocker struct {
 
 // referencePattern matches the URL of an issue or a pull request; any other URL,
 // so that its fragment is passed over; or a number with what stands before it.
-var referencePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`https?://([^/\s]+)/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)(?:[/?#][^\s,;)]*)?|https?://[^\s,;)]+|&#\d+;|((?:\w[\w.-]*/)?\w[\w.-]*)?#(\d+)\b`)
-})
+const referencePattern = `https?://([^/\s]+)/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)(?:[/?#][^\s,;)]*)?|https?://[^\s,;)]+|&#\d+;|((?:\w[\w.-]*/)?\w[\w.-]*)?#(\d+)\b`
 
 // references finds each reference once. A bare number belongs to repo.
-func (m *Monitor) references(text, repo string) (found []Reference) {
+func (p *probes) references(text, repo string) (found []Reference) {
 	seen := map[Reference]bool{}
-	for _, match := range referencePattern().FindAllStringSubmatch(text, -1) {
+	for _, match := range p.pattern.FindAllStringSubmatch(text, -1) {
 		host, named := strings.TrimPrefix(strings.ToLower(match[1]), "www."), match[2]+match[4]
 		if slices.Contains([]string{"pr", "prs", "pull", "issue", "issues"}, strings.ToLower(named)) {
 			named = ""
 		}
-		if host == cmp.Or(m.Cells.Env("GH_HOST"), "github.com") {
+		if host == cmp.Or(p.Cells.Env("GH_HOST"), "github.com") {
 			host = ""
 		}
 		number, err := strconv.Atoi(match[3] + match[5])
 		ref := Reference{Host: host, Number: number}
 		if named = cmp.Or(named, repo); named != "" {
-			ref.Repo = m.forgeRepo(named)
+			ref.Repo = p.forgeRepo(named)
 			ref.Repo = forge.Repo{Owner: strings.ToLower(ref.Repo.Owner), Name: strings.ToLower(ref.Repo.Name)}
 		}
 		if err == nil && number > 0 && !seen[ref] {

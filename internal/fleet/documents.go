@@ -86,7 +86,7 @@ func (m *Monitor) brief(ctx context.Context, lane *Lane, successor rundir.Name, 
 
 	d.section("In flight")
 	d.line("- Last heartbeat: %s", cmp.Or(lane.Beats.Text, "none"))
-	p := &probes{Monitor: m}
+	p := m.newProbes(ctx, time.Now(), nil)
 	if err := p.describeWorktree(ctx, &d, lane); err != nil {
 		d.line("- It was not read: %v", err)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,8 @@ type probes struct {
 	now time.Time
 	// wanted are, by repository, the branches whose heads may have to be dated.
 	wanted map[string][]string
+	// pattern is compiled here and not at init, which the hook would pay for.
+	pattern *regexp.Regexp
 
 	remotes   parallel.Memo[string, git.Remote]
 	commits   parallel.Memo[string, map[string]git.Commit]
@@ -39,7 +42,7 @@ type probes struct {
 // newProbes prepares to read the artifacts of some lanes.
 func (m *Monitor) newProbes(ctx context.Context, now time.Time, lanes []*Lane) *probes {
 	m.findCells(ctx, lanes)
-	p := &probes{Monitor: m, now: now, wanted: map[string][]string{}}
+	p := &probes{Monitor: m, now: now, wanted: map[string][]string{}, pattern: regexp.MustCompile(referencePattern)}
 	for _, lane := range lanes {
 		p.wanted[lane.Config.Repo] = append(p.wanted[lane.Config.Repo], lane.Assignment.Branch)
 	}
