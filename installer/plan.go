@@ -3,6 +3,7 @@ package installer
 import (
 	"bytes"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"unicode/utf8"
 
@@ -27,6 +28,9 @@ type Change struct {
 func (t Target) Install(b bundles.Bundle) (Change, error) {
 	if path := t.ScriptPath(b); !utf8.ValidString(path) {
 		return Change{}, fmt.Errorf("%q is not UTF-8, so settings.json cannot name it", path)
+	}
+	if strings.Contains(b.Name+b.ScriptName, "/") || !filepath.IsLocal(b.ScriptName) {
+		return Change{}, fmt.Errorf("bundle %q with script %q would leave swarph's directory", b.Name, b.ScriptName)
 	}
 	script, err := planFile(t.ScriptPath(b), b.Script, 0o755)
 	var record edit
