@@ -49,8 +49,10 @@ ExecStart=%s
 RestartSec=10
 TimeoutStopSec=%.0f
 # A tmux server that the watchdog starts is in this unit's control group. It and
-# its cells must outlive a stop or a restart.
+# its cells must outlive a stop or a restart, and a cell that runs out of memory
+# must not stop the watchdog.
 KillMode=process
+OOMPolicy=continue
 
 [Install]
 WantedBy=default.target
