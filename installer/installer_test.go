@@ -1,12 +1,16 @@
 package installer
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
@@ -236,6 +240,28 @@ func TestAHomeThatJSONCannotSpellIsRefused(t *testing.T) {
 	target := newFixture(t).Target
 	target.Home += "/jos\xe9"
 	if _, err := target.Install(marker); err == nil || !strings.Contains(err.Error(), "not UTF-8") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestABundleMadeInGoCannotLeaveTheHooksDirectory(t *testing.T) {
+	for _, b := range []bundles.Bundle{{Name: "a", ScriptName: "../a"}, {Name: "../a", ScriptName: "a"}, {Name: "a", ScriptName: ".."}} {
+		if _, err := newFixture(t).Target.Install(b); err == nil || !strings.Contains(err.Error(), "would leave") {
+			t.Errorf("%+v: %v", b, err)
+		}
+	}
+}
+
+func TestApplyWaitsForAnotherSwarph(t *testing.T) {
+	f := newFixture(t)
+	other := flock.New(f.Write(f.Target.own("install.lock"), ""))
+	testenv.Must(t, other.Lock())
+	defer other.Close()
+	change, err := f.Target.Install(marker)
+	testenv.Must(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	if _, err := change.Apply(ctx); !errors.Is(err, context.DeadlineExceeded) || f.state() != Available {
 		t.Errorf("got %v", err)
 	}
 }

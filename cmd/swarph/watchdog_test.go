@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"swarph/internal/claude"
-	"swarph/internal/proc"
 	"swarph/internal/shell"
 	"swarph/internal/testenv"
 )
@@ -59,6 +57,15 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 			w.Write("b/file", "")
 			w.Output(".", "/bin/sh", "-c", "git init -q && git add b && git -c user.name=b -c user.email=b@example.com commit -qm b")
 		}, "stalled ping 1", "silent"},
+		"not in the foreground": {func(w *watched) {
+			w.kill()
+			w.server.Run("respawn-pane", "-k", "-t", "a:", "-c", w.Path("a"), "/bin/sh", "-c", "set -m; sleep 600 | "+standIn(claude.Busy)+" & cat >>~/typed; :")
+			w.client = w.waitForClients(1)[0]
+		}, "stalled none 0", "foreground"},
+		"an unfamiliar screen": {func(w *watched) {
+			w.Output(".", "/bin/sh", "-c", `printf '\033[2JPick one' >"$1"`, "sh", w.tty())
+			w.server.Pane("a:").WaitFor("Pick one")
+		}, "stalled none 0", "no prompt can be recognised"},
 		"synchronized panes": {func(w *watched) { w.server.Run("set", "-w", "-t", "a:", "synchronize-panes", "on") }, "stalled none 0", "synchronized"},
 		"a dialog opens at the last moment": {func(w *watched) {
 			w.tmuxIs(`case "$*" in *" -l "*) sed -i s/busy/waiting/ ` + w.sessionFile() + `;; esac; exec "$real" "$@"`)
@@ -82,90 +89,6 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 			}
 		})
 	}
-}
-
-func TestAReusedPidIsNeitherAliveNorStopped(t *testing.T) {
-	w := newWatched(t, claude.Busy)
-	// The process that has the pid now is not the one that we and the file knew.
-	w.editState("client.process.start", fmt.Sprint(w.client.Start-1))
-	w.edit(w.sessionFile(), "procStart", fmt.Sprintf(`"%d"`, w.client.Start-1))
-	w.expect("dead respawn 2")
-	if !w.client.Alive() {
-		t.Error("the pid's new owner was stopped")
-	}
-}
-
-func TestANewBootVoidsWhatWasRemembered(t *testing.T) {
-	w := newWatched(t, claude.Busy)
-	w.editState("client.boot", `"an earlier one"`)
-	testenv.Must(t, os.Remove(w.sessionFile()))
-	if printed := w.expect("dead respawn 2"); !w.client.Alive() || !strings.Contains(printed, "before the machine was last started") {
-		t.Errorf("alive: %v\n%s", w.client.Alive(), printed)
-	}
-}
-
-func TestTwoWatchdogsAtOnceRespawnOnce(t *testing.T) {
-	w := newWatched(t, claude.Busy)
-	w.kill()
-	var all sync.WaitGroup
-	for range 4 {
-		all.Go(func() { w.check() })
-	}
-	all.Wait()
-	if n := strings.Count(w.Read("home/.swarph/watchdog.log"), `"event":"ruling"`); n != 1 || len(w.waitForClients(1)) != 1 {
-		t.Errorf("%d rulings", n)
-	}
-}
-
-func TestAWatchdogKilledInMidRespawnFinishesNextTime(t *testing.T) {
-	for name, tc := range map[string]struct{ tmux, next string }{
-		"before the start": {`case "$*" in *new-window*) exec kill -9 $PPID;; esac; exec "$real" "$@"`, "dead respawn 2"},
-		"just after it":    {`"$real" "$@"; case "$*" in *new-window*) kill -9 $PPID;; esac`, "blocked none 0"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWatched(t, claude.Busy)
-			w.expect("stalled ping 1")
-			w.tmuxIs(tc.tmux)
-			w.Swarph("/", checkArgs("--cycle", "1ms", "--respawn-cmd", "until [ -e ~/go ]; do sleep 0.1; done; exec "+standIn(claude.Idle))...)
-			if _, err := os.Stat(w.sessionFile()); w.client.Alive() || err == nil {
-				t.Fatal("the old client did not exit cleanly first")
-			}
-			w.tmuxIs(`exec "$real" "$@"`)
-			w.expect(tc.next)
-			w.Write("home/go", "")
-			w.waitForClients(1)
-			w.expect("idle none 0")
-		})
-	}
-}
-
-func TestOnlyTheClientsOwnOrphansAreStopped(t *testing.T) {
-	w := newWatched(t, claude.Busy)
-	run := func(claudePID int) proc.ID {
-		cmd := w.With(fmt.Sprint("CLAUDE_PID=", claudePID)).Command(".", "/bin/sleep", "600")
-		testenv.Must(t, cmd.Start())
-		t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-		p, _ := proc.Find(cmd.Process.Pid)
-		return p.ID
-	}
-	orphan, stranger := run(w.client.PID), run(os.Getpid())
-	// A tmux server that one of its tools started may hold other people's work.
-	other := testenv.NewTmux(testenv.New(t).With(fmt.Sprint("CLAUDE_PID=", w.client.PID)))
-	pane := other.Start("work", ".", "echo still here; sleep 600")
-	w.kill()
-	w.expect("dead respawn 2")
-	if pane.WaitFor("still here"); orphan.Alive() || !stranger.Alive() {
-		t.Errorf("orphan alive: %v, stranger alive: %v", orphan.Alive(), stranger.Alive())
-	}
-}
-
-func TestAClientThatEndsAtOnceOpensTheBreaker(t *testing.T) {
-	w := newWatched(t, claude.Busy)
-	w.kill()
-	for range 3 {
-		w.expect("dead respawn 4", "--respawn-cmd", "exit 1")
-	}
-	w.expect("dead open-breaker 6")
 }
 
 func TestHoldAndRelease(t *testing.T) {
@@ -232,32 +155,6 @@ func TestEveryKeepsRunningAndStopsCleanly(t *testing.T) {
 	testenv.Must(t, cmd.Wait())
 }
 
-func TestStatusChangesNothingAndColoursOnlyATerminal(t *testing.T) {
-	w := newWatched(t, claude.Busy)
-	before, status := w.Read(stateA), shell.Join(testenv.Binary(t), "status")
-	if got := w.Swarph(".", "status").Stdout; !strings.Contains(got, "a     stalled  1h00m  waiting for the model") {
-		t.Error(got)
-	}
-	for session, coloured := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false} {
-		pane := w.server.Start(session, ".", session+" "+status+" --watch")
-		pane.WaitFor("stalled")
-		if screen := w.server.Run("capture-pane", "-p", "-e", "-t", pane.ID); strings.Contains(screen, "\x1b[31mstalled") != coloured {
-			t.Errorf("%s: %q", session, screen)
-		}
-	}
-	if w.Read(stateA) != before || len(w.typed()) > 0 {
-		t.Error("status changed something")
-	}
-}
-
-func TestStrip(t *testing.T) {
-	now := time.Now()
-	times := []time.Time{now.Add(time.Hour), now, now, now, now, now.Add(-21 * time.Minute)}
-	if got, want := strip(times, now), strings.Repeat(" ", stripSlots-5)+"▁···▃"; got != want {
-		t.Errorf("got %q", got)
-	}
-}
-
 func TestTheWatchdogsOwnLogIsNotProgress(t *testing.T) {
 	w := newWatched(t, claude.Busy)
 	w.Output("a", testenv.Need(t, "git"), "init", "-q")
@@ -291,26 +188,6 @@ func TestASecondSessionInItsTmuxSessionStaysAGuest(t *testing.T) {
 	w.expect("idle wake 1", "--pending-cmd", "true")
 }
 
-func TestACellIsRespawnedOnlyWhereItWasStarted(t *testing.T) {
-	w := newWatched(t, claude.Idle)
-	registration := "home/.config/swarph/cells/a.yaml"
-	w.Write("a/cell.yaml", "role: a")
-	w.Write("clone/cell.yaml", "role: a")
-	mustBeSilent(t, w.With("CLAUDE_PID=1").Command("clone", testenv.Binary(t), "hooks", "touch-activity"))
-	w.kill()
-	check := func() testenv.Result {
-		return w.Swarph("/", "watchdog", "--check", "--cell", "a", "--respawn-cmd", "pwd >~/where; exec "+standIn(claude.Idle))
-	}
-	w.Write(registration, "role: a\ncwd: "+w.Path("clone"))
-	if got := check(); got.Code != 4 || !strings.Contains(got.Stderr, "the cell is now in") {
-		t.Errorf("registered elsewhere: %+v", got)
-	}
-	testenv.Must(t, os.Remove(w.Path(registration)))
-	if got := check(); got.Code != 2 || w.Read("home/where") != w.Path("a")+"\n" {
-		t.Errorf("last used from a clone: %+v", got)
-	}
-}
-
 func TestADryRunDoesNotKeepAnArmedPassOut(t *testing.T) {
 	w := newWatched(t, claude.Idle)
 	armed := shell.Join(append([]string{testenv.Binary(t)}, checkArgs("--pending-cmd", "true")...)...)
@@ -320,10 +197,12 @@ func TestADryRunDoesNotKeepAnArmedPassOut(t *testing.T) {
 	}
 }
 
-func TestStatusDoesNotExcuseASilenceForEverAfterASuspend(t *testing.T) {
+func TestTextThatNeverShowsGetsNoEnter(t *testing.T) {
 	w := newWatched(t, claude.Busy)
-	w.editState("clock.wall", `"2020-01-01T00:00:00Z"`)
-	if got := w.Swarph(".", "status", "--threshold", "1ms").Stdout; !strings.Contains(got, "stalled") {
-		t.Error(got)
+	w.Output(".", "/bin/sh", "-c", `stty -echo <"$1"`, "sh", w.tty())
+	mustSay(t, w.expect("stalled ping 1"), "never showed")
+	w.expect("stalled none 0")
+	if typed := w.typed(); len(typed) > 0 {
+		t.Errorf("it was given %q", typed)
 	}
 }

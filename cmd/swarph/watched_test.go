@@ -106,6 +106,10 @@ func (w *watched) typed() []string {
 	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
 }
 
+func (w *watched) tty() string {
+	return w.server.Run("display-message", "-p", "-t", "a:", "#{pane_tty}")
+}
+
 // tmuxIs puts a script in tmux's place. $real is the program itself.
 func (w *watched) tmuxIs(body string) {
 	testenv.Must(w.t, os.Remove(w.Path("bin/tmux")))
