@@ -25,6 +25,7 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 		"none":                 {func(*watched) {}, "stalled ping 1", "silent for over 30m"},
 		"tmux fails":           {func(w *watched) { w.tmuxIs("echo broken >&2; exit 127") }, "unknown none 3", "broken"},
 		"tmux is garbled":      {func(w *watched) { w.tmuxIs("echo '%0 ???'") }, "unknown none 3", "not what was asked for"},
+		"another tmux on PATH": {func(w *watched) { w.tmuxIs("echo server exited unexpectedly >&2; exit 1") }, "stalled ping 1", "silent"},
 		"tmux hangs":           {func(w *watched) { w.tmuxIs("sleep 600") }, "unknown none 3", "no answer within 3s"},
 		"socket swept":         {func(w *watched) { w.tmuxIs(`exec "$real" -S "$TMPDIR/none" list-panes`) }, "unknown none 3", "is alive, but not in tmux session"},
 		"session renamed":      {func(w *watched) { w.server.Run("rename-session", "-t", "a", "ab") }, "unknown none 3", "is alive, but not in tmux session"},

@@ -35,8 +35,8 @@ var listClients = []string{"list-clients", "-F", "client #{session_id} #{window_
 // List returns every pane, and none if there is no server.
 func (s Server) List(ctx context.Context) ([]Pane, error) {
 	out, err := s.run(ctx, []string{"list-panes", "-a", "-F", paneFormat}, listClients)
-	// A server with no session left has no target for the listing either.
-	if isAbsent(err) || err != nil && strings.HasSuffix(err.Error(), "no current target") {
+	// That there is no server, or no session left on it, is an answer.
+	if saysAny(err, "no server running", "(No such file or directory)", "no current target") {
 		return nil, nil
 	}
 	if err != nil {

@@ -17,6 +17,9 @@ import (
 // Server is the tmux server on a socket, which need not be running.
 type Server struct {
 	Program, Socket string
+	// Native is the program that the server runs, if that is known. It is used when
+	// Program is another version and cannot talk to it.
+	Native string
 	// Env becomes the environment of a server that has to be started.
 	Env      []string
 	Deadline time.Duration
@@ -31,6 +34,9 @@ func SocketOf(variable string) string {
 	fields := strings.Split(variable, ",")
 	return strings.Join(fields[:max(len(fields)-2, 0)], ",")
 }
+
+// IsProgram reports whether a process with this name is tmux.
+func IsProgram(name string) bool { return strings.HasPrefix(name, "tmux") }
 
 // SessionName is what tmux calls a session that was asked for by this name.
 func SessionName(name string) string { return strings.NewReplacer(".", "_", ":", "_").Replace(name) }
@@ -52,13 +58,17 @@ func (s Server) run(ctx context.Context, commands ...[]string) (string, error) {
 		}
 	}
 	out, err := command.Cmd{Args: args, Env: s.Env, Dir: "/", Deadline: s.Deadline}.Output(ctx)
+	if s.Native != "" && saysAny(err, "server exited unexpectedly", "protocol version mismatch") {
+		s.Program, s.Native = s.Native, ""
+		return s.run(ctx, commands...)
+	}
 	return string(out), err
 }
 
-// isAbsent tells "there is no server", which is an answer, from a failure.
-func isAbsent(err error) bool {
+// saysAny reports whether tmux failed with one of these messages.
+func saysAny(err error, messages ...string) bool {
 	exit, ok := errors.AsType[*command.ExitError](err)
-	return ok && (strings.HasPrefix(exit.Stderr, "no server running") || strings.HasSuffix(exit.Stderr, "(No such file or directory)"))
+	return ok && slices.ContainsFunc(messages, func(message string) bool { return strings.Contains(exit.Stderr, message) })
 }
 
 // Type sends text as it is, with no Enter.

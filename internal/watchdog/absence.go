@@ -75,7 +75,7 @@ func (o *observation) isStarting(ctx context.Context, c Client) bool {
 	if !o.seen.Memory.Respawning {
 		return false
 	}
-	panes, err := o.list(ctx, o.tmux(c.Socket, c.Path))
+	panes, err := o.list(ctx, o.tmux(c))
 	o.failed(err)
 	return slices.ContainsFunc(panes, func(pane tmux.Pane) bool {
 		launch, _ := proc.ReadLaunch(pane.PID)

@@ -170,7 +170,7 @@ func (o *observation) takeOwn(s *session) {
 	program, args := splitProgram(launch, dir)
 	o.seen.Memory.meet(Client{
 		Process: s.process, Boot: o.clock.Boot, Started: s.Started, Dir: dir,
-		Socket: o.at.server.Socket, Server: o.table[o.at.pane.ServerPID].ID, Pane: o.at.pane.ID,
+		Tmux: o.at.server.Native, Socket: o.at.server.Socket, Server: o.table[o.at.pane.ServerPID].ID, Pane: o.at.pane.ID,
 		ConfigDir: s.ConfigDir, SessionID: s.ID, Seen: o.clock.Wall,
 		Program: program, Flags: claude.LaunchFlags(args), Path: launch.Getenv("PATH"),
 	}, true)

@@ -44,6 +44,7 @@ type Client struct {
 	Started time.Time `json:"started"`
 	Dir     string    `json:"dir"`
 
+	Tmux   string      `json:"tmux_program"`
 	Socket string      `json:"tmux_socket"`
 	Server proc.ID     `json:"tmux_server"`
 	Pane   tmux.PaneID `json:"tmux_pane"`

@@ -62,7 +62,10 @@ func (o *observation) respawn(ctx context.Context, v Verdict) error {
 	if err := o.save(role, *memory); err != nil {
 		return err
 	}
-	server := o.tmux(memory.Client.Socket, memory.Client.Path)
+	server := o.tmux(memory.Client)
+	if _, err := os.Stat(server.Native); err == nil && !memory.Client.Server.Alive() {
+		server.Program = server.Native // The user's tmux may be unable to attach to another's server.
+	}
 	if err := server.Open(ctx, o.cell.TmuxSession, o.cell.Dir, []string{"/bin/sh", "-c", launcher, "sh", o.launchScript()}); err != nil {
 		return err
 	}

@@ -6,12 +6,12 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
 	"swarph/internal/claude"
 	"swarph/internal/proc"
+	"swarph/internal/tmux"
 )
 
 // termPatience is how long a process has to end by itself, and then after SIGKILL.
@@ -61,7 +61,7 @@ func (o *observation) belongings(table proc.Table) (ids []proc.ID) {
 	client := memory.Client.Process
 	sessions, _ := claude.ReadSessions(memory.Client.ConfigDir)
 	spared := func(p proc.Process) bool {
-		return p.PID == os.Getpid() || strings.HasPrefix(p.Name, "tmux") || claude.IsClient(p) ||
+		return p.PID == os.Getpid() || tmux.IsProgram(p.Name) || claude.IsClient(p) ||
 			slices.ContainsFunc(sessions, func(s claude.Session) bool { return s.Err == nil && s.WrittenBy(p.ID) })
 	}
 	marked := map[int]bool{}

@@ -94,15 +94,15 @@ func (w *Watchdog) find(program, clientPath string) string {
 	return command.Find(program, w.Env("PATH")+":"+clientPath)
 }
 
-// tmux is the server on a socket. One that we have to start must not inherit the
+// tmux is a client's server. One that we have to start must not inherit the
 // session that swarph was run from. Without cron's SHELL, it takes the user's own.
-func (w *Watchdog) tmux(socket, clientPath string) tmux.Server {
+func (w *Watchdog) tmux(c Client) tmux.Server {
 	env := slices.DeleteFunc(slices.Clone(w.Environ), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		inherited := strings.HasPrefix(name, "CLAUDE") && name != "CLAUDE_CONFIG_DIR" || strings.HasPrefix(name, "SWARPH_")
 		return inherited || name == "TMUX" || name == "TMUX_PANE" || variable == "SHELL=/bin/sh"
 	})
-	return tmux.Server{Program: w.find("tmux", clientPath), Socket: socket, Env: env, Deadline: w.Deadline}
+	return tmux.Server{Program: w.find("tmux", c.Path), Native: c.Tmux, Socket: c.Socket, Env: env, Deadline: w.Deadline}
 }
 
 // place is the pane that a process runs in.
@@ -115,23 +115,28 @@ type place struct {
 // A client that runs under another client has no pane of its own.
 func (s *survey) place(ctx context.Context, pid int, tmuxSession string) (at place, found bool, err error) {
 	var lineage []int
+	var c Client
 	for p := range s.table.Lineage(pid) {
 		if p.PID != pid && claude.IsClient(p) {
 			break
 		}
 		lineage = append(lineage, p.PID)
-		if at.server.Socket != "" {
-			continue
-		}
 		launch, err := proc.ReadLaunch(p.PID)
 		if err != nil && p.PID == pid {
 			return place{}, false, err
 		}
-		at.server = s.tmux(tmux.SocketOf(launch.Getenv("TMUX")), launch.Getenv("PATH"))
+		if tmux.IsProgram(p.Name) {
+			c.Tmux = launch.Executable
+			break
+		}
+		if c.Socket == "" {
+			c.Socket, c.Path = tmux.SocketOf(launch.Getenv("TMUX")), launch.Getenv("PATH")
+		}
 	}
-	if at.server.Socket == "" {
+	if c.Socket == "" {
 		return place{}, false, nil
 	}
+	at.server = s.tmux(c)
 	panes, err := s.list(ctx, at.server)
 	for _, at.pane = range panes {
 		if at.pane.Session == tmux.SessionName(tmuxSession) && slices.Contains(lineage, at.pane.PID) {
