@@ -122,10 +122,9 @@ func (n *node) reorder(args []string) (target *node, ordered []string, err error
 			if i < 0 {
 				return target, nil, target.unknown("command", word, target.commandNames())
 			}
-			if len(flags) > 0 {
-				return target, nil, target.seeHelp(fmt.Errorf("%s does not go with %q", flags[0], word))
-			}
+			// Flags that came before the command's name are read again as its own.
 			target, ordered = target.children[i], append(ordered, word)
+			args, flags = slices.Concat(args[:1], flags, args[1:]), nil
 		default:
 			positional = append(positional, word)
 		}

@@ -67,7 +67,7 @@ func staleFlag() cli.Flag {
 
 func (c *call) fleetCommand() *node {
 	return &node{
-		Command: cli.Command{Name: "fleet", Usage: "keep a fleet's heartbeats, and replace a lane only on evidence"},
+		Command: cli.Command{Name: "fleet", Usage: "keep a fleet's heartbeats, and replace a lane only on evidence", Flags: runFlags()},
 		about:   "Exit: 1 is a refusal or something to read; 2 is a bad call or a failure to run.",
 		example: "swarph fleet census",
 		failed:  exitBadCall,
