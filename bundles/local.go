@@ -21,6 +21,7 @@ import (
 const (
 	manifestLimitMB = 1
 	scriptLimitMB   = 4
+	maxBindings     = 100
 )
 
 // Load reads a local bundle: a directory with hook.json and the script it names.
@@ -43,12 +44,12 @@ func Load(dir string) (Bundle, error) {
 	if b.Script, err = plainfile.Read(path, scriptLimitMB); err != nil {
 		return Bundle{}, err
 	}
-	// Any of these would show "hook failed" on every event.
-	switch first, _, _ := bytes.Cut(b.Script, []byte("\n")); {
+	// A shell exits 2 over a stray CR, which blocks the tool call in every session.
+	switch text := bytes.IndexByte(b.Script, 0) < 0; {
 	case len(b.Script) == 0:
 		err = fmt.Errorf("%s is empty", path)
-	case bytes.HasSuffix(first, []byte("\r")), bytes.HasPrefix(first, []byte("\ufeff")), bytes.HasPrefix(first, []byte("\xff\xfe")):
-		err = fmt.Errorf("%s:1: a script cannot run with CRLF line ends or a byte-order mark; save it as plain UTF-8 with LF", path)
+	case text && bytes.Contains(b.Script, []byte("\r\n")), bytes.HasPrefix(b.Script, []byte("\ufeff")), bytes.HasPrefix(b.Script, []byte("\xff\xfe")):
+		err = fmt.Errorf("%s: a script cannot run with CRLF line ends or a byte-order mark; save it as plain UTF-8 with LF", path)
 	}
 	return b, err
 }
@@ -62,7 +63,11 @@ func fromManifest(root jsondoc.Value) (b Bundle, err error) {
 		return value.Str
 	}
 	b.Name, b.Description, b.ScriptName = text(root, "name", true), text(root, "description", false), text(root, "script_name", true)
-	for _, item := range root.Optional("bindings", jsondoc.Array, &err).Children() {
+	items := root.Optional("bindings", jsondoc.Array, &err).Children()
+	if len(items) > maxBindings {
+		return b, root.Member("bindings").Errorf("%d bindings is over the limit of %d", len(items), maxBindings)
+	}
+	for _, item := range items {
 		err = cmp.Or(err, item.Expect(jsondoc.Object))
 		binding := Binding{Event: text(item, "event", true), Matcher: text(item, "matcher", false)}
 		if !slices.Contains(b.Bindings, binding) {

@@ -236,11 +236,15 @@ func TestAnEditBetweenPlanAndApplySurvives(t *testing.T) {
 	}
 }
 
-func TestAHomeThatJSONCannotSpellIsRefused(t *testing.T) {
+func TestWhatJSONCannotSpellIsRefused(t *testing.T) {
 	target := newFixture(t).Target
+	_, matcherErr := target.Install(bundles.Bundle{Name: "a", ScriptName: "a", Bindings: []bundles.Binding{{Event: "Stop", Matcher: "caf\xe9"}}})
 	target.Home += "/jos\xe9"
-	if _, err := target.Install(marker); err == nil || !strings.Contains(err.Error(), "not UTF-8") {
-		t.Errorf("got %v", err)
+	_, homeErr := target.Install(marker)
+	for _, err := range []error{matcherErr, homeErr} {
+		if err == nil || !strings.Contains(err.Error(), "not UTF-8") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
 

@@ -60,16 +60,11 @@ func (t Target) planRecord(b bundles.Bundle, script file) (e edit, earlier bundl
 	if err != nil {
 		return e, earlier, err
 	}
-	for _, other := range append(others, bundles.ActivityMarker("")) {
-		// Names that differ only in case are one file on macOS.
-		switch {
-		case other.Name == b.Name:
-			earlier = other
-		case strings.EqualFold(other.ScriptName, b.ScriptName), strings.EqualFold(other.Name, b.Name):
-			return e, earlier, hint.Wrap(fmt.Errorf("%s would take the script name %s or the name of bundle %s", b.Name, other.ScriptName, other.Name), "rename it in hook.json")
-		}
+	if earlier, err = claim(b, others); err != nil {
+		return e, earlier, err
 	}
-	if script.info != nil && earlier.ScriptName != b.ScriptName && !bytes.Equal(script.text, b.Script) {
+	foreign := script.info != nil && !bytes.Equal(script.text, b.Script) || script.real != script.path
+	if foreign && earlier.ScriptName != b.ScriptName {
 		return e, earlier, hint.Wrap(fmt.Errorf("%s is there already, and is not %s's", script.path, b.Name),
 			"give another script_name or, if it is an old copy, run: rm "+shell.Word(script.path))
 	}
@@ -79,4 +74,18 @@ func (t Target) planRecord(b bundles.Bundle, script file) (e edit, earlier bundl
 	}
 	e.bookkeeping = true
 	return e, earlier, err
+}
+
+// claim finds a local bundle's own earlier version, and is an error if its name or
+// its script's is another's. Names that differ only in case are one file on macOS.
+func claim(b bundles.Bundle, others []bundles.Bundle) (earlier bundles.Bundle, err error) {
+	for _, other := range append(others, bundles.ActivityMarker("")) {
+		switch {
+		case other.Name == b.Name:
+			earlier = other
+		case strings.EqualFold(other.ScriptName, b.ScriptName), strings.EqualFold(other.Name, b.Name):
+			err = hint.Wrap(fmt.Errorf("%s has the name or the script name (%s) of bundle %s", b.Name, other.ScriptName, other.Name), "rename it in hook.json")
+		}
+	}
+	return earlier, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"swarph/bundles"
+	"swarph/internal/claude"
 	"swarph/internal/jsondoc"
 )
 
@@ -61,8 +62,8 @@ func (t Target) converge(doc jsondoc.Doc, b bundles.Bundle, want []bundles.Bindi
 func (t Target) nextEdit(doc jsondoc.Doc, b bundles.Bundle, found []entry, want []bundles.Binding) (jsondoc.Doc, bool) {
 	missing := slices.Clone(want)
 	for _, e := range found {
-		i := slices.Index(missing, e.binding)
-		if i < 0 || !e.wellFormed() {
+		i := slices.IndexFunc(missing, e.provides)
+		if i < 0 {
 			return e.remove(), true
 		}
 		missing = slices.Delete(missing, i, i+1)
@@ -84,10 +85,13 @@ func (t Target) nextEdit(doc jsondoc.Doc, b bundles.Bundle, found []entry, want 
 	return t.bind(doc, b, missing[0]), true
 }
 
-// wellFormed reports whether the client would run the entry.
-func (e entry) wellFormed() bool {
-	list := e.Parent()
-	return e.Member("type").Str == "command" && list.IsArray() && list.Parent().Member("matcher").Expect(jsondoc.String) == nil
+// provides reports whether the client would run the entry on every event that a
+// binding matches. To the client, "*" is another way to write "".
+func (e entry) provides(want bundles.Binding) bool {
+	list, everything := e.Parent(), func(matcher string) bool { return matcher == "" || matcher == "*" }
+	matches := e.binding.Matcher == want.Matcher || everything(e.binding.Matcher) && everything(want.Matcher)
+	runs := claude.CheckEntry(e.Value) == nil && e.Member("type").Str == "command" && !e.Member("if").Exists() && !e.Member("args").Exists()
+	return e.binding.Event == want.Event && matches && runs && list.IsArray() && list.Parent().Member("matcher").Expect(jsondoc.String) == nil
 }
 
 // remove takes the entry out, and its group with it if it was the only one.

@@ -26,8 +26,15 @@ type Change struct {
 // settings exactly its bindings. Entries that already run the script are adopted.
 // A local bundle is also recorded, for Local.
 func (t Target) Install(b bundles.Bundle) (Change, error) {
-	if path := t.ScriptPath(b); !utf8.ValidString(path) {
-		return Change{}, fmt.Errorf("%q is not UTF-8, so settings.json cannot name it", path)
+	// What JSON would spell otherwise could never be found again, and so never be done.
+	texts := []string{t.ScriptPath(b)}
+	for _, binding := range b.Bindings {
+		texts = append(texts, binding.Event, binding.Matcher)
+	}
+	for _, text := range texts {
+		if !utf8.ValidString(text) {
+			return Change{}, fmt.Errorf("%q is not UTF-8, so settings.json cannot hold it", text)
+		}
 	}
 	if strings.Contains(b.Name+b.ScriptName, "/") || !filepath.IsLocal(b.ScriptName) {
 		return Change{}, fmt.Errorf("bundle %q with script %q would leave swarph's directory", b.Name, b.ScriptName)
@@ -60,6 +67,12 @@ func (t Target) Install(b bundles.Bundle) (Change, error) {
 // empty. The script stays: live sessions run it until they reload, and so may
 // another settings file, and a missing script fails every tool call's hook.
 func (t Target) Uninstall(b bundles.Bundle) (Change, error) {
+	if b.Name != bundles.ActivityMarkerName {
+		others, _ := t.Local() // A record that cannot be read must not keep a hook installed.
+		if _, err := claim(b, others); err != nil {
+			return Change{}, err
+		}
+	}
 	settings, err := t.planSettings(func(doc jsondoc.Doc) (jsondoc.Doc, error) { return t.converge(doc, b, nil) })
 	if err != nil {
 		return Change{}, err

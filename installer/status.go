@@ -48,7 +48,7 @@ func (t Target) Status(b bundles.Bundle) (Status, error) {
 	}
 	var missing []string
 	for _, binding := range b.Bindings {
-		if !slices.ContainsFunc(found, func(e entry) bool { return e.binding == binding && e.wellFormed() }) {
+		if !slices.ContainsFunc(found, func(e entry) bool { return e.provides(binding) }) {
 			missing = append(missing, binding.Event)
 		}
 	}

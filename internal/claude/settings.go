@@ -38,7 +38,8 @@ func ReadSettings(path string) (jsondoc.Doc, error) {
 	return ParseSettings(path, []byte(text))
 }
 
-// ParseSettings refuses what the client would not load. An empty file is {}.
+// ParseSettings refuses what the client would not load, as far as the types of its
+// commonest keys go. An empty file is {}.
 func ParseSettings(path string, text []byte) (jsondoc.Doc, error) {
 	if jsondoc.Blank(text) {
 		text = append(text[:len(text):len(text)], "{}\n"...)
@@ -54,6 +55,13 @@ func ParseSettings(path string, text []byte) (jsondoc.Doc, error) {
 		root.Member("env").Expect(jsondoc.Object),
 		root.Member("model").Expect(jsondoc.String),
 		root.Member("disableAllHooks").Expect(jsondoc.Boolean),
+		root.Member("includeCoAuthoredBy").Expect(jsondoc.Boolean),
+		root.Member("cleanupPeriodDays").Expect(jsondoc.Number),
+		root.Member("apiKeyHelper").Expect(jsondoc.String),
+		root.Member("statusLine").Expect(jsondoc.Object),
+		root.Member("permissions").Member("allow").Expect(jsondoc.Array),
+		root.Member("permissions").Member("ask").Expect(jsondoc.Array),
+		root.Member("permissions").Member("deny").Expect(jsondoc.Array),
 	)
 	// Under the events that can deny a tool, one malformed entry voids the whole
 	// file. Under any other, the client passes over it.
@@ -76,7 +84,7 @@ func checkEvent(event jsondoc.Value) error {
 			return group.Errorf(`a group under %q has no "hooks"`, event.Key)
 		}
 		for _, entry := range entries.Children() {
-			if err := checkEntry(entry); err != nil {
+			if err := CheckEntry(entry); err != nil {
 				return err
 			}
 		}
@@ -84,9 +92,11 @@ func checkEvent(event jsondoc.Value) error {
 	return nil
 }
 
-func checkEntry(entry jsondoc.Value) error {
+// CheckEntry is an error for a hook entry that the client would not run.
+func CheckEntry(entry jsondoc.Value) error {
 	kind, command, timeout := entry.Member("type"), entry.Member("command"), entry.Member("timeout")
-	err := cmp.Or(entry.Expect(jsondoc.Object), kind.Expect(jsondoc.String), command.Expect(jsondoc.String), timeout.Expect(jsondoc.Number))
+	err := cmp.Or(entry.Expect(jsondoc.Object), kind.Expect(jsondoc.String), command.Expect(jsondoc.String), timeout.Expect(jsondoc.Number),
+		entry.Member("async").Expect(jsondoc.Boolean), entry.Member("if").Expect(jsondoc.String), entry.Member("args").Expect(jsondoc.Array))
 	switch {
 	case err != nil:
 		return err
