@@ -28,7 +28,7 @@ func (c *call) doctor(ctx *cli.Context) error {
 	if err := cmp.Or(targetErr, binaryErr, c.ready(cells)); err != nil {
 		return err
 	}
-	checks := doctor.Doctor{Target: target, Cells: cells, Binary: binary, Version: version}.Run(ctx.Context)
+	checks := doctor.Doctor{Target: target, Cells: cells, Service: c.serviceManager(), Binary: binary, Version: version}.Run(ctx.Context)
 	code := exitOK
 	var table display.Table
 	for _, check := range checks {

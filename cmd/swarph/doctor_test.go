@@ -51,12 +51,19 @@ func TestDoctor(t *testing.T) {
 		}, "", "bound once each"},
 		"a comment": {replace(settingsFile, "{", "{\n// mine"),
 			"settings=broken bindings=could-not-check hooks-enabled=could-not-check fire=could-not-check", "settings.json:2: a comment"},
-		"an unknown event":   {replace(settingsFile, `"hooks": {`, `"hooks": {"Stopp": [],`), "settings=warning", `"Stopp"`},
-		"a missing binding":  {replace(settingsFile, `"Stop"`, `"SessionEnd"`), "bindings=broken", "not bound to Stop"},
-		"a doubled binding":  {replace(settingsFile, `"Stop": [`, `"Stop": [{"hooks":[{"type":"command","command":"~/.swarph/hooks/activity-marker.sh"}]},`), "bindings=broken", "4 times"},
-		"a command with ~":   {replace(settingsFile, "@/home", "~"), "bindings=warning", "moved a throwaway"},
-		"disabled for all":   {replace(settingsFile, "{", `{"disableAllHooks":true,`), "hooks-enabled=broken", "every cell"},
-		"disabled in a cell": {write("a/.claude/settings.local.json", `{"disableAllHooks":true}`), "hooks-enabled=broken", "for cell a"},
+		"an unknown event":            {replace(settingsFile, `"hooks": {`, `"hooks": {"Stopp": [],`), "settings=warning", `"Stopp"`},
+		"a missing binding":           {replace(settingsFile, `"Stop"`, `"SessionEnd"`), "bindings=broken", "not bound to Stop"},
+		"a doubled binding":           {replace(settingsFile, `"Stop": [`, `"Stop": [{"hooks":[{"type":"command","command":"~/.swarph/hooks/activity-marker.sh"}]},`), "bindings=broken", "4 times"},
+		"a matcher of *":              {replace(settingsFile, `"matcher": ""`, `"matcher": "*"`), "", "bound once each"},
+		"a conditional entry":         {replace(settingsFile, `"timeout": 5`, `"timeout": 5, "if": "Bash(git *)"`), "bindings=broken", "not bound to PreToolUse"},
+		"bare mode in env":            {replace(settingsFile, "{", `{"env":{"CLAUDE_CODE_SIMPLE":"1"},`), "hooks-enabled=broken", "CLAUDE_CODE_SIMPLE"},
+		"TMPDIR in env":               {replace(settingsFile, "{", `{"env":{"TMPDIR":"/elsewhere"},`), "marker-paths=warning", "/elsewhere/a-claude"},
+		"the registry moved in env":   {replace(settingsFile, "{", `{"env":{"XDG_CONFIG_HOME":"/elsewhere"},`), "marker-paths=broken", "does not find cell a"},
+		"a broken cell.yaml here":     {write("cell.yaml", "role: [a"), "cell-files=broken", "cell.yaml:1"},
+		"a shared role, since mended": {sh("mkdir x y; cd x; ../swarph hooks touch-activity; ../swarph init; cd ../y; ../swarph hooks touch-activity"), "", "no role"},
+		"a command with ~":            {replace(settingsFile, "@/home", "~"), "bindings=warning", "moved a throwaway"},
+		"disabled for all":            {replace(settingsFile, "{", `{"disableAllHooks":true,`), "hooks-enabled=broken", "every cell"},
+		"disabled in a cell":          {write("a/.claude/settings.local.json", `{"disableAllHooks":true}`), "hooks-enabled=broken", "for cell a"},
 		"enabled again locally": {sh(`mkdir a/.claude; cd a/.claude; echo '{"disableAllHooks":true}' >settings.json; echo '{"disableAllHooks":false}' >settings.local.json`),
 			"", "disableAllHooks is not set"},
 		"no script":                {sh("rm " + script), "script=broken fire=broken", "no such file"},
@@ -98,5 +105,24 @@ func TestDoctor(t *testing.T) {
 				t.Errorf("doctor changed files:\n%s", diff)
 			}
 		})
+	}
+}
+
+func TestDoctorSeesAMarkerThatCannotBeTouched(t *testing.T) {
+	m := healthy(t)
+	m.Write("a/cell.yaml", "role: a\nactivity_marker_path: locked/new/marker")
+	testenv.Must(t, os.Chmod(m.Mkdir("a/locked"), 0o555))
+	got := testenv.Run(t, m.Unprivileged(m.Command(".", testenv.Binary(t), "doctor")))
+	if mustSay(t, got.Stdout, "marker cannot be touched: "+m.Path("a/locked")); got.Code != 1 {
+		t.Errorf("exit %d", got.Code)
+	}
+}
+
+func TestDoctorNeverSuggestsReplacingTheService(t *testing.T) {
+	m := healthy(t) // There is no service manager on its PATH.
+	m.Output(".", testenv.Binary(t), "watchdog", "--install-service", "--all", "--arm-respawn")
+	testenv.Must(t, os.Remove(m.Path(stateA)))
+	if fix := gjson.Get(m.Swarph(".", "doctor", "--json").Stdout, `checks.#(name=="watchdog").fix`).Str; fix == "" || strings.Contains(fix, "--install-service") {
+		t.Errorf("the fix is %q", fix)
 	}
 }

@@ -83,6 +83,9 @@ func (c *call) installService(ctx *cli.Context, w *watchdog.Watchdog, roles []ce
 	if started {
 		c.say("The service is running.")
 	}
+	if len(roles) == 0 {
+		c.report(hint.Wrap(errors.New("warning: no cell is registered, so it has nothing to watch yet"), `run "swarph init --register" in each cell's directory`))
+	}
 	if runtime.GOOS == "linux" {
 		c.say("To keep it running while you are logged out: loginctl enable-linger")
 	}

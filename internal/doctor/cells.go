@@ -53,21 +53,25 @@ func (e examination) cellFiles() (faults []Check) {
 		_, err := cellyaml.LoadRegistered(path, e.env.Home())
 		report(err, edit(path))
 	}
-	if here := filepath.Join(e.Cells.WorkDir, cellyaml.Name); filepath.IsAbs(here) {
-		if _, err := cellyaml.Load(here, e.env.Home()); !errors.Is(err, fs.ErrNotExist) {
-			report(err, edit(here))
-		}
-	}
 	resolver := hooks.NewResolver(e.env)
+	// A refusal that comes with a hint is about this directory, and faults no file.
+	if _, err := resolver.FromDir(e.Cells.WorkDir); hint.From(err) == "" {
+		report(err, "mend what it names, until this works: swarph hooks marker-path")
+	}
 	for _, r := range e.reports {
 		_, err := resolver.FromRole(r.Cell.Role, "")
-		report(err, "mend or remove the file it names, until this works: swarph hooks marker-path --cell "+string(r.Cell.Role))
+		fix := "mend what it names, until this works: swarph hooks marker-path --cell " + string(r.Cell.Role)
+		if path := filepath.Join(e.env.RegistryDir(), string(r.Cell.Role)+".yaml"); errors.Is(err, fs.ErrNotExist) && slices.Contains(registered, path) {
+			fix = edit(path) + "  # or remove it, if the cell is gone"
+		}
+		report(err, fix)
 	}
 	return orElse(faults, fine("%d cell(s) resolve, and every cell file parses", len(e.cells())))
 }
 
 func (e examination) sharedRoles() (faults []Check) {
 	const fix = "swarph init --register  # in each directory, with a role of its own"
+	resolver := hooks.NewResolver(e.env)
 	for _, r := range e.reports {
 		dirs := map[string]bool{}
 		for _, dir := range r.OtherDirs {
@@ -85,6 +89,10 @@ func (e examination) sharedRoles() (faults []Check) {
 				faults = append(faults, found(CouldNotCheck, "swarph status --cell "+string(r.Cell.Role), "%v", err))
 			}
 		}
+		maps.DeleteFunc(dirs, func(dir string, _ bool) bool {
+			now, err := resolver.FromDir(dir) // It may have been given a role of its own since.
+			return err == nil && now.File != "" && now.Role != r.Cell.Role
+		})
 		if len(dirs) > 1 {
 			faults = append(faults, found(Warning, fix, "role %s is in use from %s, which keep each other's marker fresh",
 				r.Cell.Role, strings.Join(slices.Sorted(maps.Keys(dirs)), " and ")))
@@ -93,27 +101,15 @@ func (e examination) sharedRoles() (faults []Check) {
 	return orElse(faults, fine("no role is in use from several directories"))
 }
 
-func (e examination) markerPaths() (faults []Check) {
-	for _, cell := range e.cells() {
-		if _, err := cell.Touched(); err != nil {
-			faults = append(faults, found(Broken, "rm "+shell.Word(cell.Marker), "%v", err))
-		}
-		// This is where the hook would put it, had it this environment.
-		here, err := hooks.NewResolver(e.env.With(string(hooks.SourceSelfVariable), string(cell.Role))).FromDir(cell.Dir)
-		if err == nil && here.Role == cell.Role && here.Marker != cell.Marker {
-			fix := "swarph init  # in " + cell.Dir + ", and set activity_marker_path"
-			if cell.File != "" {
-				fix = edit(cell.File) + "  # and set activity_marker_path"
-			}
-			faults = append(faults, found(Warning, fix, "%s's hook touches %s, but this environment gives %s; swarph follows the hook, other programs will not",
-				cell.Role, cell.Marker, here.Marker))
-		}
-	}
-	return orElse(faults, fine("the hook's environment and this one give the same paths"))
-}
-
 func (e examination) watchdog() (checks []Check) {
-	const start = "swarph watchdog --install-service --all"
+	// Installing again would drop the flags that the service was given.
+	start := "swarph watchdog --install-service --all"
+	if installed, _ := e.Service.Installed(); installed {
+		start = e.Service.Restart()
+	}
+	if registered, _ := hooks.NewResolver(e.env).Registered(); len(registered) == 0 {
+		start = `"swarph init --register" in each cell's directory, then: ` + start
+	}
 	var last time.Time
 	for _, r := range e.reports {
 		if r.Checked.After(last) {

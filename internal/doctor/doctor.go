@@ -9,6 +9,7 @@ import (
 
 	"swarph/hooks"
 	"swarph/installer"
+	"swarph/internal/service"
 	"swarph/internal/watchdog"
 )
 
@@ -41,7 +42,8 @@ func fine(format string, args ...any) Check { return found(OK, "", format, args.
 type Doctor struct {
 	Target installer.Target
 	// Cells gives the environment, and what the watchdog remembers.
-	Cells *watchdog.Watchdog
+	Cells   *watchdog.Watchdog
+	Service service.Manager
 	// Binary and Version are this program's.
 	Binary, Version string
 }

@@ -32,7 +32,7 @@ func (e examination) script(ctx context.Context) Check {
 	binary, ours := bundles.BinaryOf(text)
 	switch {
 	case unix.Access(path, unix.X_OK) != nil:
-		return found(Broken, e.reinstall(), "%s is not executable", path)
+		return found(Broken, "chmod u+rwx "+shell.Word(path), "%s is not executable", path)
 	case !ours:
 		return found(Warning, e.reinstall(), "%s is not this version's script", path)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"swarph/bundles"
+	"swarph/hooks"
 	"swarph/internal/claude"
 	"swarph/internal/shell"
 )
@@ -34,7 +35,7 @@ func (e examination) settings() Check {
 			return found(Warning, edit(e.Target.Settings), "%v", event.Errorf("unknown event %q; unless your client is newer and knows it, it stops at a dialog", event.Key))
 		}
 	}
-	return fine("nothing in %s would keep Claude Code from loading it", e.Target.Settings)
+	return fine("%s is valid JSON, and its hooks and commonest keys have the right types", e.Target.Settings)
 }
 
 func (e examination) bindings() Check {
@@ -49,6 +50,17 @@ func (e examination) bindings() Check {
 	return fine("PreToolUse, Stop and StopFailure are bound once each")
 }
 
+// hookEnv is this environment as the hook gets it, with the settings' "env" on top.
+func (e examination) hookEnv() hooks.Env {
+	env := e.env
+	if doc, err := claude.ReadSettings(e.Target.Settings); err == nil {
+		for _, variable := range doc.Root().Member("env").Children() {
+			env = env.With(variable.Key, variable.String())
+		}
+	}
+	return env
+}
+
 // hooksEnabled follows the client's order: the first of these files to set the key counts.
 func (e examination) hooksEnabled() (faults []Check) {
 	check := func(whose string, paths ...string) {
@@ -57,6 +69,9 @@ func (e examination) hooksEnabled() (faults []Check) {
 			if err != nil {
 				faults = append(faults, found(CouldNotCheck, edit(path), "%v", err))
 				continue
+			}
+			if bare := doc.Root().Member("env").Member("CLAUDE_CODE_SIMPLE"); bare.Bool() {
+				faults = append(faults, found(Broken, edit(path), "%v", bare.Errorf("CLAUDE_CODE_SIMPLE silences the hook for %s", whose)))
 			}
 			if setting := doc.Root().Member("disableAllHooks"); setting.Exists() {
 				if setting.Bool() {

@@ -64,6 +64,9 @@ func run(ctx context.Context, env []string, steps ...[]string) error {
 	return nil
 }
 
+// Restart is the command line that starts the service as it is installed.
+func (m Manager) Restart() string { return shell.Join(m.start[len(m.start)-1]...) }
+
 // Installed reports whether our file is there. Somebody else's is an error.
 func (m Manager) Installed() (bool, error) {
 	text, err := plainfile.Read(m.Path, 1)
@@ -92,10 +95,12 @@ func (m Manager) Install(ctx context.Context, text string, env []string) error {
 // file, systemd would forget to spare the cells.
 func (m Manager) Uninstall(ctx context.Context, env []string) error {
 	stopErr := run(ctx, env, m.stop...)
+	if _, err := os.Lstat(m.enabled); err == nil && stopErr != nil {
+		return fmt.Errorf("the service is enabled and may be running, so %s was kept: %s", m.Path, stopErr.Error())
+	}
 	if err := os.Remove(m.Path); err != nil {
 		return err
 	}
-	_ = os.Remove(m.enabled) // The manager has removed it, if it could be reached.
 	if stopErr == nil {
 		_ = run(ctx, env, m.tidy)
 	}
