@@ -39,7 +39,7 @@ func awkwardRun(t *testing.T) (*fleetRun, *forgeStandIn) {
 func TestTheAwkwardRun(t *testing.T) {
 	r, forge := awkwardRun(t)
 	before := snapshot(r.Machine, "repos", "hung", "run")
-	forge.requests = nil
+	forge.asked()
 	census := gjson.Parse(r.fleet(1, "census", "--json"))
 	var got strings.Builder
 	for _, lane := range census.Get("lanes").Array() {
@@ -55,7 +55,7 @@ func TestTheAwkwardRun(t *testing.T) {
 	for _, class := range fleet.Classes() {
 		mustSay(t, got.String(), " "+string(class)+" ")
 	}
-	if n := strings.Count(strings.Join(forge.requests, " "), "pulls?"); n != 3 {
+	if n := strings.Count(forge.asked(), "pulls?"); n != 3 {
 		t.Errorf("three pages took %d requests", n)
 	}
 	mustSay(t, r.fleet(1, "census"),
@@ -170,7 +170,7 @@ func TestAPingBeforeTheSilenceStillGetsAWholeCycle(t *testing.T) {
 
 func TestARenamedRepositoryKeepsItsPullRequests(t *testing.T) {
 	r := newFleetRun(t, oneLane)
-	r.withForge().pulls = []string{r.dated(`{"number":1,"updated_at":"{-1m}","head":{"ref":"lane/a","repo":{"full_name":"new/app"}},"base":{"repo":{"full_name":"new/app"}}}`)}
+	r.withForge().openTo("new/app", "lane/a", "new/app", r.dated("{-1m}"))
 	r.mustBe("a", "MOVING")
 }
 
@@ -229,7 +229,7 @@ func TestALaneWithFreshHeartbeatsWaitsOnAMergedPullRequest(t *testing.T) {
 	r.fleet(0, "hb", "a", "waiting", "#7")
 	mustSay(t, r.fleet(0, "blockers", "a"), "acme/app#7  pending")
 	mustSay(t, r.fleet(0, "blockers", "a", "--repo", "../../user"), "is not a repository")
-	if asked := strings.Join(forge.requests, " "); strings.Contains(asked, "user") || strings.Contains(asked, "issues/3 ") {
+	if asked := forge.asked(); strings.Contains(asked, "user") || strings.Contains(asked, "issues/3 ") {
 		t.Error(asked)
 	}
 }

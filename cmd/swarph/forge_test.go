@@ -18,7 +18,7 @@ type forgeStandIn struct {
 	pulls []string
 	// fail, if set, answers in the stand-in's place for as long as it returns true.
 	fail     func(http.ResponseWriter, *http.Request) bool
-	requests []string
+	requests string
 }
 
 func (r *fleetRun) withForge() *forgeStandIn {
@@ -34,11 +34,24 @@ func (r *fleetRun) withForge() *forgeStandIn {
 	return f
 }
 
-func (f *forgeStandIn) open(branch, repo, updated string) {
+// open adds a pull request from a branch of one repository to acme/app.
+func (f *forgeStandIn) open(branch, from, updated string) {
+	f.openTo("acme/app", branch, from, updated)
+}
+
+func (f *forgeStandIn) openTo(to, branch, from, updated string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.pulls = append(f.pulls, fmt.Sprintf(`{"number":%d,"title":"A change","updated_at":%q,"head":{"ref":%q,"repo":{"full_name":%q}}}`,
-		100+len(f.pulls), updated, branch, repo))
+	f.pulls = append(f.pulls, fmt.Sprintf(`{"number":%d,"title":"A change","updated_at":%q,"head":{"ref":%q,"repo":{"full_name":%q}},"base":{"repo":{"full_name":%q}}}`,
+		100+len(f.pulls), updated, branch, from, to))
+}
+
+// asked returns the requests since it was last called, each followed by a space.
+func (f *forgeStandIn) asked() (requests string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	requests, f.requests = f.requests, ""
+	return requests
 }
 
 func (f *forgeStandIn) failWith(fail func(http.ResponseWriter, *http.Request) bool) {
@@ -49,7 +62,7 @@ func (f *forgeStandIn) failWith(fail func(http.ResponseWriter, *http.Request) bo
 
 func (f *forgeStandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	f.mu.Lock()
-	f.requests = append(f.requests, r.URL.RequestURI())
+	f.requests += r.URL.RequestURI() + " "
 	fail, pulls := f.fail, f.pulls
 	f.mu.Unlock()
 	w.Header().Set("Content-Type", "application/json")
