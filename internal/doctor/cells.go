@@ -25,14 +25,13 @@ const (
 	passOverdue = 15 * time.Minute
 )
 
-// cells are those that resolve, with the current directory's if it is one.
-func (e examination) cells() (cells []hooks.Cell) {
+func (e examination) findCells() (cells []hooks.Cell) {
 	for _, r := range e.reports {
 		if r.Cell.Marker != "" {
 			cells = append(cells, r.Cell)
 		}
 	}
-	here, err := hooks.NewResolver(e.env).FromDir(e.Cells.WorkDir)
+	here, err := e.resolver.FromDir(e.Cells.WorkDir)
 	if err == nil && here.File != "" && !slices.ContainsFunc(cells, func(c hooks.Cell) bool { return c.Dir == here.Dir }) {
 		cells = append(cells, here)
 	}
@@ -53,25 +52,23 @@ func (e examination) cellFiles() (faults []Check) {
 		_, err := cellyaml.LoadRegistered(path, e.env.Home())
 		report(err, edit(path))
 	}
-	resolver := hooks.NewResolver(e.env)
 	// A refusal that comes with a hint is about this directory, and faults no file.
-	if _, err := resolver.FromDir(e.Cells.WorkDir); hint.From(err) == "" {
+	if _, err := e.resolver.FromDir(e.Cells.WorkDir); hint.From(err) == "" {
 		report(err, "mend what it names, until this works: swarph hooks marker-path")
 	}
 	for _, r := range e.reports {
-		_, err := resolver.FromRole(r.Cell.Role, "")
+		_, err := e.resolver.FromRole(r.Cell.Role, "")
 		fix := "mend what it names, until this works: swarph hooks marker-path --cell " + string(r.Cell.Role)
 		if path := filepath.Join(e.env.RegistryDir(), string(r.Cell.Role)+".yaml"); errors.Is(err, fs.ErrNotExist) && slices.Contains(registered, path) {
 			fix = edit(path) + "  # or remove it, if the cell is gone"
 		}
 		report(err, fix)
 	}
-	return orElse(faults, fine("%d cell(s) resolve, and every cell file parses", len(e.cells())))
+	return orElse(faults, fine("%d cell(s) resolve, and every cell file parses", len(e.cells)))
 }
 
 func (e examination) sharedRoles() (faults []Check) {
 	const fix = "swarph init --register  # in each directory, with a role of its own"
-	resolver := hooks.NewResolver(e.env)
 	for _, r := range e.reports {
 		dirs := map[string]bool{}
 		for _, dir := range r.OtherDirs {
@@ -90,7 +87,7 @@ func (e examination) sharedRoles() (faults []Check) {
 			}
 		}
 		maps.DeleteFunc(dirs, func(dir string, _ bool) bool {
-			now, err := resolver.FromDir(dir) // It may have been given a role of its own since.
+			now, err := e.resolver.FromDir(dir) // It may have been given a role of its own since.
 			return err == nil && now.File != "" && now.Role != r.Cell.Role
 		})
 		if len(dirs) > 1 {
@@ -107,7 +104,7 @@ func (e examination) watchdog() (checks []Check) {
 	if installed, _ := e.Service.Installed(); installed {
 		start = e.Service.Restart()
 	}
-	if registered, _ := hooks.NewResolver(e.env).Registered(); len(registered) == 0 {
+	if registered, _ := e.resolver.Registered(); len(registered) == 0 {
 		start = `"swarph init --register" in each cell's directory, then: ` + start
 	}
 	var last time.Time

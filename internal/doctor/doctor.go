@@ -51,16 +51,20 @@ type Doctor struct {
 // examination is what several checks share.
 type examination struct {
 	Doctor
-	env     hooks.Env
-	reports []watchdog.Report
+	env      hooks.Env
+	resolver *hooks.Resolver
+	reports  []watchdog.Report
 	// listErr is why reports may be missing cells.
 	listErr error
+	// cells are those that resolve, with the current directory's if it is one.
+	cells []hooks.Cell
 }
 
 // Run makes every check. One that finds several faults gives a Check for each.
 func (d Doctor) Run(ctx context.Context) (checks []Check) {
-	e := examination{Doctor: d, env: d.Cells.Env}
+	e := examination{Doctor: d, env: d.Cells.Env, resolver: hooks.NewResolver(d.Cells.Env)}
 	e.reports, e.listErr = d.Cells.Status(ctx)
+	e.cells = e.findCells()
 	add := func(name string, findings ...Check) {
 		for _, check := range findings {
 			if check.Name = name; !slices.Contains(checks, check) {

@@ -13,13 +13,8 @@ import (
 
 func (e examination) markerPaths() (faults []Check) {
 	hookEnv := e.hookEnv()
-	resolve := func(env hooks.Env, cell hooks.Cell) (hooks.Cell, error) {
-		if cell.File == "" {
-			env = env.With(string(hooks.SourceSelfVariable), string(cell.Role))
-		}
-		return hooks.NewResolver(env).FromDir(cell.Dir)
-	}
-	for _, cell := range e.cells() {
+	hookResolver := hooks.NewResolver(hookEnv)
+	for _, cell := range e.cells {
 		pin := "swarph init  # in the cell's directory, and set activity_marker_path"
 		if cell.File != "" {
 			pin = edit(cell.File) + "  # and set activity_marker_path"
@@ -33,12 +28,16 @@ func (e examination) markerPaths() (faults []Check) {
 			faults = append(faults, found(Broken, pin, "%s's marker cannot be touched: %v", cell.Role, err))
 		}
 
-		here, err := resolve(e.env, cell)
+		ours, hook := e.resolver, hookResolver
+		if cell.File == "" {
+			ours, hook = namedResolver(e.env, cell), namedResolver(hookEnv, cell)
+		}
+		here, err := ours.FromDir(cell.Dir)
 		if err != nil || here.Role != cell.Role {
 			continue
 		}
 		const differs = "%s's hook touches %s, but this environment gives %s; swarph follows the hook, other programs will not"
-		switch theirs, err := resolve(hookEnv, cell); {
+		switch theirs, err := hook.FromDir(cell.Dir); {
 		case err != nil || theirs.Role != cell.Role:
 			faults = append(faults, found(Broken, edit(e.Target.Settings), `with the settings' "env", the hook does not find cell %s in %s`, cell.Role, cell.Dir))
 		case cell.Marker != here.Marker:
@@ -48,6 +47,11 @@ func (e examination) markerPaths() (faults []Check) {
 		}
 	}
 	return orElse(faults, fine("each can be touched, and the hook's environment and this one give the same paths"))
+}
+
+// namedResolver resolves as a session does that has its role from the environment.
+func namedResolver(env hooks.Env, cell hooks.Cell) *hooks.Resolver {
+	return hooks.NewResolver(env.With(string(hooks.SourceSelfVariable), string(cell.Role)))
 }
 
 // touchable asks for write access to a marker, or to the nearest directory above it.

@@ -82,7 +82,7 @@ func (e examination) hooksEnabled() (faults []Check) {
 		}
 	}
 	check("every cell", e.Target.Settings)
-	for _, cell := range e.cells() {
+	for _, cell := range e.cells {
 		project := filepath.Join(cell.Dir, ".claude/settings.json")
 		if cell.Dir != "" && project != e.Target.Settings {
 			check("cell "+string(cell.Role), filepath.Join(cell.Dir, ".claude/settings.local.json"), project)
