@@ -14,14 +14,9 @@ import (
 // touchMarker creates the marker or gives it a new mtime. It never opens one
 // that exists, so it cannot write to it, wait on it or follow it.
 func touchMarker(path string) error {
-	info, err := os.Lstat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := markerTime(path); errors.Is(err, fs.ErrNotExist) {
 		return createMarker(path)
-	}
-	if err == nil {
-		err = checkRegular(path, info)
-	}
-	if err != nil {
+	} else if err != nil {
 		return err
 	}
 	if err := unix.UtimesNanoAt(unix.AT_FDCWD, path, nil, unix.AT_SYMLINK_NOFOLLOW); err != nil {
@@ -44,29 +39,26 @@ func createMarker(path string) error {
 	return f.Close()
 }
 
-func checkRegular(path string, info fs.FileInfo) error {
-	switch {
+// markerTime is the mtime of a marker, which has to be a regular file.
+func markerTime(path string) (time.Time, error) {
+	switch info, err := os.Lstat(path); {
+	case err != nil:
+		return time.Time{}, err
 	case info.Mode().IsRegular():
-		return nil
+		return info.ModTime(), nil
 	case info.Mode()&fs.ModeSymlink != 0:
-		return fmt.Errorf("the marker %s is a symbolic link, which is never followed", path)
+		return time.Time{}, fmt.Errorf("the marker %s is a symbolic link, which is never followed", path)
 	default:
-		return fmt.Errorf("the marker %s is not a regular file", path)
+		return time.Time{}, fmt.Errorf("the marker %s is not a regular file", path)
 	}
 }
 
 // Touched returns the marker's mtime, or the zero time if there is no marker.
 // Something in its place that the hook would not touch is an error.
 func (c Cell) Touched() (time.Time, error) {
-	info, err := os.Lstat(c.Marker)
+	touched, err := markerTime(c.Marker)
 	if errors.Is(err, fs.ErrNotExist) {
 		return time.Time{}, nil
 	}
-	if err == nil {
-		err = checkRegular(c.Marker, info)
-	}
-	if err != nil {
-		return time.Time{}, err
-	}
-	return info.ModTime(), nil
+	return touched, err
 }
