@@ -50,9 +50,7 @@ func (w *Watchdog) locked(ctx context.Context, role cellyaml.Role, change func()
 // Like a ping, it counts as sent to a client too frozen to echo it.
 func (w *Watchdog) Type(ctx context.Context, role cellyaml.Role, text string) error {
 	return w.locked(ctx, role, func() error {
-		o := w.survey().observe(ctx, role)
-		o.seen.Pending = NotAsked
-		v := o.judge(ctx)
+		o, v := w.survey().glance(ctx, role)
 		switch {
 		case o.seen.Guest:
 			return fmt.Errorf("cell %s has only guests, and a guest is never typed into", role)

@@ -131,6 +131,13 @@ func (o *observation) judge(ctx context.Context) Verdict {
 	}
 }
 
+// glance observes and judges a cell without running the operator's --pending-cmd.
+func (s *survey) glance(ctx context.Context, role cellyaml.Role) (*observation, Verdict) {
+	o := s.observe(ctx, role)
+	o.seen.Pending = NotAsked
+	return o, o.judge(ctx)
+}
+
 func (o *observation) report(v Verdict) Report {
 	return Report{
 		Cell: o.cell, Verdict: v, Doing: o.doing(v.State), OtherDirs: o.otherDirs,

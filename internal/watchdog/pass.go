@@ -44,9 +44,8 @@ func (w *Watchdog) Check(ctx context.Context, roles []cellyaml.Role) []Result {
 			defer c.unlock()
 			return s.tend(ctx, c.role)
 		}
-		o := s.observe(ctx, c.role)
-		o.seen.Pending = NotAsked
-		v := o.judge(ctx).do("").notify("")
+		o, v := s.glance(ctx, c.role)
+		v = v.do("").notify("")
 		if errors.Is(c.err, errBusy) {
 			v.Unsure = false
 			return Result{Report: o.report(v.because(c.err.Error()))}
@@ -60,9 +59,7 @@ func (s *survey) tend(ctx context.Context, role cellyaml.Role) Result {
 	v := o.judge(ctx)
 	if v.Action == Respawn && !s.DryRun {
 		// The survey may be old by now, and this cannot be undone.
-		o = s.Watchdog.survey().observe(ctx, role)
-		o.seen.Pending = NotAsked
-		v = o.judge(ctx)
+		o, v = s.Watchdog.survey().glance(ctx, role)
 	}
 	if !o.remembers || ctx.Err() != nil {
 		return Result{Report: o.report(v.do(""))}

@@ -83,8 +83,7 @@ func (w *Watchdog) Status(ctx context.Context, roles ...cellyaml.Role) ([]Report
 		}
 	}
 	return parallel.Map(roles, 2*parallel.Cores(), func(role cellyaml.Role) Report {
-		o := s.observe(ctx, role)
-		o.seen.Pending = NotAsked
-		return o.report(o.judge(ctx))
+		o, v := s.glance(ctx, role)
+		return o.report(v)
 	}), nil
 }
