@@ -31,7 +31,7 @@ func recordFailure(env Env, dir string, cause error) {
 
 // Failures returns the hook's failures after a given time, newest first.
 func Failures(env Env, after time.Time) (failures []Failure, err error) {
-	err = jsonl.Backward(failureLog(env), 2*jsonl.RotateAt, func(line []byte) bool {
+	err = jsonl.Backward(failureLog(env), jsonl.WholeLog, func(line []byte) bool {
 		if object, ok := wholeObject(line); ok && object.Get("time").Time().After(after) {
 			failures = append(failures, Failure{object.Get("time").Time(), object.Get("project_dir").Str, object.Get("error").Str})
 		}

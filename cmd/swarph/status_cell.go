@@ -41,7 +41,7 @@ func (c *call) printCell(r watchdog.Report, now time.Time) error {
 
 	var times []time.Time
 	var events display.Table
-	err := hooks.ReadJournal(c.env, r.Cell.Role, 2*jsonl.RotateAt, func(e hooks.Entry) bool {
+	err := hooks.ReadJournal(c.env, r.Cell.Role, jsonl.WholeLog, func(e hooks.Entry) bool {
 		if times = append(times, e.Time); len(events) < recentEvents {
 			who := fmt.Sprint("pid ", e.PID)
 			if e.AgentID != "" {

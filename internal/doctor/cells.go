@@ -76,7 +76,7 @@ func (e examination) sharedRoles() (faults []Check) {
 		}
 		if r.Cell.File == "" {
 			// A busy session soon pushes a quiet one out of the part that status reads.
-			if err := hooks.ReadJournal(e.env, r.Cell.Role, 2*jsonl.RotateAt, func(entry hooks.Entry) bool {
+			if err := hooks.ReadJournal(e.env, r.Cell.Role, jsonl.WholeLog, func(entry hooks.Entry) bool {
 				recent := time.Since(entry.Time) < recentSpan
 				if recent && entry.CellFile == "" {
 					dirs[entry.ProjectDir] = true

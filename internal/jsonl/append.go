@@ -17,6 +17,9 @@ import (
 // RotateAt is the size in bytes at which a log is rotated.
 const RotateAt = 1 << 20
 
+// WholeLog is the window that takes in both of a log's files.
+const WholeLog = 2 * RotateAt
+
 const olderSuffix = ".1"
 
 // Append adds one object and a newline, creating the log and its directory,

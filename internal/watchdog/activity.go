@@ -19,11 +19,10 @@ const (
 	// recentEntries is enough to see who has been using the role lately.
 	recentEntries = 16
 	recentSpan    = 24 * time.Hour
-	wholeJournal  = 2 * jsonl.RotateAt
 )
 
 func (o *observation) readRecent() {
-	o.failed(hooks.ReadJournal(o.Env, o.cell.Role, wholeJournal, func(e hooks.Entry) bool {
+	o.failed(hooks.ReadJournal(o.Env, o.cell.Role, jsonl.WholeLog, func(e hooks.Entry) bool {
 		o.recent = append(o.recent, e)
 		if dir := o.homeOf(e); dir != o.cell.Dir && o.clock.Wall.Sub(e.Time) < recentSpan {
 			o.alsoUsedFrom(dir)
@@ -73,7 +72,7 @@ func (o *observation) readActivity(touched time.Time) {
 	now, memory := time.Now(), &o.seen.Memory
 	started := cmp.Or(o.seen.Session.Started, memory.Client.Started)
 	var anyones time.Time
-	o.failed(hooks.ReadJournal(o.Env, o.cell.Role, wholeJournal, func(e hooks.Entry) bool {
+	o.failed(hooks.ReadJournal(o.Env, o.cell.Role, jsonl.WholeLog, func(e hooks.Entry) bool {
 		if inFuture(e.Time, now) {
 			return true
 		}
