@@ -76,16 +76,7 @@ func (c *call) status(ctx *cli.Context, w *watchdog.Watchdog) error {
 	}
 	running, stop := signal.NotifyContext(ctx.Context, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
-	for ticks := time.Tick(watchInterval); ; {
-		if err := show(); err != nil {
-			return err
-		}
-		select {
-		case <-running.Done():
-			return nil
-		case <-ticks:
-		}
-	}
+	return repeat(running, watchInterval, show)
 }
 
 type cellJSON struct {

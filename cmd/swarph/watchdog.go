@@ -179,18 +179,12 @@ func (c *call) runWatchdog(ctx *cli.Context, w *watchdog.Watchdog, every time.Du
 		results := w.Check(running, roles)
 		return cmp.Or(c.printResults(results, w.DryRun, ctx.Bool("json")), error(highestExit(results)))
 	}
-	for ticks := time.Tick(every); ; {
+	return repeat(running, every, func() error {
 		if roles, err := c.chosenCells(ctx); err != nil {
 			c.report(err)
 		} else if results := w.Check(running, roles); running.Err() == nil {
-			if err := c.printResults(results, w.DryRun, ctx.Bool("json")); err != nil {
-				return err
-			}
+			return c.printResults(results, w.DryRun, ctx.Bool("json"))
 		}
-		select {
-		case <-running.Done():
-			return nil
-		case <-ticks:
-		}
-	}
+		return nil
+	})
 }

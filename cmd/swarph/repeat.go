@@ -1,0 +1,20 @@
+package main
+
+import (
+	"context"
+	"time"
+)
+
+// repeat calls f now and then at each interval, until it fails or ctx ends.
+func repeat(ctx context.Context, interval time.Duration, f func() error) error {
+	for ticks := time.Tick(interval); ; {
+		if err := f(); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-ticks:
+		}
+	}
+}
