@@ -54,11 +54,16 @@ func workDir() string {
 	return dir
 }
 
-func (c *call) markerPath(ctx *cli.Context) error {
-	cell, err := c.currentCell()
-	if ctx.IsSet("cell") {
-		cell, err = hooks.NewResolver(c.env).FromRole(cellyaml.Role(ctx.String("cell")), workDir())
+// namedCell is the cell that --cell names, or else the current one.
+func (c *call) namedCell(ctx *cli.Context) (hooks.Cell, error) {
+	if !ctx.IsSet("cell") {
+		return c.currentCell()
 	}
+	return hooks.NewResolver(c.env).FromRole(cellyaml.Role(ctx.String("cell")), workDir())
+}
+
+func (c *call) markerPath(ctx *cli.Context) error {
+	cell, err := c.namedCell(ctx)
 	if err != nil {
 		return err
 	}

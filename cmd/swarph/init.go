@@ -32,7 +32,8 @@ func (c *call) initCell(ctx *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	here, hereErr := hooks.NewResolver(c.env).FromDir(dir)
+	resolver := hooks.NewResolver(c.env)
+	here, hereErr := resolver.FromDir(dir)
 	real, _ := filepath.EvalSymlinks(dir)
 	isCell := hereErr == nil && here.File != "" && here.Dir == real
 
@@ -54,7 +55,7 @@ func (c *call) initCell(ctx *cli.Context) error {
 	if _, err := os.Lstat(path); err != nil && isCell && here.Role != role {
 		return fmt.Errorf("this directory is already cell %s, by %s; nothing was written", here.Role, here.File)
 	}
-	other, otherErr := hooks.NewResolver(c.env).FromRole(role, "")
+	other, otherErr := resolver.FromRole(role, "")
 
 	if err := cellyaml.Create(path, role, dir); errors.Is(err, fs.ErrExist) {
 		return hint.Wrap(fmt.Errorf("%s already exists, and is unchanged", path), "edit it, or remove it first")
