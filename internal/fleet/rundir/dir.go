@@ -22,9 +22,11 @@ import (
 // Name is a lane's name.
 type Name string
 
+const nameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-"
+
 // ParseName checks that s matches [a-z][a-z0-9-]*.
 func ParseName(s string) (Name, error) {
-	if s == "" || s[0] < 'a' || s[0] > 'z' || strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+	if s == "" || s[0] < 'a' || s[0] > 'z' || strings.Trim(s, nameCharacters) != "" {
 		return "", fmt.Errorf("%.80q is not a lane name: use lower-case letters, digits and hyphens, starting with a letter", s)
 	}
 	return Name(s), nil

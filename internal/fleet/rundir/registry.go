@@ -55,7 +55,7 @@ func SuccessorRow(at time.Time, lane, predecessor Name, session Session) Row {
 func (r Row) succeeds() Name {
 	_, rest, _ := strings.Cut(r.Note, succeedsKey)
 	rest = bare(rest)
-	name, _ := ParseName(rest[:len(rest)-len(strings.TrimLeft(rest, "abcdefghijklmnopqrstuvwxyz0123456789-"))])
+	name, _ := ParseName(rest[:len(rest)-len(strings.TrimLeft(rest, nameCharacters))])
 	return name
 }
 
