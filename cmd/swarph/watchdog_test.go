@@ -35,6 +35,14 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 		"garbled state":        {func(w *watched) { w.Write(stateA, "{") }, "unknown none 3", "garbled"},
 		"newer state":          {func(w *watched) { w.editState("v", "2") }, "unknown none 3", "newer swarph"},
 		"broken worktree":      {func(w *watched) { w.Write("a/.git", "gitdir: /nowhere") }, "unknown none 3", "worktree cannot be read"},
+		"tmux is missing": {func(w *watched) {
+			// The client's PATH is searched too, so it gets one with all but tmux on it.
+			w.Output(w.Mkdir("others"), "/bin/sh", "-c", "ln -s /usr/bin/* . && rm -f tmux")
+			w.kill()
+			w.server.Run("respawn-pane", "-k", "-t", "a:", "-c", w.Path("a"), "/bin/sh", "-c", "PATH="+w.Path("others")+" "+standIn(claude.Busy)+"; :")
+			w.client = w.waitForClients(1)[0]
+			w.Machine = w.With("PATH=/nowhere")
+		}, "unknown none 3", "executable file not found"},
 		"two qualify": {func(w *watched) {
 			w.server.Run("new-window", "-t", "a:", "-c", w.Path("a"), standIn(claude.Busy))
 			w.waitForClients(2)
