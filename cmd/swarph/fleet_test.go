@@ -6,6 +6,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -207,6 +208,39 @@ func TestAFailingForgeBarsHungAndClearsNothing(t *testing.T) {
 			mustSay(t, lane.Get(`artifacts.#(result=="unread").detail`).Str, why)
 			mustSay(t, lane.Get(`blockers.#(status=="unknown").detail`).Str, why)
 		})
+	}
+}
+
+func TestRemoteReadsRunEightAtATime(t *testing.T) {
+	const lanes, bound = 12, 8
+	files := oneLane
+	for i := range lanes {
+		files += fmt.Sprintf("-- run/heartbeats/w%d.md --\n{-1m} | waiting | review | acme/app#%d\n", i, 500+i)
+	}
+	r := newFleetRun(t, files)
+	var asked, unanswered atomic.Int64
+	answer := make(chan struct{})
+	r.withForge().failWith(func(_ http.ResponseWriter, request *http.Request) bool {
+		if !strings.Contains(request.URL.Path, "/issues/") {
+			return false
+		}
+		// None is answered until eight wait together, and a ninth has had time to come.
+		if asked.Add(1) == bound {
+			time.AfterFunc(2*time.Second, func() {
+				unanswered.Store(asked.Load())
+				close(answer)
+			})
+		}
+		select {
+		case <-answer:
+		case <-request.Context().Done():
+			t.Error("a read was given up before eight were under way")
+		}
+		return false
+	})
+	r.mustBe("w0", "WAITING")
+	if asked.Load() != lanes || unanswered.Load() != bound {
+		t.Errorf("%d reads, %d of them at once", asked.Load(), unanswered.Load())
 	}
 }
 

@@ -25,7 +25,7 @@ func (o *observation) stop() error {
 		return nil // A reboot ended them all, and their pids mean nothing now.
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, syscall.SIGKILL, 0} {
-		table, err := proc.ReadTable()
+		table, err := readTable()
 		if err != nil {
 			return err
 		}

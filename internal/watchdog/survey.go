@@ -32,9 +32,12 @@ type survey struct {
 	panes    parallel.Memo[string, []tmux.Pane]
 }
 
+// readTable is a variable so that a test can count the reads.
+var readTable = proc.ReadTable
+
 func (w *Watchdog) survey() *survey {
 	clock, clockErr := proc.ReadClock()
-	table, tableErr := proc.ReadTable()
+	table, tableErr := readTable()
 	return &survey{Watchdog: w, resolver: hooks.NewResolver(w.Env), clock: clock, table: table, err: errors.Join(clockErr, tableErr)}
 }
 
