@@ -121,11 +121,7 @@ func (p *probes) lookUp(ctx context.Context, ref Reference) (Status, string) {
 
 // Blockers looks up what one lane is waiting for.
 func (m *Monitor) Blockers(ctx context.Context, name, repo string) (*Lane, error) {
-	c, err := m.readRecord()
-	if err != nil {
-		return nil, err
-	}
-	lane, err := c.lane(name)
+	c, lane, err := m.readLane(name)
 	if err != nil {
 		return nil, err
 	}

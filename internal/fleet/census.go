@@ -112,6 +112,16 @@ func (m *Monitor) readRecord() (*Census, error) {
 	return c, nil
 }
 
+// readLane is readRecord for a command that is about one lane.
+func (m *Monitor) readLane(name string) (*Census, *Lane, error) {
+	c, err := m.readRecord()
+	if err != nil {
+		return nil, nil, err
+	}
+	lane, err := c.lane(name)
+	return c, lane, err
+}
+
 // date finds what a lane ages from: its own last heartbeat, else its registry row,
 // else its file.
 func (l *Lane) date() {

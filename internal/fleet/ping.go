@@ -63,11 +63,7 @@ func (m *Monitor) Ping(ctx context.Context, name string, by Delivery) (rundir.Ev
 // readForPing reads one lane's artifacts, stale or not, to see whether its last
 // ping has been answered.
 func (m *Monitor) readForPing(ctx context.Context, name string) (*Lane, error) {
-	c, err := m.readRecord()
-	if err != nil {
-		return nil, err
-	}
-	lane, err := c.lane(name)
+	c, lane, err := m.readLane(name)
 	if err != nil {
 		return nil, err
 	}
