@@ -38,9 +38,7 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 		"tmux is missing": {func(w *watched) {
 			// The client's PATH is searched too, so it gets one with all but tmux on it.
 			w.Output(w.Mkdir("others"), "/bin/sh", "-c", "ln -s /usr/bin/* . && rm -f tmux")
-			w.kill()
-			w.server.Run("respawn-pane", "-k", "-t", "a:", "-c", w.Path("a"), "/bin/sh", "-c", "PATH="+w.Path("others")+" "+standIn(claude.Busy)+"; :")
-			w.client = w.waitForClients(1)[0]
+			w.relaunch("PATH=" + w.Path("others") + " " + standIn(claude.Busy) + "; :")
 			w.Machine = w.With("PATH=/nowhere")
 		}, "unknown none 3", "executable file not found"},
 		"two qualify": {func(w *watched) {
@@ -67,9 +65,7 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 			w.Output(".", "/bin/sh", "-c", "git init -q && git add b && git -c user.name=b -c user.email=b@example.com commit -qm b")
 		}, "stalled ping 1", "silent"},
 		"not in the foreground": {func(w *watched) {
-			w.kill()
-			w.server.Run("respawn-pane", "-k", "-t", "a:", "-c", w.Path("a"), "/bin/sh", "-c", "set -m; sleep 600 | "+standIn(claude.Busy)+" & cat >>~/typed; :")
-			w.client = w.waitForClients(1)[0]
+			w.relaunch("set -m; sleep 600 | " + standIn(claude.Busy) + " & cat >>~/typed; :")
 		}, "stalled none 0", "foreground"},
 		"an unfamiliar screen": {func(w *watched) {
 			w.Output(".", "/bin/sh", "-c", `printf '\033[2JPick one' >"$1"`, "sh", w.tty())

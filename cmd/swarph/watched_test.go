@@ -80,6 +80,13 @@ func (w *watched) kill() {
 	w.waitForClients(0)
 }
 
+// relaunch replaces the client with the one that a shell line starts in its pane.
+func (w *watched) relaunch(line string) {
+	w.kill()
+	w.server.Run("respawn-pane", "-k", "-t", "a:", "-c", w.Path("a"), "/bin/sh", "-c", line)
+	w.client = w.waitForClients(1)[0]
+}
+
 func checkArgs(flags ...string) []string {
 	return append([]string{"watchdog", "--check", "--all", "--json", "--respawn-cmd", standIn(claude.Idle)}, flags...)
 }

@@ -196,8 +196,7 @@ func (c *cell) mustHaveResumed(sessionID string) {
 		c.t.Errorf("launched with %q", launch.Args)
 	}
 	testenv.Eventually(c.t, "it carries on", func() bool {
-		requests := c.api.Requests()
-		return strings.Contains(requests[len(requests)-1], "The watchdog restarted")
+		return strings.Contains(c.lastRequest(), "The watchdog restarted")
 	})
 	p, _ := proc.Find(own[0].PID)
 	c.client = p.ID
