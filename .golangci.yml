@@ -22,7 +22,7 @@ linters:
     depguard:
       rules:
         hook-start-up:
-          files: ["!$test", "!**/internal/claudetest/**"]
+          files: ["!$test", "!**/internal/test/claudetest/**"]
           deny:
             - pkg: net/http
               desc: every linked package is paid for on every tool call

@@ -20,10 +20,10 @@ lint: $(LINT)
 	shellcheck install.sh scripts/*.sh testdata/*.sh .ci/run
 
 e2e: $(CLIENT)
-	go test -tags e2e -count=1 -parallel 3 -timeout 30m -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/e2e $(ARGS)
+	go test -tags e2e -count=1 -parallel 3 -timeout 30m -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/test/e2e $(ARGS)
 
 bench:
-	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/bench $(ARGS)
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/test/bench $(ARGS)
 	go test -count=1 -v -run 'TestAPass(Reads|Lists)|TestRemoteReads' ./internal/watchdog ./cmd/swarph
 
 demo: build

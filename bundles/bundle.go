@@ -5,7 +5,7 @@ package bundles
 import (
 	"strings"
 
-	"swarph/internal/shell"
+	"swarph/internal/command"
 )
 
 // Binding runs a bundle's script on one event. An empty matcher matches all.
@@ -47,7 +47,7 @@ func ActivityMarker(binary string) Bundle {
 		Name:           ActivityMarkerName,
 		Description:    "Refreshes the cell's liveness marker on every tool call and when a turn ends",
 		ScriptName:     ActivityMarkerName + ".sh",
-		Script:         []byte(scriptHead + shell.Quote(binary) + scriptTail),
+		Script:         []byte(scriptHead + command.Quote(binary) + scriptTail),
 		Bindings:       []Binding{{Event: "PreToolUse"}, {Event: "Stop"}, {Event: "StopFailure"}},
 		TimeoutSeconds: 5,
 	}
@@ -58,6 +58,6 @@ func ActivityMarker(binary string) Bundle {
 func BinaryOf(script []byte) (string, bool) {
 	rest, head := strings.CutPrefix(string(script), scriptHead)
 	quoted, tail := strings.CutSuffix(rest, scriptTail)
-	binary, word := shell.Unquote(quoted, "")
+	binary, word := command.Unquote(quoted, "")
 	return binary, head && tail && word
 }

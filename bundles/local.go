@@ -11,11 +11,9 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/internal/claude"
-	"swarph/internal/hint"
+	"swarph/internal/file"
 	"swarph/internal/jsondoc"
-	"swarph/internal/plainfile"
-	"swarph/internal/suggest"
-	"swarph/internal/textfile"
+	"swarph/internal/message"
 )
 
 const (
@@ -28,7 +26,7 @@ const (
 // It does not judge the events' names; see CheckEvents.
 func Load(dir string) (Bundle, error) {
 	path := filepath.Join(dir, "hook.json")
-	text, err := textfile.Read(path, manifestLimitMB)
+	text, err := file.ReadText(path, manifestLimitMB)
 	if err != nil {
 		return Bundle{}, err
 	}
@@ -41,7 +39,7 @@ func Load(dir string) (Bundle, error) {
 		return Bundle{}, err
 	}
 	path = filepath.Join(dir, b.ScriptName)
-	if b.Script, err = plainfile.Read(path, scriptLimitMB); err != nil {
+	if b.Script, err = file.Read(path, scriptLimitMB); err != nil {
 		return Bundle{}, err
 	}
 	// A shell exits 2 over a stray CR, which blocks the tool call in every session.
@@ -98,10 +96,10 @@ func (b Bundle) CheckEvents() error {
 			continue
 		}
 		remedy := "if your client is newer and knows it, give --allow-unknown-event"
-		if nearest := suggest.Nearest(binding.Event, claude.Events()); nearest != "" {
+		if nearest := message.Nearest(binding.Event, claude.Events()); nearest != "" {
 			remedy = fmt.Sprintf("did you mean %q? Or, %s", nearest, remedy)
 		}
-		return hint.Wrap(fmt.Errorf("unknown event %.80q in %s, which would stop Claude Code from starting", binding.Event, b.Name), remedy)
+		return message.WithHint(fmt.Errorf("unknown event %.80q in %s, which would stop Claude Code from starting", binding.Event, b.Name), remedy)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"swarph/internal/plainfile"
+	"swarph/internal/file"
 )
 
 // Name is the name of the cell file in a cell's own directory.
@@ -36,13 +36,13 @@ type File struct {
 // Load reads the cell file at an absolute path, expanding "~" to home. On an
 // error the File still holds its Path and whatever was read before the fault.
 func Load(path, home string) (File, error) {
-	file := File{Path: path}
-	text, err := plainfile.Read(path, limitMB)
+	f := File{Path: path}
+	text, err := file.Read(path, limitMB)
 	if err != nil {
-		return file, err
+		return f, err
 	}
-	err = file.parse(text, home)
-	return file, err
+	err = f.parse(text, home)
+	return f, err
 }
 
 func (f *File) parse(text []byte, home string) error {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestAFileAsPeopleSaveIt(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 var someDirs = []string{"home", "home/a", "home/a/sub", "home/a/sub/deep", "home/b", "srv", "srv/c d", "link"}

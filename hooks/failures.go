@@ -3,7 +3,7 @@ package hooks
 import (
 	"time"
 
-	"swarph/internal/jsonl"
+	"swarph/internal/file"
 )
 
 // Failure is a run of the hook that could not do all of its work.
@@ -25,13 +25,13 @@ func recordFailure(env Env, dir string, cause error) {
 		text := cause.Error()
 		line := appendText(startLine(time.Now()), "project_dir", dir)
 		line = appendText(line, "error", text[:min(len(text), maxCause)])
-		_ = jsonl.Append(path, append(line, '}'))
+		_ = file.AppendLog(path, append(line, '}'))
 	}
 }
 
 // Failures returns the hook's failures after a given time, newest first.
 func Failures(env Env, after time.Time) (failures []Failure, err error) {
-	err = jsonl.Backward(failureLog(env), jsonl.WholeLog, func(line []byte) bool {
+	err = file.LogBackward(failureLog(env), file.WholeLog, func(line []byte) bool {
 		if object, ok := wholeObject(line); ok && object.Get("time").Time().After(after) {
 			failures = append(failures, Failure{object.Get("time").Time(), object.Get("project_dir").Str, object.Get("error").Str})
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"swarph/cellyaml"
-	"swarph/internal/jsonl"
+	"swarph/internal/file"
 )
 
 // Event is the name of a Claude Code hook event.
@@ -140,7 +140,7 @@ func decodeEntry(object gjson.Result) (e Entry) {
 // ReadJournal calls visit with a role's entries, newest first, until visit
 // returns false or limit bytes have been read. Torn lines are passed over.
 func ReadJournal(env Env, role cellyaml.Role, limit int64, visit func(Entry) bool) error {
-	return jsonl.Backward(journalPath(env, role), limit, func(line []byte) bool {
+	return file.LogBackward(journalPath(env, role), limit, func(line []byte) bool {
 		object, ok := wholeObject(line)
 		if !ok {
 			return true

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"swarph/cellyaml"
-	"swarph/internal/hint"
+	"swarph/internal/message"
 	"swarph/internal/parallel"
 )
 
@@ -69,7 +69,7 @@ func (r *Resolver) FromDir(dir string) (Cell, error) {
 		}
 	}
 	if copied.Path != "" {
-		return Cell{}, hint.Wrap(
+		return Cell{}, message.WithHint(
 			fmt.Errorf("%s is a copy: cell %s lives in %s", copied.Path, copied.Role, copied.Cwd),
 			`to make this directory a cell of its own, run "swarph init --register ROLE" in it`)
 	}
@@ -153,7 +153,7 @@ func (r *Resolver) fallback(dir string) (Cell, error) {
 		elsewhere = file.Path
 	}
 	if elsewhere != "" {
-		return Cell{}, hint.Wrap(
+		return Cell{}, message.WithHint(
 			fmt.Errorf("%s has no cell file, and the fallback role %s (%s) belongs to %s", dir, role, source, elsewhere),
 			`run "swarph init" there to give it a role of its own`)
 	}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"swarph/cellyaml"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

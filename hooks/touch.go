@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"swarph/internal/jsonl"
+	"swarph/internal/file"
 	"swarph/internal/tmux"
 )
 
@@ -55,5 +55,5 @@ func touch(env Env, dir string, stdin *os.File) error {
 	}
 	entry.PID, _ = strconv.Atoi(env("CLAUDE_PID"))
 	entry.takePayload(readPayload(stdin))
-	return errors.Join(markerErr, jsonl.Append(journal, entry.encode()))
+	return errors.Join(markerErr, file.AppendLog(journal, entry.encode()))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func journal(t *testing.T, m *testenv.Machine) (entries []Entry) {

@@ -11,13 +11,13 @@ import (
 	"golang.org/x/sys/unix"
 
 	"swarph/internal/claude"
-	"swarph/internal/hint"
-	"swarph/internal/plainfile"
-	"swarph/internal/shell"
+	"swarph/internal/command"
+	"swarph/internal/file"
+	"swarph/internal/message"
 )
 
-// file is a file as it was read. info is nil for a missing one.
-type file struct {
+// snapshot is a file as it was read. info is nil for a missing one.
+type snapshot struct {
 	path string
 	// real is path with its links followed. It is what gets replaced.
 	real string
@@ -25,9 +25,9 @@ type file struct {
 	info fs.FileInfo
 }
 
-func readFile(path string) (f file, err error) {
-	f = file{path: path, real: follow(path)}
-	if f.text, err = plainfile.Read(path, claude.SettingsLimitMB); err == nil {
+func readFile(path string) (f snapshot, err error) {
+	f = snapshot{path: path, real: follow(path)}
+	if f.text, err = file.Read(path, claude.SettingsLimitMB); err == nil {
 		f.info, err = os.Stat(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -53,7 +53,7 @@ func follow(path string) string {
 	return path
 }
 
-func (f file) modeOr(fresh fs.FileMode) fs.FileMode {
+func (f snapshot) modeOr(fresh fs.FileMode) fs.FileMode {
 	if f.info == nil {
 		return fresh
 	}
@@ -62,7 +62,7 @@ func (f file) modeOr(fresh fs.FileMode) fs.FileMode {
 
 // edit replaces one file.
 type edit struct {
-	before file
+	before snapshot
 	after  []byte
 	mode   fs.FileMode
 	// bookkeeping marks a file whose text would only clutter a diff.
@@ -83,8 +83,8 @@ func (e edit) needed() bool {
 // checkWritable honours a read-only file, which a rename would go straight past.
 func (e edit) checkWritable() error {
 	if e.before.info != nil && (e.before.modeOr(0)&0o200 == 0 || unix.Access(e.before.real, unix.W_OK) != nil) {
-		return hint.Wrap(fmt.Errorf("%s is read-only; the file is unchanged", e.before.real),
-			"make it writable (chmod u+w "+shell.Word(e.before.real)+"), or edit whatever generates it")
+		return message.WithHint(fmt.Errorf("%s is read-only; the file is unchanged", e.before.real),
+			"make it writable (chmod u+w "+command.Word(e.before.real)+"), or edit whatever generates it")
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"swarph/bundles"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

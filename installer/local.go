@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"swarph/bundles"
-	"swarph/internal/hint"
-	"swarph/internal/plainfile"
-	"swarph/internal/shell"
+	"swarph/internal/command"
+	"swarph/internal/file"
+	"swarph/internal/message"
 )
 
 const recordVersion = 1
@@ -42,7 +42,7 @@ func (t Target) Local() (local []bundles.Bundle, failed error) {
 			continue
 		}
 		var r record
-		text, err := plainfile.Read(t.recordPath(name), 16)
+		text, err := file.Read(t.recordPath(name), 16)
 		if err == nil && (json.Unmarshal(text, &r) != nil || r.Version != recordVersion || r.Name != name) {
 			err = fmt.Errorf("%s is not a bundle record in format %d", t.recordPath(name), recordVersion)
 		}
@@ -55,7 +55,7 @@ func (t Target) Local() (local []bundles.Bundle, failed error) {
 
 // planRecord plans to remember a local bundle, and returns the version that it
 // supersedes, if any. It refuses a script name that is not the bundle's to take.
-func (t Target) planRecord(b bundles.Bundle, script file) (e edit, earlier bundles.Bundle, err error) {
+func (t Target) planRecord(b bundles.Bundle, script snapshot) (e edit, earlier bundles.Bundle, err error) {
 	others, err := t.Local()
 	if err != nil {
 		return e, earlier, err
@@ -65,8 +65,8 @@ func (t Target) planRecord(b bundles.Bundle, script file) (e edit, earlier bundl
 	}
 	foreign := script.info != nil && !bytes.Equal(script.text, b.Script) || script.real != script.path
 	if foreign && earlier.ScriptName != b.ScriptName {
-		return e, earlier, hint.Wrap(fmt.Errorf("%s is there already, and is not %s's", script.path, b.Name),
-			"give another script_name or, if it is an old copy, run: rm "+shell.Word(script.path))
+		return e, earlier, message.WithHint(fmt.Errorf("%s is there already, and is not %s's", script.path, b.Name),
+			"give another script_name or, if it is an old copy, run: rm "+command.Word(script.path))
 	}
 	text, err := json.MarshalIndent(record{recordVersion, b.Name, b.Description, b.ScriptName, b.Bindings, b.Script}, "", "  ")
 	if err == nil {
@@ -84,7 +84,7 @@ func claim(b bundles.Bundle, others []bundles.Bundle) (earlier bundles.Bundle, e
 		case other.Name == b.Name:
 			earlier = other
 		case strings.EqualFold(other.ScriptName, b.ScriptName), strings.EqualFold(other.Name, b.Name):
-			err = hint.Wrap(fmt.Errorf("%s has the name or the script name (%s) of bundle %s", b.Name, other.ScriptName, other.Name), "rename it in hook.json")
+			err = message.WithHint(fmt.Errorf("%s has the name or the script name (%s) of bundle %s", b.Name, other.ScriptName, other.Name), "rename it in hook.json")
 		}
 	}
 	return earlier, err

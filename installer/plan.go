@@ -11,8 +11,8 @@ import (
 
 	"swarph/bundles"
 	"swarph/internal/claude"
-	"swarph/internal/hint"
 	"swarph/internal/jsondoc"
+	"swarph/internal/message"
 )
 
 // Change is a planned install or uninstall. Planning writes nothing.
@@ -105,7 +105,7 @@ func (t Target) planSettings(merge func(jsondoc.Doc) (jsondoc.Doc, error)) (edit
 		merged, err = merge(doc)
 	}
 	if err != nil {
-		return edit{}, hint.Wrap(fmt.Errorf("%w; the file is unchanged", err), "mend it there, then run this again")
+		return edit{}, message.WithHint(fmt.Errorf("%w; the file is unchanged", err), "mend it there, then run this again")
 	}
 	after := merged.Bytes()
 	if bytes.Equal(after, doc.Bytes()) {

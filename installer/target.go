@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 
 	"swarph/bundles"
-	"swarph/internal/plainfile"
-	"swarph/internal/shell"
+	"swarph/internal/command"
+	"swarph/internal/file"
 )
 
 // Target is where bundles are installed. Both paths are absolute.
@@ -27,15 +27,15 @@ func (t Target) own(names ...string) string {
 func (t Target) ScriptPath(b bundles.Bundle) string { return t.own("hooks", b.ScriptName) }
 
 // command is what settings.json runs for a bundle.
-func (t Target) command(b bundles.Bundle) string { return shell.Word(t.ScriptPath(b)) }
+func (t Target) command(b bundles.Bundle) string { return command.Word(t.ScriptPath(b)) }
 
 // runs reports whether a command is the bundle's script, however it is spelt.
 // The Python swarph writes the path unquoted and with links resolved.
-func (t Target) runs(command string, b bundles.Bundle) bool {
-	word, _ := shell.Unquote(command, t.Home)
+func (t Target) runs(line string, b bundles.Bundle) bool {
+	word, _ := command.Unquote(line, t.Home)
 	script := t.ScriptPath(b)
-	for _, path := range [...]string{command, word} {
-		if path == script || filepath.IsAbs(path) && filepath.Base(path) == b.ScriptName && plainfile.SameDir(filepath.Dir(path), filepath.Dir(script)) {
+	for _, path := range [...]string{line, word} {
+		if path == script || filepath.IsAbs(path) && filepath.Base(path) == b.ScriptName && file.SameDir(filepath.Dir(path), filepath.Dir(script)) {
 			return true
 		}
 	}

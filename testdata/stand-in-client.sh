@@ -2,7 +2,7 @@
 # Usage: stand-in-client.sh STATUS
 # A client for tests that inject faults, and for those that must not need npm. It
 # has been STATUS for an hour, draws a prompt, and appends each line it is given to
-# ~/typed. The real client is tested in internal/e2e.
+# ~/typed. The real client is tested in internal/test/e2e.
 now=$(date +%s)
 start=$(sed 's/.*) //' /proc/$$/stat 2>/dev/null | cut -d ' ' -f 20)
 mkdir -p ~/.claude/sessions ~/.claude/projects/-cell

@@ -13,9 +13,7 @@ import (
 	"swarph/bundles"
 	"swarph/installer"
 	"swarph/internal/claude"
-	"swarph/internal/display"
-	"swarph/internal/hint"
-	"swarph/internal/suggest"
+	"swarph/internal/message"
 )
 
 func settingsFlag() cli.Flag {
@@ -23,16 +21,16 @@ func settingsFlag() cli.Flag {
 }
 
 func changeFlags() []cli.Flag {
-	yes := switchFlag("yes", "do not ask")
+	yes := switchFlag("yes", "do not ask", nil)
 	yes.Aliases = []string{"y"}
-	return []cli.Flag{settingsFlag(), switchFlag("dry-run", "print the diff and write nothing"), yes}
+	return []cli.Flag{settingsFlag(), switchFlag("dry-run", "print the diff and write nothing", nil), yes}
 }
 
 func (c *call) installCommand() *node {
 	return &node{
 		Command: cli.Command{
 			Name: "install", Aliases: []string{"add"}, Usage: "write a bundle's script and bind it in settings.json",
-			Flags: append(changeFlags(), switchFlag("allow-unknown-event", "bind an event that only a newer Claude Code knows")), Action: c.install,
+			Flags: append(changeFlags(), switchFlag("allow-unknown-event", "bind an event that only a newer Claude Code knows", nil)), Action: c.install,
 		},
 		args: "BUNDLE",
 		about: "BUNDLE is activity-marker, or the path of a directory with a hook.json. It prints the diff.\n" +
@@ -56,7 +54,7 @@ func (c *call) listCommand() *node {
 	return &node{
 		Command: cli.Command{
 			Name: "list", Usage: "show each bundle as installed, partly installed, outdated or available",
-			Flags: []cli.Flag{settingsFlag(), jsonFlag()}, Action: c.listBundles,
+			Flags: []cli.Flag{settingsFlag(), jsonFlag(nil)}, Action: c.listBundles,
 		},
 		example: "swarph hooks list --json",
 	}
@@ -98,10 +96,10 @@ func (c *call) chosenBundle(ctx *cli.Context) (installer.Target, bundles.Bundle,
 		names = append(names, bundle.Name)
 	}
 	remedy := `see "swarph hooks list"; a local bundle is given as a path, such as ./` + arg
-	if _, err := os.Stat(filepath.Join(arg, "hook.json")); err != nil && suggest.Nearest(arg, names) != "" {
-		remedy = fmt.Sprintf("did you mean %q?", suggest.Nearest(arg, names))
+	if _, err := os.Stat(filepath.Join(arg, "hook.json")); err != nil && message.Nearest(arg, names) != "" {
+		remedy = fmt.Sprintf("did you mean %q?", message.Nearest(arg, names))
 	}
-	return target, bundles.Bundle{}, failure{hint.Wrap(fmt.Errorf("unknown bundle %q", arg), remedy), exitBadCall}
+	return target, bundles.Bundle{}, failure{message.WithHint(fmt.Errorf("unknown bundle %q", arg), remedy), exitBadCall}
 }
 
 func (c *call) install(ctx *cli.Context) error {
@@ -127,7 +125,7 @@ func (c *call) install(ctx *cli.Context) error {
 	}
 	// The diff shows the whole of a new script, and only of a new one.
 	if _, err := os.Stat(target.ScriptPath(bundle)); err == nil && local {
-		fmt.Fprint(c.stdout, display.Text(fmt.Sprintf("Every session will run %s:\n\n%s\n", bundle.ScriptName, bundle.Script)))
+		fmt.Fprint(c.stdout, message.Text(fmt.Sprintf("Every session will run %s:\n\n%s\n", bundle.ScriptName, bundle.Script)))
 	}
 	return c.apply(ctx, change, local, fmt.Sprintf("Installed %s. Running sessions pick it up within seconds.", bundle.Name))
 }
@@ -156,7 +154,7 @@ func (c *call) uninstall(ctx *cli.Context) error {
 // apply shows a change and makes it. Without a terminal the command itself is the
 // consent, unless the change needs a yes.
 func (c *call) apply(ctx *cli.Context, change installer.Change, needsYes bool, done string) error {
-	fmt.Fprint(c.stdout, display.Text(change.Diff()))
+	fmt.Fprint(c.stdout, message.Text(change.Diff()))
 	switch {
 	case ctx.Bool("dry-run"):
 		c.say("Dry run: nothing was written.")
@@ -167,7 +165,7 @@ func (c *call) apply(ctx *cli.Context, change installer.Change, needsYes bool, d
 			return err
 		}
 	case needsYes:
-		return hint.Wrap(errors.New("a local bundle needs a yes; nothing was written"), "read the script above, then give --yes")
+		return message.WithHint(errors.New("a local bundle needs a yes; nothing was written"), "read the script above, then give --yes")
 	}
 	backups, err := change.Apply(ctx.Context)
 	for _, backup := range backups {
@@ -191,7 +189,7 @@ func (c *call) listBundles(ctx *cli.Context) error {
 		Problem     string          `json:"problem,omitempty"`
 	}
 	var rows []row
-	table := display.Table{{"BUNDLE", "STATE", "NOTE"}}
+	table := message.Table{{"BUNDLE", "STATE", "NOTE"}}
 	for _, bundle := range c.known(target) {
 		status, err := target.Status(bundle)
 		if err != nil {

@@ -16,8 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"swarph/hooks"
-	"swarph/internal/display"
-	"swarph/internal/hint"
+	"swarph/internal/message"
 )
 
 // call is one run of the program: its environment and its streams.
@@ -31,7 +30,7 @@ type call struct {
 
 // say prints a line. Whatever in it could drive the terminal is spelt out.
 func (c *call) say(format string, args ...any) {
-	fmt.Fprintln(c.stdout, display.Line(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.stdout, message.Line(fmt.Sprintf(format, args...)))
 }
 
 func (c *call) printJSON(value any) error {
@@ -92,7 +91,7 @@ func (c *call) lastingBinary() (string, error) {
 	path, err := c.binary()
 	// "go run" builds in a work directory and, since Go 1.24, runs from its cache.
 	if regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$`).MatchString(path) {
-		return "", hint.Wrap(fmt.Errorf(`%s is a temporary file of "go run"`, path), "run ./install.sh, then use the swarph it installs")
+		return "", message.WithHint(fmt.Errorf(`%s is a temporary file of "go run"`, path), "run ./install.sh, then use the swarph it installs")
 	}
 	return path, err
 }

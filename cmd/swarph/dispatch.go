@@ -9,8 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"swarph/internal/hint"
-	"swarph/internal/suggest"
+	"swarph/internal/message"
 )
 
 // node is a command, with what urfave/cli does not know about it.
@@ -86,7 +85,7 @@ func (n *node) prepare(path string) {
 }
 
 func (n *node) seeHelp(err error) error {
-	return hint.Wrap(err, fmt.Sprintf("see %q", n.path+" --help"))
+	return message.WithHint(err, fmt.Sprintf("see %q", n.path+" --help"))
 }
 
 // reorder finds the command that args name and rewrites them as urfave/cli needs
@@ -193,11 +192,11 @@ func (n *node) unknown(kind, word string, known []string) error {
 	err := fmt.Errorf("unknown %s %q", kind, word)
 	for prefix, advice := range n.retired {
 		if strings.HasPrefix(word, "--"+prefix) {
-			return hint.Wrap(err, advice)
+			return message.WithHint(err, advice)
 		}
 	}
-	if nearest := suggest.Nearest(word, known); nearest != "" {
-		return hint.Wrap(err, fmt.Sprintf("did you mean %q?", nearest))
+	if nearest := message.Nearest(word, known); nearest != "" {
+		return message.WithHint(err, fmt.Sprintf("did you mean %q?", nearest))
 	}
 	return n.seeHelp(err)
 }

@@ -6,15 +6,15 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"swarph/internal/display"
 	"swarph/internal/doctor"
+	"swarph/internal/message"
 )
 
 func (c *call) doctorCommand() *node {
 	return &node{
 		Command: cli.Command{
 			Name: "doctor", Usage: "check that the marker works, and say how to mend what does not",
-			Flags: []cli.Flag{settingsFlag(), jsonFlag()}, Action: c.doctor,
+			Flags: []cli.Flag{settingsFlag(), jsonFlag(nil)}, Action: c.doctor,
 		},
 		about:   "It fires the installed hook at a throwaway cell, and changes nothing of yours.\nExits 1 if anything is broken.",
 		example: "swarph doctor --json",
@@ -30,7 +30,7 @@ func (c *call) doctor(ctx *cli.Context) error {
 	}
 	checks := doctor.Doctor{Target: target, Cells: cells, Service: c.serviceManager(), Binary: binary, Version: version}.Run(ctx.Context)
 	code := exitOK
-	var table display.Table
+	var table message.Table
 	for _, check := range checks {
 		if check.Status == doctor.Broken {
 			code = exitFailed

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 // healthy is a machine on which every check is ok. Its PATH holds only a script

@@ -6,53 +6,70 @@ import (
 	"time"
 
 	"github.com/urfave/cli/v2"
+
+	"swarph/internal/message/span"
 )
 
-func jsonFlag() cli.Flag { return switchFlag("json", "print JSON") }
-
-func switchFlag(name, usage string) *cli.BoolFlag {
-	return &cli.BoolFlag{Name: name, Usage: usage, DisableDefaultText: true}
+func switchFlag(name, usage string, value *bool) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Usage: usage, Destination: value, DisableDefaultText: true}
 }
 
-func textFlag(name, usage string) cli.Flag { return &cli.StringFlag{Name: name, Usage: usage} }
-
-func prometheusFlag() cli.Flag {
-	return switchFlag("prometheus", "print metrics for node_exporter's textfile collector")
+func textFlag(name, usage string, value *string) *cli.StringFlag {
+	return &cli.StringFlag{Name: name, Usage: usage, Destination: value}
 }
 
-func oneFormat(ctx *cli.Context) error {
-	if ctx.Bool("json") && ctx.Bool("prometheus") {
+func jsonFlag(value *bool) cli.Flag { return switchFlag("json", "print JSON", value) }
+
+// format is the flags that choose how a report is printed.
+type format struct{ json, prometheus bool }
+
+func (f *format) flags() []cli.Flag {
+	return []cli.Flag{jsonFlag(&f.json), switchFlag("prometheus", "print metrics for node_exporter's textfile collector", &f.prometheus)}
+}
+
+func (f *format) check() error {
+	if f.json && f.prometheus {
 		return failure{errors.New("give --json or --prometheus, not both"), exitBadCall}
 	}
 	return nil
 }
 
-// span is a flag's length of time: 90s, 30m, 1h30m, or bare seconds.
-type span struct {
+// optional is a flag's text, for a flag where "" is not the same as leaving it out.
+type optional struct {
+	text  string
+	given bool
+}
+
+func (o *optional) Set(text string) error {
+	o.text, o.given = text, true
+	return nil
+}
+
+func (o *optional) String() string { return o.text }
+
+func optionalFlag(name, usage string, value *optional) cli.Flag {
+	return &cli.GenericFlag{Name: name, Usage: usage, Value: value}
+}
+
+// duration is a flag's length of time.
+type duration struct {
 	value *time.Duration
 	// zeroOK is for a flag where no time at all makes sense.
 	zeroOK bool
 }
 
-func (s span) Set(text string) error {
-	if strings.Trim(text, "0123456789.") == "" {
-		text += "s"
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d == 0 && !s.zeroOK {
-		return errors.New("want a time above zero, such as 90s, 30m or bare seconds")
-	}
-	*s.value = d
-	return nil
+func (d duration) Set(text string) (err error) {
+	*d.value, err = span.Parse(text, d.zeroOK)
+	return err
 }
 
-func (s span) String() string {
-	if s.value == nil || *s.value == 0 && !s.zeroOK {
+func (d duration) String() string {
+	if d.value == nil || *d.value == 0 && !d.zeroOK {
 		return ""
 	}
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(s.value.String())
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.value.String())
 }
 
 func spanFlag(name, usage string, value *time.Duration) *cli.GenericFlag {
-	return &cli.GenericFlag{Name: name, Usage: usage, Value: &span{value: value}}
+	return &cli.GenericFlag{Name: name, Usage: usage, Value: &duration{value: value}}
 }

@@ -9,10 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"swarph/internal/display"
 	"swarph/internal/fleet"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
+	"swarph/internal/message"
+	"swarph/internal/message/span"
 )
 
 // Under "fleet", 1 is a refusal or something to read, and 2 is any failure to run.
@@ -23,8 +24,8 @@ type fleetAction func(*cli.Context, *fleet.Monitor) error
 
 func runFlags(own ...cli.Flag) []cli.Flag {
 	return append(own,
-		textFlag("config", "the fleet's config `FILE` (default: $FLEET_CONFIG, ./fleet.config.json, ./.fleet/fleet.config.json)"),
-		textFlag("log-root", "the run `DIR`, in place of the config's logRoot"))
+		textFlag("config", "the fleet's config `FILE` (default: $FLEET_CONFIG, ./fleet.config.json, ./.fleet/fleet.config.json)", nil),
+		textFlag("log-root", "the run `DIR`, in place of the config's logRoot", nil))
 }
 
 func loadConfig(ctx *cli.Context, c *call) (rundir.Config, error) {
@@ -39,7 +40,7 @@ func (c *call) onRun(name, usage string, action fleetAction, flags ...cli.Flag) 
 			return err
 		}
 		m := &fleet.Monitor{Config: config, Environ: c.environ, Cells: c.newWatchdog(), Offline: ctx.Bool("offline"), Deadline: time.Minute}
-		if given, ok := ctx.Generic("deadline").(*span); ok && *given.value > 0 {
+		if given, ok := ctx.Generic("deadline").(*duration); ok && *given.value > 0 {
 			m.Deadline = *given.value
 		}
 		if ctx.IsSet("stale") {
@@ -83,29 +84,29 @@ func (c *call) fleetCommand() *node {
 			},
 			{
 				Command: c.onRun("assign", "record a lane's issue and branch", c.assign,
-					textFlag("issue", "the issue's `NUMBER` (required)"), textFlag("branch", "the lane's `BRANCH` (required)")),
+					textFlag("issue", "the issue's `NUMBER` (required)", nil), textFlag("branch", "the lane's `BRANCH` (required)", nil)),
 				args: "LANE", example: "swarph fleet assign api --issue 12 --branch api/rate-limit",
 			},
 			c.validateCommand(), c.censusCommand(),
 			{
 				Command: c.onRun("blockers", "look up what a lane is waiting for", c.blockers,
-					textFlag("repo", "the `REPO` (name or owner/name) that a bare #7 belongs to"), jsonFlag(), deadlineFlag()),
+					textFlag("repo", "the `REPO` (name or owner/name) that a bare #7 belongs to", nil), jsonFlag(nil), deadlineFlag()),
 				args: "LANE", about: "Exits 1 when something has cleared.", example: "swarph fleet blockers api",
 			},
 			{
 				Command: c.onRun("ping", `say "heartbeat now" to a lane, once for each silence`, c.ping,
-					textFlag("via", "deliver it with this shell `COMMAND`, which gets $SWARPH_LANE, $SWARPH_SESSION and $SWARPH_MESSAGE"),
-					switchFlag("sent", "only record it: you have sent it another way"), deadlineFlag()),
+					textFlag("via", "deliver it with this shell `COMMAND`, which gets $SWARPH_LANE, $SWARPH_SESSION and $SWARPH_MESSAGE", nil),
+					switchFlag("sent", "only record it: you have sent it another way", nil), deadlineFlag()),
 				args: "LANE", about: "With neither flag, it is typed into the cell of the same name, if that is safe.",
 				example: "swarph fleet ping api --sent",
 			},
 			{
 				Command: c.onRun("replace", "give a HUNG lane a successor", c.replace,
-					textFlag("session", "the successor's session `NAME` (required)"),
-					switchFlag("stop", "stop the lane's cell if it is still running"),
-					switchFlag("stopped", "vouch that a lane with no cell here has stopped"),
-					switchFlag("dry-run", "print what would be written, and stop nothing"),
-					textFlag("announce-cmd", "shell `COMMAND` that passes $SWARPH_MESSAGE to the router"), staleFlag(), deadlineFlag()),
+					textFlag("session", "the successor's session `NAME` (required)", nil),
+					switchFlag("stop", "stop the lane's cell if it is still running", nil),
+					switchFlag("stopped", "vouch that a lane with no cell here has stopped", nil),
+					switchFlag("dry-run", "print what would be written, and stop nothing", nil),
+					textFlag("announce-cmd", "shell `COMMAND` that passes $SWARPH_MESSAGE to the router", nil), staleFlag(), deadlineFlag()),
 				args: "LANE", about: "Writes the ruling, the brief, the registry row and the announcement.\nIf it is interrupted, run it again.",
 				example: `swarph fleet replace api --session "API lane 2 [8b1e]" --stop`,
 			},
@@ -155,7 +156,7 @@ func (c *call) blockers(ctx *cli.Context, m *fleet.Monitor) error {
 		return err
 	}
 	code := exitOK
-	var table display.Table
+	var table message.Table
 	for _, b := range lane.Blockers {
 		if table = append(table, []string{b.Reference, string(b.Status), b.Detail}); b.Status == fleet.Cleared {
 			code = exitLook
@@ -186,7 +187,7 @@ func (c *call) ping(ctx *cli.Context, m *fleet.Monitor) error {
 	}
 	ping, err := m.Ping(ctx.Context, ctx.Args().First(), by)
 	if err == nil {
-		c.say("Pinged %s at %s, by %s. Take the census again in %s.", ping.Lane, heartbeat.Stamp(ping.Time), ping.Via, display.Span(m.Config.Cycle))
+		c.say("Pinged %s at %s, by %s. Take the census again in %s.", ping.Lane, heartbeat.Stamp(ping.Time), ping.Via, span.Format(m.Config.Cycle))
 	}
 	return err
 }
@@ -207,12 +208,12 @@ func (c *call) replace(ctx *cli.Context, m *fleet.Monitor) error {
 	case err != nil:
 		return err
 	case req.DryRun:
-		fmt.Fprint(c.stdout, display.Text(cmp.Or(done.Brief, done.Ruling)+"\n"+done.Row+"\n"+done.Announcement+"\n"))
+		fmt.Fprint(c.stdout, message.Text(cmp.Or(done.Brief, done.Ruling)+"\n"+done.Row+"\n"+done.Announcement+"\n"))
 		c.say("Dry run: nothing was stopped or written.")
 	case done.Announcement == "":
 		c.say("%s has already been replaced by %s; nothing is left to do.", req.Lane, done.Successor)
 	default:
-		fmt.Fprint(c.stdout, display.Text(strings.TrimLeft(done.Ruling+"\n", "\n")))
+		fmt.Fprint(c.stdout, message.Text(strings.TrimLeft(done.Ruling+"\n", "\n")))
 		c.say("%s", done.Announcement)
 	}
 	return nil

@@ -9,25 +9,25 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"swarph/internal/display"
+	"swarph/internal/command"
 	"swarph/internal/fleet"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
+	"swarph/internal/message"
 	"swarph/internal/metrics"
-	"swarph/internal/shell"
 )
 
 func (c *call) censusCommand() *node {
 	return &node{
 		Command: c.onRun("census", "class every lane, from its heartbeats and what it produces", c.census,
-			staleFlag(), switchFlag("offline", "skip the remote and the forge, which then count as unread"), jsonFlag(), prometheusFlag(), deadlineFlag()),
+			staleFlag(), switchFlag("offline", "skip the remote and the forge, which then count as unread", nil), jsonFlag(nil), (&format{}).flags()[1], deadlineFlag()),
 		about:   "Exit 1 means that there is something to read, not something to replace.\nWith --prometheus, the metrics say so and the exit is 0.",
 		example: "swarph fleet census --stale 40",
 	}
 }
 
 func (c *call) census(ctx *cli.Context, m *fleet.Monitor) error {
-	if err := oneFormat(ctx); err != nil {
+	if err := (&format{ctx.Bool("json"), ctx.Bool("prometheus")}).check(); err != nil {
 		return err
 	}
 	census, err := m.Census(ctx.Context)
@@ -77,7 +77,7 @@ type censusView struct {
 }
 
 func (v censusView) command(verb string, lane *fleet.Lane) string {
-	return shell.Join(append([]string{"swarph", "fleet", verb, string(lane.Name)}, v.flags...)...)
+	return command.Join(append([]string{"swarph", "fleet", verb, string(lane.Name)}, v.flags...)...)
 }
 
 // next is what to do about a lane, as lines for a shell.
@@ -94,7 +94,7 @@ func (v censusView) next(lane *fleet.Lane) (steps []string) {
 	case fleet.Moving:
 		return []string{"# it is working: remind it to heartbeat, and do not replace it"}
 	case fleet.Malformed:
-		steps = []string{shell.Join("swarph", "fleet", "validate", lane.File)}
+		steps = []string{command.Join("swarph", "fleet", "validate", lane.File)}
 	case fleet.NoHeartbeat:
 		steps = []string{"# look at its session, which has written no heartbeat: " + string(cmp.Or(lane.Row.Session, "not registered"))}
 	case fleet.HungCandidate, fleet.WaitingStale:
@@ -138,8 +138,8 @@ func (v censusView) details(lane *fleet.Lane) (lines []string) {
 }
 
 func (v censusView) String() string {
-	table := display.Table{{"LANE", "CLASS", "LAST HEARTBEAT", "AGE", "STATE", "MALFORMED", "TASK"}}
-	var next display.Table
+	table := message.Table{{"LANE", "CLASS", "LAST HEARTBEAT", "AGE", "STATE", "MALFORMED", "TASK"}}
+	var next message.Table
 	for _, lane := range v.Lanes {
 		last, task := "-", "-"
 		if lane.State != "" {
@@ -158,14 +158,14 @@ func (v censusView) String() string {
 	for i, lane := range v.Lanes {
 		text.WriteString(rows[i+1] + "\n")
 		for _, line := range v.details(lane) {
-			text.WriteString("    " + display.Line(line) + "\n")
+			text.WriteString("    " + message.Line(line) + "\n")
 		}
 	}
 	if len(v.Notes) > 0 {
 		text.WriteString("\nNotes\n")
 	}
 	for _, note := range v.Notes {
-		text.WriteString("  " + display.Line(note) + "\n")
+		text.WriteString("  " + message.Line(note) + "\n")
 	}
 	if next != nil {
 		text.WriteString("\nNext\n" + next.String())

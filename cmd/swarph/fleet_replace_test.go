@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"swarph/internal/claude"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"swarph/internal/fleet/heartbeat"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 // fleetRun is a run directory with a real clone of a real bare remote.

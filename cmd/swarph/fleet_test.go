@@ -14,7 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"swarph/internal/fleet"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func awkwardRun(t *testing.T) (*fleetRun, *forgeStandIn) {

@@ -16,7 +16,7 @@ func (c *call) validateCommand() *node {
 	return &node{
 		Command: cli.Command{
 			Name: "validate", Usage: "check every line of some heartbeat files", Action: c.validate,
-			Flags: runFlags(switchFlag("self-test", "show that the gate rejects and accepts what it must")),
+			Flags: runFlags(switchFlag("self-test", "show that the gate rejects and accepts what it must", nil)),
 		},
 		args: "[PATH...]",
 		about: "A PATH is a file, a directory of them or a run directory. With none, --config or\n" +

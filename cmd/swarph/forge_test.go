@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 // forgeStandIn answers the real gh for acme/app, on a socket of the test's own.

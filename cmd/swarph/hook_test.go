@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 const (

@@ -21,7 +21,7 @@ func (c *call) hooksCommand() *node {
 					Name: "marker-path", Usage: "print the path of a cell's marker", Action: c.markerPath,
 					Flags: []cli.Flag{
 						&cli.StringFlag{Name: "cell", Usage: "the cell with this `ROLE`, not this directory's"},
-						jsonFlag(),
+						jsonFlag(nil),
 					},
 				},
 				about:   "Where the hook would touch nothing, it says why and exits 1.",

@@ -12,14 +12,14 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/hooks"
-	"swarph/internal/hint"
+	"swarph/internal/message"
 )
 
 func (c *call) initCommand() *node {
 	return &node{
 		Command: cli.Command{
 			Name: "init", Usage: "make this directory a cell", Action: c.initCell,
-			Flags: []cli.Flag{switchFlag("register", "write the file under ~/.config/swarph/cells, where \"watchdog --all\" finds it")},
+			Flags: []cli.Flag{switchFlag("register", "write the file under ~/.config/swarph/cells, where \"watchdog --all\" finds it", nil)},
 		},
 		args:    "[ROLE]",
 		about:   "Writes ./cell.yaml, and never overwrites. The role defaults to the directory's name.",
@@ -43,7 +43,7 @@ func (c *call) initCell(ctx *cli.Context) error {
 	}
 	role, err := cellyaml.ParseRole(cmp.Or(ctx.Args().First(), name))
 	if err != nil {
-		return failure{hint.Wrap(err, "name one: swarph init ROLE"), exitBadCall}
+		return failure{message.WithHint(err, "name one: swarph init ROLE"), exitBadCall}
 	}
 	path := filepath.Join(dir, cellyaml.Name)
 	if ctx.Bool("register") {
@@ -58,13 +58,13 @@ func (c *call) initCell(ctx *cli.Context) error {
 	other, otherErr := resolver.FromRole(role, "")
 
 	if err := cellyaml.Create(path, role, dir); errors.Is(err, fs.ErrExist) {
-		return hint.Wrap(fmt.Errorf("%s already exists, and is unchanged", path), "edit it, or remove it first")
+		return message.WithHint(fmt.Errorf("%s already exists, and is unchanged", path), "edit it, or remove it first")
 	} else if err != nil {
 		return err
 	}
 	c.say("Wrote %s: this directory is cell %s.", path, role)
 	if otherErr == nil && other.File != "" && other.Dir != real {
-		c.report(hint.Wrap(fmt.Errorf("warning: %s is also the role of %s", role, other.Dir),
+		c.report(message.WithHint(fmt.Errorf("warning: %s is also the role of %s", role, other.Dir),
 			"two cells with one role keep each other's marker fresh; give this one another"))
 	}
 	return nil

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"swarph/internal/shell"
-	"swarph/internal/testenv"
+	"swarph/internal/command"
+	"swarph/internal/test/testenv"
 )
 
 const settingsFile = "home/.claude/settings.json"
@@ -23,16 +23,16 @@ func TestTheInstalledCommandRunsFromAnAwkwardHomeAndOutlivesTheBinary(t *testing
 	link := home + "/swarph"
 	testenv.Must(t, os.Symlink(testenv.Binary(t), link))
 	m.Output(home, "./swarph", installArgs...)
-	command := gjson.Get(m.Read(home+"/.claude/settings.json"), "hooks.Stop.0.hooks.0.command").Str
-	if script := m.Read(home + "/.swarph/hooks/activity-marker.sh"); !strings.Contains(script, shell.Quote(link)) {
+	line := gjson.Get(m.Read(home+"/.claude/settings.json"), "hooks.Stop.0.hooks.0.command").Str
+	if script := m.Read(home + "/.swarph/hooks/activity-marker.sh"); !strings.Contains(script, command.Quote(link)) {
 		t.Errorf("the script does not run the link:\n%s", script)
 	}
 
 	m.Write("a/cell.yaml", "role: a")
-	mustBeSilent(t, m.Command("a", "/bin/sh", "-c", command))
+	mustBeSilent(t, m.Command("a", "/bin/sh", "-c", line))
 	testenv.Must(t, os.Remove(m.Path(markerA)))
 	testenv.Must(t, os.Remove(link))
-	mustBeSilent(t, m.Command("a", "/bin/sh", "-c", command))
+	mustBeSilent(t, m.Command("a", "/bin/sh", "-c", line))
 }
 
 func TestConcurrentInstallsBindOnce(t *testing.T) {
@@ -87,7 +87,7 @@ func TestOnATerminalItAsksFirst(t *testing.T) {
 	m := testenv.New(t)
 	server := testenv.NewTmux(m)
 	for _, answer := range []string{"", "y"} {
-		pane := server.Start("ask"+answer, ".", shell.Join(append([]string{testenv.Binary(t)}, installArgs...)...)+`; echo "ended $?"; read x`)
+		pane := server.Start("ask"+answer, ".", command.Join(append([]string{testenv.Binary(t)}, installArgs...)...)+`; echo "ended $?"; read x`)
 		pane.WaitFor("[y/N]")
 		pane.Keys(answer, "Enter")
 		pane.WaitFor(map[string]string{"": "ended 1", "y": "ended 0"}[answer])

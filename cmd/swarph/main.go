@@ -10,8 +10,7 @@ import (
 	"time"
 
 	"swarph/hooks"
-	"swarph/internal/display"
-	"swarph/internal/hint"
+	"swarph/internal/message"
 )
 
 const version = "0.1.0"
@@ -82,8 +81,8 @@ func touchActivity(env hooks.Env, stdin *os.File) {
 }
 
 func (c *call) report(err error) {
-	fmt.Fprintf(c.stderr, "swarph: %s\n", display.Text(err.Error()))
-	if remedy := hint.From(err); remedy != "" {
-		fmt.Fprintf(c.stderr, "hint: %s\n", display.Text(remedy))
+	fmt.Fprintf(c.stderr, "swarph: %s\n", message.Text(err.Error()))
+	if remedy := message.Hint(err); remedy != "" {
+		fmt.Fprintf(c.stderr, "hint: %s\n", message.Text(remedy))
 	}
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }

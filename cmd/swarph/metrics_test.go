@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"swarph/internal/claude"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestPromtoolAcceptsTheMetricsAndTheAlertRules(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"swarph/internal/claude"
 	"swarph/internal/proc"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestAReusedPidIsNeitherAliveNorStopped(t *testing.T) {

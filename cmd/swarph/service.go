@@ -13,10 +13,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"swarph/cellyaml"
-	"swarph/internal/display"
-	"swarph/internal/hint"
+	"swarph/internal/command"
+	"swarph/internal/message"
 	"swarph/internal/service"
-	"swarph/internal/shell"
 	"swarph/internal/watchdog"
 )
 
@@ -71,20 +70,20 @@ func (c *call) installService(ctx *cli.Context, w *watchdog.Watchdog, roles []ce
 		return err
 	}
 	if ctx.Bool("dry-run") {
-		fmt.Fprint(c.stdout, display.Text(text))
-		fmt.Fprintf(c.stderr, "Dry run: %s was not written.\n", display.Line(manager.Path))
+		fmt.Fprint(c.stdout, message.Text(text))
+		fmt.Fprintf(c.stderr, "Dry run: %s was not written.\n", message.Line(manager.Path))
 		return nil
 	}
 	started, err := c.told(manager.Install(ctx.Context, text, c.environ), "started")
 	if err != nil {
 		return err
 	}
-	c.say("Wrote %s, which runs: %s", manager.Path, shell.Join(job.Args...))
+	c.say("Wrote %s, which runs: %s", manager.Path, command.Join(job.Args...))
 	if started {
 		c.say("The service is running.")
 	}
 	if len(roles) == 0 {
-		c.report(hint.Wrap(errors.New("warning: no cell is registered, so it has nothing to watch yet"), `run "swarph init --register" in each cell's directory`))
+		c.report(message.WithHint(errors.New("warning: no cell is registered, so it has nothing to watch yet"), `run "swarph init --register" in each cell's directory`))
 	}
 	if runtime.GOOS == "linux" {
 		c.say("To keep it running while you are logged out: loginctl enable-linger")
@@ -116,7 +115,7 @@ func (c *call) uninstallService(ctx *cli.Context) error {
 func (c *call) told(err error, what string) (bool, error) {
 	unreached, ok := errors.AsType[service.ManagerError](err)
 	if ok {
-		c.report(hint.Wrap(fmt.Errorf("warning: the service was not %s: %w", what, unreached), "run: "+unreached.Steps))
+		c.report(message.WithHint(fmt.Errorf("warning: the service was not %s: %w", what, unreached), "run: "+unreached.Steps))
 		return false, nil
 	}
 	return err == nil, err

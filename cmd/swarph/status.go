@@ -11,7 +11,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"swarph/cellyaml"
-	"swarph/internal/display"
+	"swarph/internal/message"
+	"swarph/internal/message/span"
 	"swarph/internal/metrics"
 	"swarph/internal/watchdog"
 )
@@ -26,9 +27,9 @@ func (c *call) statusCommand() *node {
 			Flags: []cli.Flag{
 				&cli.StringFlag{Name: "cell", Usage: "show all the evidence and recent events for this `ROLE`"},
 				spanFlag("threshold", "a cell may be silent for this `TIME`", &w.Policy.Threshold),
-				jsonFlag(),
-				prometheusFlag(),
-				switchFlag("watch", "show it again every two seconds"),
+				jsonFlag(nil),
+				(&format{}).flags()[1],
+				switchFlag("watch", "show it again every two seconds", nil),
 			},
 			Action: func(ctx *cli.Context) error { return c.status(ctx, w) },
 		},
@@ -46,7 +47,7 @@ func (c *call) status(ctx *cli.Context, w *watchdog.Watchdog) error {
 		}
 		roles = append(roles, role)
 	}
-	if err := cmp.Or(oneFormat(ctx), c.ready(w)); err != nil {
+	if err := cmp.Or((&format{ctx.Bool("json"), ctx.Bool("prometheus")}).check(), c.ready(w)); err != nil {
 		return err
 	}
 	show := func() error {
@@ -126,7 +127,7 @@ func age(t, now time.Time) string {
 	if t.IsZero() {
 		return "-"
 	}
-	return display.Span(now.Sub(t))
+	return span.Format(now.Sub(t))
 }
 
 // flags are what a one-line summary must not leave out.
@@ -151,7 +152,7 @@ func (c *call) printCells(reports []watchdog.Report, now time.Time) error {
 		c.say(`No cells yet. Run "swarph init --register" in a cell's directory.`)
 		return nil
 	}
-	table := display.Table{{"CELL", "STATE", "AGE", "DOING", "EVIDENCE"}}
+	table := message.Table{{"CELL", "STATE", "AGE", "DOING", "EVIDENCE"}}
 	for _, r := range reports {
 		table = append(table, []string{string(r.Cell.Role), r.State.String(), age(r.Life.At, now), cmp.Or(r.Doing, "-"), flags(r) + r.Evidence[0]})
 	}

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"swarph/hooks"
-	"swarph/internal/display"
-	"swarph/internal/jsonl"
+	"swarph/internal/file"
+	"swarph/internal/message"
 	"swarph/internal/watchdog"
 )
 
@@ -27,7 +27,7 @@ func (c *call) printCell(r watchdog.Report, now time.Time) error {
 	if !r.Checked.IsZero() {
 		checked = "checked it " + age(r.Checked, now) + " ago"
 	}
-	fmt.Fprint(c.stdout, display.Table{
+	fmt.Fprint(c.stdout, message.Table{
 		{"Doing", cmp.Or(r.Doing, "-")},
 		{"Directory", cmp.Or(r.Cell.Dir, "-")},
 		{"Cell file", cmp.Or(r.Cell.File, "-")},
@@ -40,8 +40,8 @@ func (c *call) printCell(r watchdog.Report, now time.Time) error {
 	}
 
 	var times []time.Time
-	var events display.Table
-	err := hooks.ReadJournal(c.env, r.Cell.Role, jsonl.WholeLog, func(e hooks.Entry) bool {
+	var events message.Table
+	err := hooks.ReadJournal(c.env, r.Cell.Role, file.WholeLog, func(e hooks.Entry) bool {
 		if times = append(times, e.Time); len(events) < recentEvents {
 			who := fmt.Sprint("pid ", e.PID)
 			if e.AgentID != "" {

@@ -6,13 +6,13 @@ import (
 	"time"
 
 	"swarph/internal/claude"
-	"swarph/internal/shell"
-	"swarph/internal/testenv"
+	"swarph/internal/command"
+	"swarph/internal/test/testenv"
 )
 
 func TestStatusChangesNothingAndColoursOnlyATerminal(t *testing.T) {
 	w := newWatched(t, claude.Busy)
-	before, status := w.Read(stateA), shell.Join(testenv.Binary(t), "status")
+	before, status := w.Read(stateA), command.Join(testenv.Binary(t), "status")
 	if got := w.Swarph(".", "status").Stdout; !strings.Contains(got, "a     stalled  1h00m  waiting for the model") {
 		t.Error(got)
 	}

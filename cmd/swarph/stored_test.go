@@ -9,7 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tidwall/gjson"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestWhatFormat1StoredStillOpensWhole(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/hooks"
-	"swarph/internal/hint"
+	"swarph/internal/message"
 	"swarph/internal/watchdog"
 )
 
@@ -39,17 +39,17 @@ func (c *call) watchdogCommand() *node {
 		return &cli.StringFlag{Name: name, Usage: usage, Destination: value}
 	}
 	flags := []cli.Flag{
-		switchFlag("check", "make one pass, as from cron"),
+		switchFlag("check", "make one pass, as from cron", nil),
 		spanFlag("every", "keep running, with a pass every `TIME`", every),
 		&cli.StringSliceFlag{Name: "cell", Usage: "act on the cell with this `ROLE`; may be repeated"},
-		switchFlag("all", "act on every registered cell"),
+		switchFlag("all", "act on every registered cell", nil),
 		spanFlag("threshold", "a cell may be silent for this `TIME`", &w.Policy.Threshold),
 		spanFlag("cycle", "a ping may go unanswered for this `TIME`", &w.Policy.Cycle),
-		&cli.GenericFlag{Name: "pane-activity-threshold", Usage: "leave a pane alone for this `TIME` after a person's last key", Value: &span{&w.Policy.PaneActivity, true}},
+		&cli.GenericFlag{Name: "pane-activity-threshold", Usage: "leave a pane alone for this `TIME` after a person's last key", Value: &duration{&w.Policy.PaneActivity, true}},
 		spanFlag("tool-ceiling", "report a tool call that runs longer than this `TIME`", &w.Policy.ToolCeiling),
 		spanFlag("deadline", "give up on a probe or one of your commands after this `TIME`", &w.Deadline),
-		switchFlag("no-respawn", "wake and ping, but never stop or start a client"),
-		switchFlag("dry-run", "decide and print, but type nothing, stop nothing and record no action"),
+		switchFlag("no-respawn", "wake and ping, but never stop or start a client", nil),
+		switchFlag("dry-run", "decide and print, but type nothing, stop nothing and record no action", nil),
 		text("cursor", "the cursor `FILE`, for one cell", &w.Overrides.Cursor),
 		text("activity-marker", "the marker `FILE`, for one cell", &w.Overrides.Marker),
 		text("tmux-session", "the tmux session's `NAME`, for one cell", &w.Overrides.TmuxSession),
@@ -57,10 +57,10 @@ func (c *call) watchdogCommand() *node {
 		text("notify-cmd", "shell `COMMAND` that passes on $SWARPH_MESSAGE", &w.Commands.Notify),
 		text("respawn-cmd", "shell `COMMAND` that starts the client, in place of the remembered one", &w.Commands.Respawn),
 		text("log", "append JSON lines to this `FILE` (default: ~/.swarph/watchdog.log)", &w.Log),
-		jsonFlag(),
-		switchFlag("install-service", "keep it running with these flags, as a systemd user unit or a launchd agent"),
-		switchFlag("arm-respawn", "let the service respawn; without this it is written with --no-respawn"),
-		switchFlag("uninstall-service", "stop and remove the service"),
+		jsonFlag(nil),
+		switchFlag("install-service", "keep it running with these flags, as a systemd user unit or a launchd agent", nil),
+		switchFlag("arm-respawn", "let the service respawn; without this it is written with --no-respawn", nil),
+		switchFlag("uninstall-service", "stop and remove the service", nil),
 	}
 	return &node{
 		Command: cli.Command{
@@ -168,9 +168,9 @@ func (c *call) runWatchdog(ctx *cli.Context, w *watchdog.Watchdog, every time.Du
 	case ctx.Bool("arm-respawn"):
 		return errors.New("--arm-respawn goes with --install-service; a plain run respawns unless it is given --no-respawn")
 	case !ctx.Bool("check") && every == 0:
-		return hint.Wrap(errors.New("give --check for one pass, or --every TIME to keep running"), `see "swarph watchdog --help"`)
+		return message.WithHint(errors.New("give --check for one pass, or --every TIME to keep running"), `see "swarph watchdog --help"`)
 	case len(roles) == 0 && every == 0:
-		return hint.Wrap(errors.New("no cell is registered"), `run "swarph init --register" in each cell's directory`)
+		return message.WithHint(errors.New("no cell is registered"), `run "swarph init --register" in each cell's directory`)
 	}
 
 	running, stop := signal.NotifyContext(ctx.Context, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)

@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"swarph/internal/claude"
-	"swarph/internal/shell"
-	"swarph/internal/testenv"
+	"swarph/internal/command"
+	"swarph/internal/test/testenv"
 )
 
 // Each fault strikes a cell that would otherwise be pinged at once.
@@ -171,7 +171,7 @@ func TestTheWatchdogsOwnLogIsNotProgress(t *testing.T) {
 func TestASessionThatMovesOnDuringThePassIsNotTypedInto(t *testing.T) {
 	for name, move := range map[string]string{
 		"a new turn":  `sed -i 's/"statusUpdatedAt":[0-9]*/&1/' ~/.claude/sessions/*.json`,
-		"a tool call": shell.Join(testenv.Binary(t), "hooks", "touch-activity"),
+		"a tool call": command.Join(testenv.Binary(t), "hooks", "touch-activity"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			if printed := newWatched(t, claude.Idle).expect("idle none 0", "--pending-cmd", move); !strings.Contains(printed, "moved on") {
@@ -195,7 +195,7 @@ func TestASecondSessionInItsTmuxSessionStaysAGuest(t *testing.T) {
 
 func TestADryRunDoesNotKeepAnArmedPassOut(t *testing.T) {
 	w := newWatched(t, claude.Idle)
-	armed := shell.Join(append([]string{testenv.Binary(t)}, checkArgs("--pending-cmd", "true")...)...)
+	armed := command.Join(append([]string{testenv.Binary(t)}, checkArgs("--pending-cmd", "true")...)...)
 	w.expect("idle none 0", "--dry-run", "--pending-cmd", armed+"; exit 1")
 	if stage := gjson.Get(w.Read(stateA), "nudge.stage").Str; stage != "entered" {
 		t.Errorf("the armed pass did not act, or its record was lost: %q", stage)

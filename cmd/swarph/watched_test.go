@@ -12,9 +12,9 @@ import (
 	"github.com/tidwall/sjson"
 
 	"swarph/internal/claude"
+	"swarph/internal/command"
 	"swarph/internal/proc"
-	"swarph/internal/shell"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 const stateA = "home/.swarph/watchdog/a.json"
@@ -29,7 +29,7 @@ type watched struct {
 }
 
 func standIn(status claude.Status) string {
-	return shell.Join(testenv.Source("testdata/stand-in-client.sh"), string(status))
+	return command.Join(testenv.Source("testdata/stand-in-client.sh"), string(status))
 }
 
 func newWatched(t *testing.T, status claude.Status) *watched {
@@ -120,5 +120,5 @@ func (w *watched) tty() string {
 // tmuxIs puts a script in tmux's place. $real is the program itself.
 func (w *watched) tmuxIs(body string) {
 	testenv.Must(w.t, os.Remove(w.Path("bin/tmux")))
-	w.Script("bin/tmux", "real="+shell.Word(testenv.Need(w.t, "tmux"))+"\n"+body)
+	w.Script("bin/tmux", "real="+command.Word(testenv.Need(w.t, "tmux"))+"\n"+body)
 }

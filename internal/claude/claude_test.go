@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"swarph/internal/proc"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestReadSessions(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"swarph/internal/plainfile"
+	"swarph/internal/file"
 	"swarph/internal/proc"
 )
 
@@ -74,7 +74,7 @@ func ReadSession(configDir string, pid int) Session {
 	s := Session{PID: pid, ConfigDir: configDir}
 	path := filepath.Join(configDir, "sessions", strconv.Itoa(pid)+".json")
 	var text []byte
-	if text, s.Err = plainfile.Read(path, 1); s.Err != nil {
+	if text, s.Err = file.Read(path, 1); s.Err != nil {
 		return s
 	}
 	file := gjson.ParseBytes(text)

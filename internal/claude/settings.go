@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"swarph/internal/file"
 	"swarph/internal/jsondoc"
-	"swarph/internal/textfile"
 )
 
 // ConfigDir is the directory of the user's settings and the session files.
@@ -31,7 +31,7 @@ const SettingsLimitMB = 16
 // ReadSettings reads a settings file as the client does, UTF-16 included. The
 // result is for looking at: it may not be the file's own bytes.
 func ReadSettings(path string) (jsondoc.Doc, error) {
-	text, err := textfile.Read(path, SettingsLimitMB)
+	text, err := file.ReadText(path, SettingsLimitMB)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return jsondoc.Doc{}, err
 	}

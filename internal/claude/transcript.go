@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"swarph/internal/jsonl"
+	"swarph/internal/file"
 )
 
 // transcriptWindow is how far back the last exchange is looked for. One entry
@@ -38,7 +38,7 @@ func Undelivered(configDir, sessionID, ours string) (messages []string) {
 	path, _ := FindTranscript(configDir, sessionID)
 	taken := map[string]bool{ours: true}
 	// What cannot be read cannot be passed on, and is no reason to stay down.
-	_ = jsonl.Tail(path, transcriptWindow, func(line []byte) bool {
+	_ = file.Tail(path, transcriptWindow, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
 		kind, text := entry.Get("type").Str, entry.Get("content").Str
 		switch operation := entry.Get("operation").Str; {
@@ -107,7 +107,7 @@ type Exchange struct {
 func ReadExchange(path string) (x Exchange, err error) {
 	answered := map[string]bool{}
 	var newestMessage string
-	err = jsonl.Tail(path, transcriptWindow, func(line []byte) bool {
+	err = file.Tail(path, transcriptWindow, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
 		kind, at := entry.Get("type").Str, entry.Get("timestamp").Time()
 		if kind != "assistant" && kind != "user" || at.IsZero() || entry.Get("isMeta").Bool() {

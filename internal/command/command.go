@@ -1,4 +1,5 @@
-// Package command runs outside programs, each with an argument list and a deadline.
+// Package command runs outside programs, each with an argument list and a deadline,
+// and writes text so that a POSIX shell reads it back as text.
 package command
 
 import (

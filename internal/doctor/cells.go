@@ -12,10 +12,10 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/hooks"
-	"swarph/internal/display"
-	"swarph/internal/hint"
-	"swarph/internal/jsonl"
-	"swarph/internal/shell"
+	"swarph/internal/command"
+	"swarph/internal/file"
+	"swarph/internal/message"
+	"swarph/internal/message/span"
 )
 
 const (
@@ -41,11 +41,11 @@ func (e examination) findCells() (cells []hooks.Cell) {
 func (e examination) cellFiles() (faults []Check) {
 	registered, err := cellyaml.Registered(e.env.RegistryDir())
 	if err = cmp.Or(err, e.listErr); err != nil {
-		return []Check{found(CouldNotCheck, "ls -l "+shell.Word(e.env.RegistryDir()), "%v", err)}
+		return []Check{found(CouldNotCheck, "ls -l "+command.Word(e.env.RegistryDir()), "%v", err)}
 	}
 	report := func(err error, fix string) {
 		if err != nil && !slices.ContainsFunc(faults, func(c Check) bool { return c.Detail == err.Error() }) {
-			faults = append(faults, found(Broken, cmp.Or(hint.From(err), fix), "%v", err))
+			faults = append(faults, found(Broken, cmp.Or(message.Hint(err), fix), "%v", err))
 		}
 	}
 	for _, path := range registered {
@@ -53,7 +53,7 @@ func (e examination) cellFiles() (faults []Check) {
 		report(err, edit(path))
 	}
 	// A refusal that comes with a hint is about this directory, and faults no file.
-	if _, err := e.resolver.FromDir(e.Cells.WorkDir); hint.From(err) == "" {
+	if _, err := e.resolver.FromDir(e.Cells.WorkDir); message.Hint(err) == "" {
 		report(err, "mend what it names, until this works: swarph hooks marker-path")
 	}
 	for _, r := range e.reports {
@@ -76,7 +76,7 @@ func (e examination) sharedRoles() (faults []Check) {
 		}
 		if r.Cell.File == "" {
 			// A busy session soon pushes a quiet one out of the part that status reads.
-			if err := hooks.ReadJournal(e.env, r.Cell.Role, jsonl.WholeLog, func(entry hooks.Entry) bool {
+			if err := hooks.ReadJournal(e.env, r.Cell.Role, file.WholeLog, func(entry hooks.Entry) bool {
 				recent := time.Since(entry.Time) < recentSpan
 				if recent && entry.CellFile == "" {
 					dirs[entry.ProjectDir] = true
@@ -120,8 +120,8 @@ func (e examination) watchdog() (checks []Check) {
 	case last.IsZero():
 		return append(checks, found(Warning, start, "it has never checked a cell, other than in a dry run"))
 	case ago > passOverdue:
-		return append(checks, found(Warning, start, "it last ran %s ago", display.Span(ago)))
+		return append(checks, found(Warning, start, "it last ran %s ago", span.Format(ago)))
 	default:
-		return append(checks, fine("it last ran %s ago", display.Span(ago)))
+		return append(checks, fine("it last ran %s ago", span.Format(ago)))
 	}
 }

@@ -16,23 +16,22 @@ import (
 	"swarph/bundles"
 	"swarph/hooks"
 	"swarph/internal/command"
-	"swarph/internal/display"
-	"swarph/internal/plainfile"
-	"swarph/internal/shell"
+	"swarph/internal/file"
+	"swarph/internal/message/span"
 )
 
 const barePath = "PATH=/usr/bin:/bin"
 
 func (e examination) script(ctx context.Context) Check {
 	path := e.Target.ScriptPath(bundles.ActivityMarker(e.Binary))
-	text, err := plainfile.Read(path, 1)
+	text, err := file.Read(path, 1)
 	if err != nil {
 		return found(Broken, e.reinstall(), "%v", err)
 	}
 	binary, ours := bundles.BinaryOf(text)
 	switch {
 	case unix.Access(path, unix.X_OK) != nil:
-		return found(Broken, "chmod u+rwx "+shell.Word(path), "%s is not executable", path)
+		return found(Broken, "chmod u+rwx "+command.Word(path), "%s is not executable", path)
 	case !ours:
 		return found(Warning, e.reinstall(), "%s is not this version's script", path)
 	}
@@ -108,16 +107,16 @@ func (e examination) hookErrors() Check {
 	state := e.env.StateDir()
 	for _, dir := range []string{state, filepath.Join(state, "activity")} {
 		if err := unix.Access(dir, unix.W_OK); err != nil && !os.IsNotExist(err) {
-			return found(Broken, "chmod u+rwx "+shell.Word(dir), "the hook cannot write to %s: %v", dir, err)
+			return found(Broken, "chmod u+rwx "+command.Word(dir), "the hook cannot write to %s: %v", dir, err)
 		}
 	}
-	read := "tail " + shell.Word(filepath.Join(state, "hook-errors.log"))
+	read := "tail " + command.Word(filepath.Join(state, "hook-errors.log"))
 	switch failures, err := hooks.Failures(e.env, time.Now().Add(-recentSpan)); {
 	case err != nil:
 		return found(CouldNotCheck, read, "%v", err)
 	case len(failures) > 0:
 		last := failures[0]
-		return found(Warning, read, "%d in the last day; the latest, %s ago in %s: %s", len(failures), display.Span(time.Since(last.Time)), last.Dir, last.Cause)
+		return found(Warning, read, "%d in the last day; the latest, %s ago in %s: %s", len(failures), span.Format(time.Since(last.Time)), last.Dir, last.Cause)
 	}
 	return fine("none in the last day")
 }

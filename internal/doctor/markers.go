@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"swarph/hooks"
-	"swarph/internal/shell"
+	"swarph/internal/command"
 )
 
 func (e examination) markerPaths() (faults []Check) {
@@ -21,7 +21,7 @@ func (e examination) markerPaths() (faults []Check) {
 		}
 		if _, err := cell.Touched(); err != nil {
 			if info, err := os.Lstat(cell.Marker); err == nil && !info.IsDir() {
-				pin = "rm " + shell.Word(cell.Marker)
+				pin = "rm " + command.Word(cell.Marker)
 			}
 			faults = append(faults, found(Broken, pin, "%v", err))
 		} else if err := touchable(cell.Marker); err != nil {

@@ -9,10 +9,10 @@ import (
 	"swarph/bundles"
 	"swarph/hooks"
 	"swarph/internal/claude"
-	"swarph/internal/shell"
+	"swarph/internal/command"
 )
 
-func edit(path string) string { return "${EDITOR:-vi} " + shell.Word(path) }
+func edit(path string) string { return "${EDITOR:-vi} " + command.Word(path) }
 
 // reinstall mends whatever the installer owns.
 func (e examination) reinstall() string {
@@ -20,13 +20,13 @@ func (e examination) reinstall() string {
 	if e.Target.Settings != claude.SettingsPath(e.env) {
 		args = append(args, "--settings", e.Target.Settings)
 	}
-	return shell.Join(args...)
+	return command.Join(args...)
 }
 
 func (e examination) settings() Check {
 	doc, err := claude.ReadSettings(e.Target.Settings)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
-		return found(Broken, "ls -lL "+shell.Word(e.Target.Settings), "%v", err)
+		return found(Broken, "ls -lL "+command.Word(e.Target.Settings), "%v", err)
 	} else if err != nil {
 		return found(Broken, edit(e.Target.Settings), "%v; Claude Code ignores the whole file", err)
 	}

@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
-	"swarph/internal/display"
 	"swarph/internal/fleet/heartbeat"
+	"swarph/internal/message/span"
 	"swarph/internal/watchdog"
 )
 
@@ -60,9 +60,9 @@ func (p *probes) saw(a *Artifact, what string, at time.Time) {
 		*a = Artifact{Result: Unread, Detail: what + " is dated in the future, " + heartbeat.Stamp(at), Time: a.Time}
 	case age < -heartbeat.MaxSkew, !at.After(a.Time):
 	case age <= p.Config.Stale:
-		*a = Artifact{Result: Moved, Detail: what + ", " + display.Span(age) + " ago", Time: at.UTC()}
+		*a = Artifact{Result: Moved, Detail: what + ", " + span.Format(age) + " ago", Time: at.UTC()}
 	case a.Result != Unread:
-		*a = Artifact{Result: Still, Detail: what + ", " + display.Span(age) + " ago", Time: at.UTC()}
+		*a = Artifact{Result: Still, Detail: what + ", " + span.Format(age) + " ago", Time: at.UTC()}
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"swarph/internal/forge"
+	"swarph/internal/fleet/forge"
 )
 
 // Reference names an issue or a pull request.

@@ -13,9 +13,8 @@ import (
 	"swarph/hooks"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
-	"swarph/internal/hint"
+	"swarph/internal/message"
 	"swarph/internal/parallel"
-	"swarph/internal/suggest"
 	"swarph/internal/watchdog"
 )
 
@@ -193,8 +192,8 @@ func (c *Census) lane(name string) (*Lane, error) {
 		names = append(names, string(lane.Name))
 	}
 	err := fmt.Errorf("no lane %q is in the registry or has a heartbeat file", name)
-	if nearest := suggest.Nearest(name, names); nearest != "" {
-		err = hint.Wrap(err, fmt.Sprintf("did you mean %q?", nearest))
+	if nearest := message.Nearest(name, names); nearest != "" {
+		err = message.WithHint(err, fmt.Sprintf("did you mean %q?", nearest))
 	}
 	return nil, err
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"swarph/internal/display"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
+	"swarph/internal/message/span"
 	"swarph/internal/watchdog"
 )
 
@@ -123,7 +123,7 @@ func (l *Lane) notHung(config rundir.Config, now time.Time) (missing []string) {
 	if l.Ping.Time.IsZero() {
 		missing = append(missing, "no ping is unanswered")
 	} else if left := l.PingDue(config).Sub(now); left > 0 {
-		missing = append(missing, fmt.Sprintf("the ping has gone unanswered for less than a cycle; %s is left", display.Span(left)))
+		missing = append(missing, fmt.Sprintf("the ping has gone unanswered for less than a cycle; %s is left", span.Format(left)))
 	}
 	return missing
 }

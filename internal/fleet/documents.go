@@ -9,10 +9,11 @@ import (
 	"strings"
 	"time"
 
-	"swarph/internal/display"
+	"swarph/internal/command"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
-	"swarph/internal/shell"
+	"swarph/internal/message"
+	"swarph/internal/message/span"
 )
 
 // successorLabel marks the one line of a ruling that swarph reads back.
@@ -22,7 +23,7 @@ const successorLabel = "- Successor (swarph ruling, format 1): "
 type document struct{ strings.Builder }
 
 func (d *document) line(format string, args ...any) {
-	d.WriteString(display.Text(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(fmt.Sprintf(format, args...))) + "\n")
+	d.WriteString(message.Text(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(fmt.Sprintf(format, args...))) + "\n")
 }
 
 func (d *document) section(title string) { d.WriteString("\n## " + title + "\n\n") }
@@ -39,13 +40,13 @@ func (m *Monitor) ruling(c *Census, lane *Lane, successor rundir.Name, stopped s
 	var d document
 	d.line("- Ruled: %s", heartbeat.Stamp(c.Time))
 	d.line("- Last heartbeat: %s", cmp.Or(lane.Beats.Text, "none"))
-	d.line("- Age: %s, against a threshold of %s", display.Span(c.Time.Sub(lane.Since)), display.Span(m.Config.Stale))
+	d.line("- Age: %s, against a threshold of %s", span.Format(c.Time.Sub(lane.Since)), span.Format(m.Config.Stale))
 	d.line("- Artifacts read:")
 	for _, a := range lane.Artifacts {
 		d.line("  - %s", a)
 	}
 	d.line("%s (%q, by %s); unanswered for %s, against a cycle of %s", pingLine(lane), pingText, lane.Ping.Via,
-		display.Span(c.Time.Sub(lane.Ping.Time)), display.Span(m.Config.Cycle))
+		span.Format(c.Time.Sub(lane.Ping.Time)), span.Format(m.Config.Cycle))
 	d.line("- Set: lanes read=%d of %d", c.Read, c.Total)
 	d.line("- Stopped writing: %s", stopped)
 	d.line("- What would prove this wrong: a heartbeat, commit, push, pull request update, worktree change or report from %s dated after %s",
@@ -60,7 +61,7 @@ func (m *Monitor) brief(ctx context.Context, lane *Lane, successor rundir.Name, 
 	d.line("# Brief for %s", successor)
 	d.line("")
 	d.line("You succeed lane %s, which hung. Carry on in its worktree and on its branch. Make no second worktree.", lane.Name)
-	d.line("Heartbeat with: %s STATE TASK [NOTE]", shell.Join("swarph", "fleet", "hb", "--log-root", string(m.Config.Root), string(successor)))
+	d.line("Heartbeat with: %s STATE TASK [NOTE]", command.Join("swarph", "fleet", "hb", "--log-root", string(m.Config.Root), string(successor)))
 
 	d.section("Assignment")
 	for _, fact := range [][2]string{

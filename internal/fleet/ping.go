@@ -12,7 +12,7 @@ import (
 	"swarph/internal/command"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
-	"swarph/internal/hint"
+	"swarph/internal/message"
 )
 
 const pingText = "heartbeat now"
@@ -52,7 +52,7 @@ func (m *Monitor) Ping(ctx context.Context, name string, by Delivery) (rundir.Ev
 	case lane.Cell != nil:
 		ping.Via, err = "cell", m.Cells.Type(ctx, cellyaml.Role(name), pingText)
 	default:
-		err = hint.Wrap(errors.New("it is not a cell on this machine"), fmt.Sprintf("give --via COMMAND, or send %q yourself and give --sent", pingText))
+		err = message.WithHint(errors.New("it is not a cell on this machine"), fmt.Sprintf("give --via COMMAND, or send %q yourself and give --sent", pingText))
 	}
 	if err != nil {
 		return rundir.Event{}, refuse(fmt.Errorf("lane %s was not pinged: %w", name, err))

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"swarph/internal/fleet/forge"
 	"swarph/internal/fleet/rundir"
-	"swarph/internal/forge"
 	"swarph/internal/git"
 	"swarph/internal/parallel"
 )

@@ -15,7 +15,7 @@ import (
 	"swarph/cellyaml"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
-	"swarph/internal/hint"
+	"swarph/internal/message"
 	"swarph/internal/watchdog"
 )
 
@@ -148,13 +148,13 @@ func (m *Monitor) ensureStopped(ctx context.Context, lane *Lane, req Request) (s
 	case lane.Cell == nil && req.Stopped:
 		return "the operator vouches for it (--stopped); it has no cell on this machine", nil
 	case lane.Cell == nil:
-		return "", hint.Wrap(errors.New("it has no cell on this machine"), "stop its session yourself, then give --stopped")
+		return "", message.WithHint(errors.New("it has no cell on this machine"), "stop its session yourself, then give --stopped")
 	}
 	cells := *m.Cells
 	cells.DryRun = req.DryRun
 	evidence, err := cells.Retire(ctx, cellyaml.Role(lane.Name), req.Stop)
 	if errors.Is(err, watchdog.ErrLive) {
-		err = hint.Wrap(err, "give --stop to end it")
+		err = message.WithHint(err, "give --stop to end it")
 	}
 	return "its cell is on hold, and " + evidence, err
 }
@@ -183,5 +183,5 @@ func interrupted(err error) error {
 	if err == nil {
 		return nil
 	}
-	return hint.Wrap(err, "run the same command again to complete the replacement")
+	return message.WithHint(err, "run the same command again to complete the replacement")
 }

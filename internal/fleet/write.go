@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"swarph/internal/file"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
-	"swarph/internal/textfile"
 )
 
 // Beat appends a heartbeat to the file that a lane writes to, and returns the lane.
@@ -24,7 +24,7 @@ func (m *Monitor) Beat(name string, beat heartbeat.Beat) (*rundir.Lane, error) {
 	if err != nil {
 		return nil, err
 	}
-	return roster.Lane(lane), textfile.Append(roster.Lane(lane).File, "", line+"\n")
+	return roster.Lane(lane), file.AppendText(roster.Lane(lane).File, "", line+"\n")
 }
 
 // Register appends a registry row and then a start heartbeat, or neither.

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"swarph/internal/display"
 	"swarph/internal/fleet"
 	"swarph/internal/fleet/rundir"
+	"swarph/internal/message"
 	"swarph/internal/watchdog"
 )
 
@@ -29,7 +29,7 @@ func (p *page) sample(value int64, labels ...label) {
 	pairs := make([]string, len(labels))
 	for i, l := range labels {
 		// Once newlines and bad bytes are spelt out, these two are all that is left.
-		value := strings.ReplaceAll(strings.ReplaceAll(display.Line(l.value), `\`, `\\`), `"`, `\"`)
+		value := strings.ReplaceAll(strings.ReplaceAll(message.Line(l.value), `\`, `\\`), `"`, `\"`)
 		pairs[i] = l.name + `="` + value + `"`
 	}
 	if p.WriteString(p.gauge); len(pairs) > 0 {

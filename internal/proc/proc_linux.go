@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"swarph/internal/plainfile"
+	"swarph/internal/file"
 )
 
 const (
@@ -64,7 +64,7 @@ func Find(pid int) (Process, bool) {
 }
 
 func read(pid int) (Process, error) {
-	f, err := plainfile.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY)
+	f, err := file.Open("/proc/"+strconv.Itoa(pid)+"/stat", unix.O_RDONLY)
 	if err != nil {
 		return Process{}, err
 	}

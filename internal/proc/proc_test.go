@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestAProcessIsReadSignalledOnlyByItsOwnIDAndGoneAsAZombie(t *testing.T) {

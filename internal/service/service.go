@@ -14,8 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"swarph/internal/command"
-	"swarph/internal/plainfile"
-	"swarph/internal/shell"
+	"swarph/internal/file"
 )
 
 // signature marks a file as ours to replace or remove.
@@ -54,9 +53,9 @@ type ManagerError struct {
 func run(ctx context.Context, env []string, steps ...[]string) error {
 	for i, step := range steps {
 		if _, err := (command.Cmd{Args: step, Env: env, Deadline: 2 * stopPatience}).Output(ctx); err != nil {
-			left := shell.Join(step...)
+			left := command.Join(step...)
 			for _, later := range steps[i+1:] {
-				left += " && " + shell.Join(later...)
+				left += " && " + command.Join(later...)
 			}
 			return ManagerError{err, left}
 		}
@@ -65,11 +64,11 @@ func run(ctx context.Context, env []string, steps ...[]string) error {
 }
 
 // Restart is the command line that starts the service as it is installed.
-func (m Manager) Restart() string { return shell.Join(m.start[len(m.start)-1]...) }
+func (m Manager) Restart() string { return command.Join(m.start[len(m.start)-1]...) }
 
 // Installed reports whether our file is there. Somebody else's is an error.
 func (m Manager) Installed() (bool, error) {
-	text, err := plainfile.Read(m.Path, 1)
+	text, err := file.Read(m.Path, 1)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 var awkward = []string{"watchdog", `--notify-cmd=echo "$SWARPH_MESSAGE" 100% %h 'it''s' \n <a&b>` + "\n\té ;", ";", ""}

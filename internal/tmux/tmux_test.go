@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"swarph/internal/shell"
-	"swarph/internal/testenv"
+	"swarph/internal/command"
+	"swarph/internal/test/testenv"
 )
 
 func private(t *testing.T) (*testenv.Machine, *testenv.Tmux, Server) {
@@ -81,7 +81,7 @@ func TestLookSeesModesClientsAndTheScreen(t *testing.T) {
 	}
 
 	real.Run("copy-mode", "-t", watched.ID, ";", "set", "-w", "-t", watched.ID, "synchronize-panes", "on")
-	real.Start("person", ".", "TMUX= "+shell.Join(s.Program, "-S", s.Socket, "attach", "-t", "=a"))
+	real.Start("person", ".", "TMUX= "+command.Join(s.Program, "-S", s.Socket, "attach", "-t", "=a"))
 	testenv.Eventually(t, "all three show", func() bool {
 		now, _, _ := s.Look(t.Context(), pane)
 		return now.InMode && now.Diverted && !now.LastInput.IsZero()

@@ -11,8 +11,7 @@ import (
 	"swarph/cellyaml"
 	"swarph/hooks"
 	"swarph/internal/claude"
-	"swarph/internal/jsonl"
-	"swarph/internal/plainfile"
+	"swarph/internal/file"
 )
 
 const (
@@ -22,7 +21,7 @@ const (
 )
 
 func (o *observation) readRecent() {
-	o.failed(hooks.ReadJournal(o.Env, o.cell.Role, jsonl.WholeLog, func(e hooks.Entry) bool {
+	o.failed(hooks.ReadJournal(o.Env, o.cell.Role, file.WholeLog, func(e hooks.Entry) bool {
 		o.recent = append(o.recent, e)
 		if dir := o.homeOf(e); dir != o.cell.Dir && o.clock.Wall.Sub(e.Time) < recentSpan {
 			o.alsoUsedFrom(dir)
@@ -48,7 +47,7 @@ func (o *observation) alsoUsedFrom(dir string) {
 	if slices.Contains(o.otherDirs, dir) {
 		return
 	}
-	if _, err := os.Stat(dir); err == nil && !plainfile.SameDir(dir, o.cell.Dir) {
+	if _, err := os.Stat(dir); err == nil && !file.SameDir(dir, o.cell.Dir) {
 		o.otherDirs = append(o.otherDirs, dir)
 		o.note("role %s is in use from two directories: %s and %s", o.cell.Role, o.cell.Dir, dir)
 	}
@@ -72,7 +71,7 @@ func (o *observation) readActivity(touched time.Time) {
 	now, memory := time.Now(), &o.seen.Memory
 	started := cmp.Or(o.seen.Session.Started, memory.Client.Started)
 	var anyones time.Time
-	o.failed(hooks.ReadJournal(o.Env, o.cell.Role, jsonl.WholeLog, func(e hooks.Entry) bool {
+	o.failed(hooks.ReadJournal(o.Env, o.cell.Role, file.WholeLog, func(e hooks.Entry) bool {
 		if inFuture(e.Time, now) {
 			return true
 		}

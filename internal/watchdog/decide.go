@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"swarph/internal/claude"
-	"swarph/internal/display"
+	"swarph/internal/message/span"
 )
 
 const (
@@ -81,13 +81,13 @@ func (j judge) classify() Verdict {
 	case j.Work.Fault != "":
 		return verdict(Unknown, j.Work.Fault, j.lastSign())
 	default:
-		return j.stalled("busy, with no tool call open, and silent for over " + display.Span(j.Threshold))
+		return j.stalled("busy, with no tool call open, and silent for over " + span.Format(j.Threshold))
 	}
 }
 
 func (j judge) throttled() Verdict {
 	backOff := min(firstBackOff<<min(max(j.Failure.InARow-1, 0), 16), j.Threshold)
-	v := verdict(Throttled, fmt.Sprintf("%s (%d in a row); the back-off is %s", j.failure(), j.Failure.InARow, display.Span(backOff)))
+	v := verdict(Throttled, fmt.Sprintf("%s (%d in a row); the back-off is %s", j.failure(), j.Failure.InARow, span.Format(backOff)))
 	switch {
 	case j.unanswered():
 		return j.awaitingWake(v)
@@ -126,7 +126,7 @@ func (j judge) awaitingWake(v Verdict) Verdict {
 func (j judge) inTool() Verdict {
 	v := verdict(InTool, fmt.Sprintf("a %s call made %s has no result yet", j.Work.Open.Name, j.ago(j.Work.Open.At)))
 	if j.since(j.Work.Open.At) > j.ToolCeiling {
-		return v.because("that is over the ceiling of " + display.Span(j.ToolCeiling)).notify(NoticeLongTool)
+		return v.because("that is over the ceiling of " + span.Format(j.ToolCeiling)).notify(NoticeLongTool)
 	}
 	return v
 }
@@ -141,7 +141,7 @@ func (j judge) stalled(why string) Verdict {
 	case j.since(j.Memory.Nudge.At) < j.Cycle:
 		return v.because(j.lastNudge())
 	}
-	return v.because(j.lastNudge() + ", and a whole cycle of " + display.Span(j.Cycle) + " has passed").do(Respawn)
+	return v.because(j.lastNudge() + ", and a whole cycle of " + span.Format(j.Cycle) + " has passed").do(Respawn)
 }
 
 // restrain holds back an action that is not safe or not allowed.
@@ -184,7 +184,7 @@ func (p Pane) obstacle(last Nudge, action Action, personsFor time.Duration, now 
 	case p.Obstacle != "":
 		return p.Obstacle
 	case now.Sub(p.LastInput) < personsFor:
-		return "a person used its tmux session " + display.Span(now.Sub(p.LastInput)) + " ago"
+		return "a person used its tmux session " + span.Format(now.Sub(p.LastInput)) + " ago"
 	case p.Typed != "" && !ours:
 		return "its prompt holds a draft"
 	}
@@ -221,7 +221,7 @@ func (j judge) since(t time.Time) time.Duration {
 	return min(j.now.Sub(t), j.now.Sub(j.Memory.SteadySince))
 }
 
-func (j judge) ago(t time.Time) string { return display.Span(j.now.Sub(t)) + " ago" }
+func (j judge) ago(t time.Time) string { return span.Format(j.now.Sub(t)) + " ago" }
 
 func (j judge) lastSign() string {
 	text := "no sign of life on record"

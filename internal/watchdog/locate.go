@@ -12,9 +12,8 @@ import (
 	"swarph/hooks"
 	"swarph/internal/claude"
 	"swarph/internal/command"
-	"swarph/internal/plainfile"
+	"swarph/internal/file"
 	"swarph/internal/proc"
-	"swarph/internal/shell"
 	"swarph/internal/tmux"
 )
 
@@ -100,7 +99,7 @@ func (o *observation) startedHere(s *session) bool {
 	}
 	// "claude --worktree" moves there before it says where it is.
 	launched, _, _ := strings.Cut(dir, "/.claude/worktrees/")
-	return o.isRemembered(s) || plainfile.SameDir(dir, o.cell.Dir) || plainfile.SameDir(launched, o.cell.Dir)
+	return o.isRemembered(s) || file.SameDir(dir, o.cell.Dir) || file.SameDir(launched, o.cell.Dir)
 }
 
 func (o *observation) isOwn(ctx context.Context, s *session) bool {
@@ -199,5 +198,5 @@ func splitProgram(launch proc.Launch, dir string) (program, args []string) {
 
 func (o *observation) howToOwn() string {
 	return "to make a session the cell's own, start it with: " +
-		shell.Join("tmux", "new-session", "-A", "-s", tmux.SessionName(o.cell.TmuxSession), "-c", o.cell.Dir) + ", then claude"
+		command.Join("tmux", "new-session", "-A", "-s", tmux.SessionName(o.cell.TmuxSession), "-c", o.cell.Dir) + ", then claude"
 }

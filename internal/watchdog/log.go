@@ -7,7 +7,7 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/hooks"
-	"swarph/internal/jsonl"
+	"swarph/internal/file"
 )
 
 // DefaultLog is where the log goes unless the operator names another file.
@@ -46,7 +46,7 @@ func (w *Watchdog) log(line logLine) error {
 	if err != nil {
 		return err
 	}
-	return jsonl.Append(w.Log, text)
+	return file.AppendLog(w.Log, text)
 }
 
 func (w *Watchdog) logVerdict(role cellyaml.Role, event logEvent, v Verdict, failure error) error {

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"swarph/internal/command"
-	"swarph/internal/display"
+	"swarph/internal/message"
 )
 
 // Commands are the operator's shell lines. "" is none.
@@ -56,8 +56,8 @@ func (o *observation) notify(ctx context.Context, v Verdict) error {
 	if o.Commands.Notify == "" {
 		return nil
 	}
-	message := fmt.Sprintf("%s is %s (%s): %s", o.cell.Role, v.State, v.Notice, strings.Join(v.Evidence, "; "))
-	if err := o.runCommand(ctx, o.Commands.Notify, v, "SWARPH_NOTICE="+string(v.Notice), "SWARPH_MESSAGE="+display.Line(message)); err != nil {
+	text := fmt.Sprintf("%s is %s (%s): %s", o.cell.Role, v.State, v.Notice, strings.Join(v.Evidence, "; "))
+	if err := o.runCommand(ctx, o.Commands.Notify, v, "SWARPH_NOTICE="+string(v.Notice), "SWARPH_MESSAGE="+message.Line(text)); err != nil {
 		return fmt.Errorf("--notify-cmd: %w", err)
 	}
 	return nil

@@ -11,8 +11,8 @@ import (
 
 	"swarph/hooks"
 	"swarph/internal/claude"
-	"swarph/internal/plainfile"
-	"swarph/internal/shell"
+	"swarph/internal/command"
+	"swarph/internal/file"
 )
 
 const (
@@ -79,7 +79,7 @@ func (o *observation) script(v Verdict) (string, error) {
 	if _, err := os.Stat(o.cell.Dir); err != nil {
 		return "", err
 	}
-	if !plainfile.SameDir(c.Dir, o.cell.Dir) {
+	if !file.SameDir(c.Dir, o.cell.Dir) {
 		return "", fmt.Errorf("its client was started in %s, but the cell is now in %s; start it there by hand", c.Dir, o.cell.Dir)
 	}
 	prompt := respawnPrompt
@@ -116,11 +116,11 @@ func (o *observation) script(v Verdict) (string, error) {
 		}
 		args = append(args, c.Flags...)
 	}
-	lines := []string{"cd " + shell.Quote(o.cell.Dir) + " || exit", "unset SWARPH_LAUNCH"}
+	lines := []string{"cd " + command.Quote(o.cell.Dir) + " || exit", "unset SWARPH_LAUNCH"}
 	for _, variable := range variables {
-		lines = append(lines, "export "+shell.Quote(variable))
+		lines = append(lines, "export "+command.Quote(variable))
 	}
-	return strings.Join(append(lines, "exec "+shell.Join(args...)), "\n") + "\n", nil
+	return strings.Join(append(lines, "exec "+command.Join(args...)), "\n") + "\n", nil
 }
 
 // confirmStart waits until a new client is the cell's own and stays so.

@@ -14,7 +14,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"swarph/cellyaml"
-	"swarph/internal/plainfile"
+	"swarph/internal/file"
 )
 
 const memoryVersion = 1
@@ -29,7 +29,7 @@ func (w *Watchdog) stateFile(role cellyaml.Role, extension string) string {
 
 func (w *Watchdog) load(role cellyaml.Role) (m Memory, err error) {
 	path := w.stateFile(role, ".json")
-	text, err := plainfile.Read(path, 16)
+	text, err := file.Read(path, 16)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return Memory{}, nil

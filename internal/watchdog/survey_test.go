@@ -6,7 +6,7 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/internal/proc"
-	"swarph/internal/testenv"
+	"swarph/internal/test/testenv"
 )
 
 func TestAPassReadsTheProcessTableOnce(t *testing.T) {

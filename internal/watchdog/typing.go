@@ -9,7 +9,7 @@ import (
 
 	"swarph/hooks"
 	"swarph/internal/claude"
-	"swarph/internal/jsonl"
+	"swarph/internal/file"
 	"swarph/internal/proc"
 )
 
@@ -56,7 +56,7 @@ func (o *observation) readPane(ctx context.Context) Pane {
 // movedOn reports whether the session has shown life since the evidence was read.
 func (o *observation) movedOn(now claude.Session) bool {
 	moved := now.ID != o.seen.Session.ID || !now.StatusSince.Equal(o.seen.Session.StatusSince)
-	err := hooks.ReadJournal(o.Env, o.cell.Role, jsonl.WholeLog, func(e hooks.Entry) bool {
+	err := hooks.ReadJournal(o.Env, o.cell.Role, file.WholeLog, func(e hooks.Entry) bool {
 		fresh := e.Time.After(o.clock.Wall) && e.Time.After(o.last.Time) && !inFuture(e.Time, time.Now())
 		moved = moved || fresh && !o.byGuest(e)
 		return fresh

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"swarph/internal/textfile"
+	"swarph/internal/file"
 )
 
 // Rule is a rule of the gate, named by what breaks it.
@@ -107,7 +107,7 @@ func (g Gate) read(text []byte, l *Line) {
 	// A table or a heading may well have a state in its second column.
 	tableOrHeading := piped || len(text) > 0 && text[0] == '#' && findStamp(first) < 0
 	if l.Attempt = stampFault != stampUnreadable || startsWithStamp(text) || l.state != "" && !tableOrHeading; !l.Attempt {
-		if l.Fault = ""; textfile.Misencoded(text) {
+		if l.Fault = ""; file.Misencoded(text) {
 			l.Attempt, l.Fault = true, Misencoded
 		}
 		return

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"swarph/internal/testenv"
-	"swarph/internal/textfile"
+	"swarph/internal/file"
+	"swarph/internal/test/testenv"
 )
 
 func TestMain(m *testing.M) { testenv.Main(m) }
@@ -144,7 +144,7 @@ func TestWhateverIsWrittenPassesTheGateAndReadsBack(t *testing.T) {
 			}
 			written++
 			testenv.Write(t, path, rapid.SampledFrom([]string{"", "# no final newline", "crlf\r\n", "\ufeff", utf16("wide\r\n"), utf16("wide")}).Draw(r, "before"))
-			testenv.Must(t, textfile.Append(path, "", line+"\n"))
+			testenv.Must(t, file.AppendText(path, "", line+"\n"))
 			beat.Task, beat.Note = strings.TrimSpace(beat.Task), strings.TrimSpace(beat.Note)
 			if got, err := gate.Summarize(path); err != nil || got.Malformed != 0 || got.Last != beat || got.Text != line {
 				r.Fatalf("wrote %q, read %+v, %v", line, got, err)
@@ -183,7 +183,7 @@ func TestSummarize(t *testing.T) {
 func TestUTF8AppendedToUTF16IsAFaultAndHidesNothingAfterIt(t *testing.T) {
 	for _, task := range []string{"odd", "even"} {
 		path := testenv.New(t).Write("a.md", utf16("# wide\r\n")+at+" | working | "+task+"\n")
-		testenv.Must(t, textfile.Append(path, "", at+" | working | ours\n"))
+		testenv.Must(t, file.AppendText(path, "", at+" | working | ours\n"))
 		if got, err := gate.Summarize(path); err != nil || got.Malformed != 1 || got.Last.Task != "ours" {
 			t.Errorf("%s: %+v, %v", task, got, err)
 		}

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"swarph/internal/textfile"
+	"swarph/internal/file"
 )
 
 var readers sync.Pool
@@ -28,7 +28,7 @@ func (v Version) Same(other Version) bool {
 // Scan calls visit with each attempt in a file and its line number. The text and
 // the Line are good only during the call.
 func (g Gate) Scan(path string, visit func(number int, text []byte, l *Line)) (Version, error) {
-	f, err := textfile.Open(path, os.O_RDONLY)
+	f, err := file.OpenText(path, os.O_RDONLY)
 	if err != nil {
 		return Version{}, err
 	}

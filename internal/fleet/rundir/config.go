@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"swarph/internal/hint"
+	"swarph/internal/file"
 	"swarph/internal/jsondoc"
-	"swarph/internal/textfile"
+	"swarph/internal/message"
 )
 
 // Config is a fleet's fleet.config.json, with its paths made absolute.
@@ -60,7 +60,7 @@ func LoadConfig(named, logRoot string) (Config, error) {
 		c.Root = Dir(root)
 		return c, err
 	case named == "":
-		return c, hint.Wrap(errors.New("no fleet.config.json here or in .fleet"), "give --config FILE or --log-root DIR")
+		return c, message.WithHint(errors.New("no fleet.config.json here or in .fleet"), "give --config FILE or --log-root DIR")
 	case c.Root == "":
 		return c, fmt.Errorf(`%s has no "logRoot"`, named)
 	}
@@ -68,7 +68,7 @@ func LoadConfig(named, logRoot string) (Config, error) {
 }
 
 func (c *Config) read(path string) error {
-	text, err := textfile.Read(path, 16)
+	text, err := file.ReadText(path, 16)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"swarph/internal/textfile"
+	"swarph/internal/file"
 )
 
 // Name is a lane's name.
@@ -84,13 +84,13 @@ type Source struct {
 func (s Source) String() string { return fmt.Sprintf("%s:%d: %.500s", s.File, s.Line, s.Text) }
 
 // lines reads a record. A missing one is empty.
-func (d Dir) lines(file string) (lines []Source, err error) {
-	text, err := textfile.Read(d.path(file), recordLimitMB)
+func (d Dir) lines(name string) (lines []Source, err error) {
+	text, err := file.ReadText(d.path(name), recordLimitMB)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
-		lines = append(lines, Source{file, len(lines) + 1, strings.TrimSpace(line)})
+		lines = append(lines, Source{name, len(lines) + 1, strings.TrimSpace(line)})
 	}
 	return lines, err
 }

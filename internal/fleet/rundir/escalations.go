@@ -4,8 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"swarph/internal/file"
 	"swarph/internal/fleet/heartbeat"
-	"swarph/internal/textfile"
 )
 
 const (
@@ -31,7 +31,7 @@ func RulingText(lane Name, body string) string {
 
 // Rule appends a ruling.
 func (d Dir) Rule(lane Name, body string) error {
-	return textfile.Append(d.path(escalationsFile), "# Escalations\n", "\n"+RulingText(lane, body))
+	return file.AppendText(d.path(escalationsFile), "# Escalations\n", "\n"+RulingText(lane, body))
 }
 
 // Rulings reads every ruling, oldest first.

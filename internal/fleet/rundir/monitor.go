@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"swarph/internal/file"
 	"swarph/internal/fleet/heartbeat"
-	"swarph/internal/textfile"
 )
 
 const (
@@ -43,7 +43,7 @@ func (d Dir) Record(e Event) error {
 	if err != nil {
 		return err
 	}
-	return textfile.Append(d.path(monitorFile), "", string(line)+"\n")
+	return file.AppendText(d.path(monitorFile), "", string(line)+"\n")
 }
 
 // Latest returns each lane's latest event of a kind. A torn line is passed over:

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"swarph/internal/textfile"
+	"swarph/internal/file"
 )
 
 const (
@@ -95,5 +95,5 @@ func (d Dir) Assign(at time.Time, issue int, lane Name, branch string) error {
 	if !open {
 		line = "\n" + assignmentsHeader + line
 	}
-	return textfile.Append(d.path(queueFile), "# Queue\n", line+"\n")
+	return file.AppendText(d.path(queueFile), "# Queue\n", line+"\n")
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"swarph/internal/file"
 	"swarph/internal/fleet/heartbeat"
-	"swarph/internal/textfile"
 )
 
 const (
@@ -89,5 +89,5 @@ func (d Dir) Register(r Row) error {
 	if err != nil {
 		return err
 	}
-	return textfile.Append(d.path(registryFile), registryHeader, line+"\n")
+	return file.AppendText(d.path(registryFile), registryHeader, line+"\n")
 }

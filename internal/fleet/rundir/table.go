@@ -8,8 +8,8 @@ import (
 	"time"
 	"unicode"
 
+	"swarph/internal/file"
 	"swarph/internal/fleet/heartbeat"
-	"swarph/internal/textfile"
 )
 
 // cells splits a row of four cells whose first is meant for a time. The last keeps
@@ -22,7 +22,7 @@ func cells(line string) ([]string, error) {
 	// A header's first cell is a word, and a row's is a time or a slip for one.
 	heading := strings.ContainsFunc(row[0], unicode.IsLetter) && !strings.ContainsAny(row[0], "0123456789$")
 	switch {
-	case textfile.Misencoded([]byte(line)):
+	case file.Misencoded([]byte(line)):
 		return nil, errors.New("UTF-8 was appended to a UTF-16 file")
 	case len(row) < 2, heading, strings.Trim(text, "|-: ") == "", text[0] != '|' && !isTime(row[0]):
 		return nil, nil

@@ -1,0 +1,212 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"swarph/internal/claude"
+	"swarph/internal/command"
+	"swarph/internal/test/claudetest"
+	"swarph/internal/test/testenv"
+)
+
+func TestLeftAloneInALongTurn(t *testing.T) {
+	var calls []claudetest.Step
+	for range 200 {
+		calls = append(calls, claudetest.Bash("sleep 0.3"))
+	}
+	c := running(t, calls...)
+	if c.check().State != "working" {
+		t.Error("not seen as working")
+	}
+	c.leftAlone("working", "--threshold", "5s", "--cycle", "1s")
+}
+
+func TestLeftAloneInALongToolCall(t *testing.T) {
+	c := running(t, claudetest.Bash("echo $$ >tool; sleep 100"))
+	tool := c.tool()
+	c.leftAlone("in-tool", "--tool-ceiling", "4s")
+	if got := c.Read("home/notices"); got != "long-tool\n" || !tool.Alive() {
+		t.Errorf("notices: %q", got)
+	}
+}
+
+func TestLeftAloneWhileASubagentIsInALongToolCall(t *testing.T) {
+	// The parent and its subagent call at once, in either order.
+	var either claudetest.Step = func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(claudetest.Messages(r), "first prompt") {
+			claudetest.Say("waiting")(w, r)
+		} else {
+			claudetest.Bash("echo $$ >tool; sleep 100")(w, r)
+		}
+	}
+	c := running(t, claudetest.Tool("Agent", json.RawMessage(`{"description":"d","prompt":"p"}`)), either, either)
+	c.tool()
+	c.leftAlone("in-tool")
+}
+
+func TestLeftAloneIdleAndThenInANewTurn(t *testing.T) {
+	c := running(t)
+	c.waitFor(claude.Idle)
+	c.leftAlone("idle", "--pending-cmd", "exit 1")
+
+	// The marker is stale by now, and the model has yet to say a word.
+	c.api.Then(claudetest.Hang)
+	c.say("next")
+	c.waitFor(claude.Busy)
+	c.expect("working", "none", 0, "--threshold", "6s")
+}
+
+func TestLeftAloneAPersonsSession(t *testing.T) {
+	c := running(t)
+	_, person := c.start("mine", launchFlags...)
+	c.waitFor(claude.Idle)
+	c.kill()
+	outlastThreshold()
+	if v := c.expect("dead", "none", 0); v.Notice != "deferred" || !person.Alive() || len(c.api.Requests()) != 1 {
+		t.Errorf("%+v", v)
+	}
+}
+
+func TestLeftAloneANeighbourWithALongerName(t *testing.T) {
+	c := newCell(t)
+	c.pane, c.client = c.start("a-2", launchFlags...)
+	if v := c.leftAlone("idle"); !strings.Contains(strings.Join(v.Evidence, " "), "only guests") {
+		t.Errorf("%+v", v)
+	}
+}
+
+func TestLeftAloneAtAPermissionDialog(t *testing.T) {
+	c := newCell(t, claudetest.Bash("touch ran"))
+	c.pane, c.client = c.start("a", "--permission-mode", "default")
+	c.say("go")
+	c.waitFor(claude.Waiting)
+	c.leftAlone("blocked")
+	if _, err := os.Stat(c.Path("home/a/ran")); err == nil || c.Read("home/notices") != "blocked\n" {
+		t.Errorf("the tool ran, or the notices are %q", c.Read("home/notices"))
+	}
+}
+
+func TestLeftAloneWithAPersonAtThePane(t *testing.T) {
+	for name, tc := range map[string]struct {
+		act func(*cell)
+		why string
+	}{
+		"a draft": {func(c *cell) {
+			c.pane.Keys("half a thought", "C-a")
+			c.pane.WaitFor("half a thought")
+		}, "draft"},
+		"copy mode": {func(c *cell) { c.server.Run("copy-mode", "-t", c.pane.ID) }, "copy mode"},
+		"attached": {func(c *cell) {
+			c.server.Start("desk", ".", "TMUX= "+command.Join("tmux", "-S", c.server.Socket, "attach", "-t", "=a")).WaitFor("❯")
+		}, "a person used"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := running(t, claudetest.Hang)
+			tc.act(c)
+			if v := c.leftAlone("stalled"); !strings.Contains(strings.Join(v.Evidence, " "), tc.why) || c.Read("home/notices") != "unreachable\n" {
+				t.Errorf("%+v", v)
+			}
+		})
+	}
+}
+
+func TestLeftAloneAfterExit(t *testing.T) {
+	c := running(t)
+	c.waitFor(claude.Idle)
+	c.say("/exit")
+	c.pane.WaitFor("client ended")
+	c.leftAlone("stopped")
+	if got := c.Read("home/notices"); got != "stopped\n" {
+		t.Errorf("notices: %q", got)
+	}
+}
+
+// The session files are undocumented; "claude agents --json" is not.
+func TestSessionFilesAgreeWithTheClientsOwnListing(t *testing.T) {
+	c := running(t)
+	c.waitFor(claude.Idle)
+	c.kill()
+	c.api.Then(claudetest.Bash("touch ran"))
+	c.pane, c.client = c.start("asks", "--permission-mode", "default")
+	c.say("go")
+	c.waitFor(claude.Waiting)
+	time.Sleep(time.Second)
+
+	var listed []struct {
+		PID                                int
+		SessionID, Cwd, Status, WaitingFor string
+	}
+	testenv.Must(t, json.Unmarshal([]byte(c.With(c.api.Env()...).Output(".", claudetest.Program(c.Machine), "agents", "--json")), &listed))
+	ours := c.liveSessions()
+	if len(listed) != 1 || len(ours) != 1 {
+		t.Fatalf("the client lists %+v; we read %+v", listed, ours)
+	}
+	if l, s := listed[0], ours[listed[0].PID]; l.SessionID != s.ID || l.Cwd != s.Cwd || l.Status != string(s.Status) || l.WaitingFor != s.WaitingFor {
+		t.Errorf("the client lists %+v; we read %+v", l, s)
+	}
+}
+
+func TestFlagAritiesAgreeWithTheClientsHelp(t *testing.T) {
+	m := twoCells(t)
+	flags := 0
+	for line := range strings.Lines(m.Output(".", claudetest.Program(m), "--help")) {
+		if !strings.HasPrefix(line, "  -") {
+			continue
+		}
+		usage, _, _ := strings.Cut(strings.TrimSpace(line), "  ")
+		want := claude.NoValue
+		switch {
+		case strings.HasSuffix(usage, "...>"):
+			want = claude.ManyValues
+		case strings.HasSuffix(usage, ">"):
+			want = claude.OneValue
+		case strings.HasSuffix(usage, "]"):
+			want = claude.OptionalValue
+		}
+		for word := range strings.FieldsSeq(strings.ReplaceAll(usage, ",", "")) {
+			if flags++; word[0] == '-' && claude.FlagArity(word) != want {
+				t.Errorf("%s: we have arity %d", usage, claude.FlagArity(word))
+			}
+		}
+	}
+	if flags < 50 {
+		t.Errorf("only %d flags in the help", flags)
+	}
+}
+
+func TestLeftAloneInAShellModeCommand(t *testing.T) {
+	c := running(t)
+	c.waitFor(claude.Idle)
+	c.pane.Keys("!")
+	c.pane.WaitFor("shell mode")
+	c.pane.Keys("echo $$ >tool; sleep 100")
+	c.pane.WaitFor("sleep 100")
+	c.pane.Keys("Enter")
+	c.tool()
+	c.leftAlone("in-tool")
+}
+
+func TestLeftAloneWhileAHeadlessGuestHasTheConversation(t *testing.T) {
+	c := running(t)
+	testenv.Eventually(t, "the turn is on record", func() bool { return lastEntry(c.Machine).Event != "" })
+	id := c.session().ID
+	testenv.Eventually(t, "it can be resumed", func() bool {
+		written, _ := claude.Resumable(c.Path("home/.claude"), id)
+		return written
+	})
+	c.kill()
+	guest := claudetest.NewAPI(t, claudetest.Bash("echo $$ >tool; sleep 100")).Headless(c.Machine, "home/a", "--resume", id)
+	testenv.Must(t, guest.Start())
+	defer func() { _, _ = guest.Process.Kill(), guest.Wait() }()
+	c.tool()
+	if v := c.expect("dead", "none", 0); v.Notice != "deferred" {
+		t.Errorf("%+v", v)
+	}
+}
