@@ -10,7 +10,6 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
-        - (*github.com/gofrs/flock.Flock).Close
         - (*github.com/google/renameio/v2.PendingFile).Cleanup
     revive:
       rules:

@@ -10,7 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
+	"swarph/internal/file"
+
 	"github.com/google/renameio/v2"
 )
 
@@ -28,13 +29,11 @@ func (c Change) Apply(ctx context.Context) (backups []string, err error) {
 	if err := os.MkdirAll(c.target.own("backups"), 0o700); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	lock := flock.New(c.target.own("install.lock"))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("waiting for %s, which another swarph holds: %w", lock.Path(), err)
+	unlock, err := file.Lock(ctx, c.target.own("install.lock"), lockPatience)
+	if err != nil {
+		return nil, fmt.Errorf("waiting for %s: %w", c.target.own("install.lock"), err)
 	}
-	defer lock.Close()
+	defer unlock()
 
 	for attempt := 1; ; attempt++ {
 		for _, e := range c.edits {

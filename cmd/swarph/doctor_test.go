@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
+	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
 
@@ -80,13 +81,13 @@ func TestDoctor(t *testing.T) {
 		"another TMPDIR":           {sh("cd a; TMPDIR=$HOME/t ../swarph hooks touch-activity"), "marker-paths=warning", "home/t/a-claude-active.txt"},
 		"a marker that is a link":  {sh("ln -sf ../swarph " + markerA), "marker-paths=broken", "symbolic link"},
 		"no watchdog":              {sh("rm -r home/.swarph/watchdog"), "watchdog=warning", "never"},
-		"a stopped watchdog":       {write(stateA, `{"v":1,"checked":"2020-01-01T00:00:00Z"}`), "watchdog=warning", "it last ran"},
+		"a stopped watchdog":       {write(standin.Record, `{"v":1,"checked":"2020-01-01T00:00:00Z"}`), "watchdog=warning", "it last ran"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			m := healthy(t)
 			tc.harm(m)
-			before := snapshot(m, "home", "tmp", "a")
+			before := m.Snapshot("home", "tmp", "a")
 			got := m.Swarph(".", "doctor", "--json")
 			var faults, details []string
 			for _, check := range gjson.Get(got.Stdout, "checks").Array() {
@@ -100,8 +101,8 @@ func TestDoctor(t *testing.T) {
 			if strings.Join(faults, " ") != tc.want || got.Code != min(strings.Count(tc.want, "broken"), 1) {
 				t.Errorf("exit %d: %s%s", got.Code, got.Stdout, got.Stderr)
 			}
-			mustSay(t, strings.Join(details, "\n"), tc.says)
-			if diff := cmp.Diff(before, snapshot(m, "home", "tmp", "a")); diff != "" {
+			testenv.MustSay(t, strings.Join(details, "\n"), tc.says)
+			if diff := cmp.Diff(before, m.Snapshot("home", "tmp", "a")); diff != "" {
 				t.Errorf("doctor changed files:\n%s", diff)
 			}
 		})
@@ -113,7 +114,7 @@ func TestDoctorSeesAMarkerThatCannotBeTouched(t *testing.T) {
 	m.Write("a/cell.yaml", "role: a\nactivity_marker_path: locked/new/marker")
 	testenv.Must(t, os.Chmod(m.Mkdir("a/locked"), 0o555))
 	got := testenv.Run(t, m.Unprivileged(m.Command(".", testenv.Binary(t), "doctor")))
-	if mustSay(t, got.Stdout, "marker cannot be touched: "+m.Path("a/locked")); got.Code != 1 {
+	if testenv.MustSay(t, got.Stdout, "marker cannot be touched: "+m.Path("a/locked")); got.Code != 1 {
 		t.Errorf("exit %d", got.Code)
 	}
 }
@@ -121,7 +122,7 @@ func TestDoctorSeesAMarkerThatCannotBeTouched(t *testing.T) {
 func TestDoctorNeverSuggestsReplacingTheService(t *testing.T) {
 	m := healthy(t) // There is no service manager on its PATH.
 	m.Output(".", testenv.Binary(t), "watchdog", "--install-service", "--all", "--arm-respawn")
-	testenv.Must(t, os.Remove(m.Path(stateA)))
+	testenv.Must(t, os.Remove(m.Path(standin.Record)))
 	if fix := gjson.Get(m.Swarph(".", "doctor", "--json").Stdout, `checks.#(name=="watchdog").fix`).Str; fix == "" || strings.Contains(fix, "--install-service") {
 		t.Errorf("the fix is %q", fix)
 	}

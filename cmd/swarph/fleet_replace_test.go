@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"swarph/internal/claude"
+	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
 
@@ -20,47 +21,47 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 	replace := []string{"replace", "a", "--session", "Second [two]", "--stopped", "--announce-cmd", "cat >>announced"}
 	r.age("tree/staged", time.Hour)
 	r.mustBe("a", "MOVING")
-	mustSay(t, r.fleet(1, replace...), "worktree: moved (uncommitted "+r.Path("tree/file"))
+	testenv.MustSay(t, r.fleet(1, replace...), "worktree: moved (uncommitted "+r.Path("tree/file"))
 
 	r.age("tree/file", time.Hour)
 	r.age("tree/staged", 2*time.Hour) // A plain "git status" would now refresh the index.
-	worktree := snapshot(r.Machine, "tree", "repos")
+	worktree := r.Machine.Snapshot("tree", "repos")
 	r.mustBe("a", "HUNG-CANDIDATE")
-	mustSay(t, r.fleet(1, replace...), "no ping is unanswered")
-	mustSay(t, r.fleet(1, "ping", "a"), "not a cell on this machine")
-	mustSay(t, r.fleet(1, "ping", "a", "--via", "echo no route >&2; false"), "was not pinged", "no route")
+	testenv.MustSay(t, r.fleet(1, replace...), "no ping is unanswered")
+	testenv.MustSay(t, r.fleet(1, "ping", "a"), "not a cell on this machine")
+	testenv.MustSay(t, r.fleet(1, "ping", "a", "--via", "echo no route >&2; false"), "was not pinged", "no route")
 	r.fleet(0, "ping", "a", "--via", `echo "$SWARPH_SESSION: $SWARPH_MESSAGE" >sent`)
-	mustSay(t, r.Read("sent"), "First [one]: heartbeat now")
-	mustSay(t, r.fleet(1, "ping", "a", "--sent"), "already pinged")
+	testenv.MustSay(t, r.Read("sent"), "First [one]: heartbeat now")
+	testenv.MustSay(t, r.fleet(1, "ping", "a", "--sent"), "already pinged")
 	r.pingedAgo("-14m")
-	mustSay(t, r.fleet(1, replace...), "less than a cycle")
+	testenv.MustSay(t, r.fleet(1, replace...), "less than a cycle")
 
 	r.pingedAgo("-15m")
 	r.mustBe("a", "HUNG")
-	records := snapshot(r.Machine, "run")
-	mustSay(t, r.fleet(1, replace[:4]...), "give --stopped")
-	mustSay(t, r.fleet(0, append(replace, "--dry-run")...), "# Brief for a-2", "HUNG RULING — a", "succeeds=a")
-	if diff := cmp.Diff(records, snapshot(r.Machine, "run")); diff != "" {
+	records := r.Machine.Snapshot("run")
+	testenv.MustSay(t, r.fleet(1, replace[:4]...), "give --stopped")
+	testenv.MustSay(t, r.fleet(0, append(replace, "--dry-run")...), "# Brief for a-2", "HUNG RULING — a", "succeeds=a")
+	if diff := cmp.Diff(records, r.Machine.Snapshot("run")); diff != "" {
 		t.Fatalf("a refusal or a dry run wrote:\n%s", diff)
 	}
 
 	r.fleet(0, replace...)
 	last := r.dated("{-2h} | working | the parser | half done")
-	mustSay(t, r.Read("run/escalations.md"), "## HUNG RULING — a\n", last, "2h00m, against a threshold of 25m", "pull-requests: still",
+	testenv.MustSay(t, r.Read("run/escalations.md"), "## HUNG RULING — a\n", last, "2h00m, against a threshold of 25m", "pull-requests: still",
 		"worktree: still", "Pinged: "+r.dated("{-15m}"), "read=1 of 1", "--stopped", "prove this wrong", ": a-2\n")
-	mustSay(t, r.Read("run/briefs/a-2.md"), "the lexer", last, "lane/a", r.Path("tree"), strings.TrimSpace(head), "dirty", "tree/staged",
+	testenv.MustSay(t, r.Read("run/briefs/a-2.md"), "the lexer", last, "lane/a", r.Path("tree"), strings.TrimSpace(head), "dirty", "tree/staged",
 		"#100 A change", "opus", "Make no second worktree", "HUNG RULING")
-	mustSay(t, r.Read("run/registry.md"), "| a | First [one] |\n", "| a-2 | Second [two] | succeeds=a |\n")
-	mustSay(t, r.Read("announced"), "a (First [one]) is replaced by a-2 (Second [two])")
+	testenv.MustSay(t, r.Read("run/registry.md"), "| a | First [one] |\n", "| a-2 | Second [two] | succeeds=a |\n")
+	testenv.MustSay(t, r.Read("announced"), "a (First [one]) is replaced by a-2 (Second [two])")
 	r.mustBe("a", "RETIRED")
 	if successor := r.mustBe("a-2", "ACTIVE"); successor.Get("branch").Str != "lane/a" || successor.Get("pinged").Exists() {
 		t.Error(successor)
 	}
 
 	r.fleet(0, "hb", "a-2", "waiting", "the parser")
-	mustSay(t, r.Read("run/heartbeats/a.md"), last+"\n", "| waiting | the parser\n")
+	testenv.MustSay(t, r.Read("run/heartbeats/a.md"), last+"\n", "| waiting | the parser\n")
 	r.mustBe("a-2", "WAITING")
-	if diff := cmp.Diff(worktree, snapshot(r.Machine, "tree", "repos")); diff != "" {
+	if diff := cmp.Diff(worktree, r.Machine.Snapshot("tree", "repos")); diff != "" {
 		t.Errorf("the worktree or its index changed:\n%s", diff)
 	}
 }
@@ -69,7 +70,7 @@ func TestALaneThatAnswersDuringReplacesCensusIsNotReplaced(t *testing.T) {
 	r := hungLane(t)
 	answer := r.Script("answer", "cd "+r.Root+"; "+testenv.Binary(t)+` fleet hb a working back; exec git-upload-pack "$@"`)
 	r.sh("-0m", "git -C repos/app config remote.origin.uploadpack "+answer)
-	mustSay(t, r.fleet(1, "replace", "a", "--session", "s", "--stopped"), "no longer HUNG")
+	testenv.MustSay(t, r.fleet(1, "replace", "a", "--session", "s", "--stopped"), "no longer HUNG")
 }
 
 func TestSuccessorsThatFleetsMakeByHand(t *testing.T) {
@@ -79,13 +80,13 @@ func TestSuccessorsThatFleetsMakeByHand(t *testing.T) {
 	r.sh("-0m", r.dated("echo '{-1m} | working | in the first file' >>run/heartbeats/a.md"))
 	r.mustBe("a-2", "ACTIVE")
 	r.fleet(0, "hb", "a-2", "working", "in a file of its own")
-	mustSay(t, r.fleet(0, "census"), "a is retired, but has written since a-2 succeeded it")
+	testenv.MustSay(t, r.fleet(0, "census"), "a is retired, but has written since a-2 succeeded it")
 }
 
 func TestASuccessorThatBeganBeforeItsRowIsStillTheOnlyOne(t *testing.T) {
 	r := hungLane(t)
 	replace := []string{"replace", "a", "--session", "Second [two]", "--stopped"}
-	mustSay(t, r.fleet(1, "replace", "a", "--session", "Renamed [one]", "--stopped"), "that session is lane a")
+	testenv.MustSay(t, r.fleet(1, "replace", "a", "--session", "Renamed [one]", "--stopped"), "that session is lane a")
 	registry := r.Read("run/registry.md")
 	r.fleet(0, replace...)
 	r.Write("run/registry.md", registry)
@@ -112,7 +113,7 @@ func TestAnInterruptedReplacementCompletesWithOneSuccessor(t *testing.T) {
 		return r.fleet(code, "replace", "a", "--session", "Second [two]", "--stopped", "--announce-cmd", announce)
 	}
 	r.Write("run/briefs", "a file in the way")
-	mustSay(t, replace(2, "true"), "run the same command again")
+	testenv.MustSay(t, replace(2, "true"), "run the same command again")
 	testenv.Must(t, os.Remove(r.Path("run/briefs")))
 	replace(-1, "kill -9 $PPID")
 	replace(2, "false")
@@ -121,7 +122,7 @@ func TestAnInterruptedReplacementCompletesWithOneSuccessor(t *testing.T) {
 		all.Go(func() { replace(0, `echo "$SWARPH_SUCCESSOR" >>announced`) })
 	}
 	all.Wait()
-	mustSay(t, r.fleet(1, "replace", "a", "--session", "Third", "--stopped"), "already been replaced by a-3")
+	testenv.MustSay(t, r.fleet(1, "replace", "a", "--session", "Third", "--stopped"), "already been replaced by a-3")
 	rulings, rows := strings.Count(r.Read("run/escalations.md"), "HUNG RULING"), strings.Count(r.Read("run/registry.md"), "succeeds=")
 	if rulings != 1 || rows != 1 || r.Read("announced") != "a-3\n" || !strings.Contains(r.Read("run/briefs/a-3.md"), "HUNG RULING") {
 		t.Errorf("%d rulings, %d rows, announced %q", rulings, rows, r.Read("announced"))
@@ -130,38 +131,38 @@ func TestAnInterruptedReplacementCompletesWithOneSuccessor(t *testing.T) {
 	// A successor that never heartbeats ages from its row, and is replaced in turn.
 	registry := r.Read("run/registry.md")
 	r.Write("run/registry.md", r.dated("| {-9h} | a | First [one] |\n| {-1h} | a-3 | Second [two] | succeeds=a |\n"))
-	mustSay(t, r.fleet(1, "census"), "a-3's row is older than the ruling", "no heartbeat of its own")
+	testenv.MustSay(t, r.fleet(1, "census"), "a-3's row is older than the ruling", "no heartbeat of its own")
 	r.fleet(0, "ping", "a-3", "--sent")
 	r.pingedAgo("-16m")
 	r.fleet(0, "register", "b", "Busy [three]")
-	mustSay(t, r.fleet(1, "replace", "a-3", "--session", "[three]", "--stopped"), "that session is lane b")
-	mustSay(t, r.fleet(0, "replace", "a-3", "--session", "Fourth", "--stopped"), "replaced by a-4")
-	mustSay(t, registry, "| a-3 | Second [two] | succeeds=a |")
+	testenv.MustSay(t, r.fleet(1, "replace", "a-3", "--session", "[three]", "--stopped"), "that session is lane b")
+	testenv.MustSay(t, r.fleet(0, "replace", "a-3", "--session", "Fourth", "--stopped"), "replaced by a-4")
+	testenv.MustSay(t, registry, "| a-3 | Second [two] | succeeds=a |")
 }
 
 func TestALaneThatIsALocalCell(t *testing.T) {
-	w := newWatched(t, claude.Busy)
+	w := standin.New(t, claude.Busy)
 	r := &fleetRun{Machine: w.With("FLEET_CONFIG=fleet.json"), t: t, start: time.Now()}
 	r.Write("fleet.json", `{"logRoot":"run"}`)
 	r.Write("run/heartbeats/a.md", r.dated("{-2h} | working | the parser\n"))
 	r.mustBe("a", "MOVING", "--stale", "90")
 	r.mustBe("a", "HUNG-CANDIDATE")
 
-	w.server.Run("copy-mode", "-t", "a:")
-	mustSay(t, r.fleet(1, "ping", "a"), "copy mode")
-	w.server.Run("copy-mode", "-q", "-t", "a:")
+	w.Server.Run("copy-mode", "-t", "a:")
+	testenv.MustSay(t, r.fleet(1, "ping", "a"), "copy mode")
+	w.Server.Run("copy-mode", "-q", "-t", "a:")
 	r.fleet(0, "ping", "a")
-	testenv.Eventually(t, "the ping is typed", func() bool { return cmp.Equal(w.typed(), []string{"heartbeat now"}) })
+	testenv.Eventually(t, "the ping is typed", func() bool { return cmp.Equal(w.Typed(), []string{"heartbeat now"}) })
 	r.pingedAgo("-16m")
 
-	mustSay(t, r.fleet(1, "replace", "a", "--session", "s", "--stopped"), "give --stop to end it")
+	testenv.MustSay(t, r.fleet(1, "replace", "a", "--session", "s", "--stopped"), "give --stop to end it")
 	r.fleet(0, "replace", "a", "--session", "s", "--stop", "--dry-run")
-	if !w.client.Alive() {
+	if !w.Client.Alive() {
 		t.Fatal("stopped too soon")
 	}
-	mustSay(t, r.fleet(0, "replace", "a", "--session", "s", "--stop"), "its cell is on hold, and its client")
-	w.server.Run("kill-server")
-	if mustSay(t, w.expect("dead none 0"), "on hold"); w.client.Alive() {
+	testenv.MustSay(t, r.fleet(0, "replace", "a", "--session", "s", "--stop"), "its cell is on hold, and its client")
+	w.Server.Run("kill-server")
+	if testenv.MustSay(t, w.Expect("dead none 0"), "on hold"); w.Client.Alive() {
 		t.Error("the predecessor lives on")
 	}
 }

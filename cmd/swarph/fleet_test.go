@@ -39,7 +39,7 @@ func awkwardRun(t *testing.T) (*fleetRun, *forgeStandIn) {
 
 func TestTheAwkwardRun(t *testing.T) {
 	r, forge := awkwardRun(t)
-	before := snapshot(r.Machine, "repos", "hung", "run")
+	before := r.Machine.Snapshot("repos", "hung", "run")
 	forge.asked()
 	census := gjson.Parse(r.fleet(1, "census", "--json"))
 	var got strings.Builder
@@ -54,17 +54,17 @@ func TestTheAwkwardRun(t *testing.T) {
 		t.Errorf("lane, class, malformed lines and artifact reads:\n%s", diff)
 	}
 	for _, class := range fleet.Classes() {
-		mustSay(t, got.String(), " "+string(class)+" ")
+		testenv.MustSay(t, got.String(), " "+string(class)+" ")
 	}
 	if n := strings.Count(forge.asked(), "pulls?"); n != 3 {
 		t.Errorf("three pages took %d requests", n)
 	}
-	mustSay(t, r.fleet(1, "census"),
+	testenv.MustSay(t, r.fleet(1, "census"),
 		"lanes read=22 of 22\n", "\na-lane-with-no-assignment-and-a-very-long-name  HUNG-CANDIDATE",
 		"stray has a heartbeat file but no registry row", "quiet and waits are both on branch lane/quiet: queue.md:",
 		"1 of its 4 branches: nobodys", "231 of its 233 open pull requests: #101 (lane/hung)", "#331 (other/229)",
 		"swarph fleet ping quiet --sent", "swarph fleet replace hung --session")
-	if diff := cmp.Diff(before, snapshot(r.Machine, "repos", "hung", "run")); diff != "" {
+	if diff := cmp.Diff(before, r.Machine.Snapshot("repos", "hung", "run")); diff != "" {
 		t.Errorf("the census changed files:\n%s", diff)
 	}
 	r.mustBe("hung", "ACTIVE", "--stale", "200")
@@ -132,7 +132,7 @@ func TestWhatCannotBeReadBarsHung(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := hungLane(t)
 			r.sh("-3h", script)
-			mustSay(t, r.mustBe("a", "HUNG-CANDIDATE").Get("artifacts.#.result").Raw, "unread")
+			testenv.MustSay(t, r.mustBe("a", "HUNG-CANDIDATE").Get("artifacts.#.result").Raw, "unread")
 		})
 	}
 }
@@ -205,8 +205,8 @@ func TestAFailingForgeBarsHungAndClearsNothing(t *testing.T) {
 			r.mustBe("a", "HUNG")
 			forge.failWith(fail)
 			lane := r.mustBe("a", "WAITING-STALE", "--deadline", "5")
-			mustSay(t, lane.Get(`artifacts.#(result=="unread").detail`).Str, why)
-			mustSay(t, lane.Get(`blockers.#(status=="unknown").detail`).Str, why)
+			testenv.MustSay(t, lane.Get(`artifacts.#(result=="unread").detail`).Str, why)
+			testenv.MustSay(t, lane.Get(`blockers.#(status=="unknown").detail`).Str, why)
 		})
 	}
 }
@@ -261,8 +261,8 @@ func TestALaneWithFreshHeartbeatsWaitsOnAMergedPullRequest(t *testing.T) {
 
 	r.fleet(0, "hb", "a", "working", "#3")
 	r.fleet(0, "hb", "a", "waiting", "#7")
-	mustSay(t, r.fleet(0, "blockers", "a"), "acme/app#7  pending")
-	mustSay(t, r.fleet(0, "blockers", "a", "--repo", "../../user"), "is not a repository")
+	testenv.MustSay(t, r.fleet(0, "blockers", "a"), "acme/app#7  pending")
+	testenv.MustSay(t, r.fleet(0, "blockers", "a", "--repo", "../../user"), "is not a repository")
 	if asked := forge.asked(); strings.Contains(asked, "user") || strings.Contains(asked, "issues/3 ") {
 		t.Error(asked)
 	}
@@ -280,8 +280,8 @@ func TestConcurrentWriters(t *testing.T) {
 		})
 	}
 	all.Wait()
-	mustSay(t, r.fleet(0, "validate", "run"), "checked 41 file(s); 0 invalid line(s)")
-	mustSay(t, r.fleet(0, "census"), "lanes read=41 of 41")
+	testenv.MustSay(t, r.fleet(0, "validate", "run"), "checked 41 file(s); 0 invalid line(s)")
+	testenv.MustSay(t, r.fleet(0, "census"), "lanes read=41 of 41")
 	if lines, held := strings.Count(r.Read("run/heartbeats/a.md"), "\n"), strings.Count(r.Read("run/queue.md"), "contested"); lines != 41 || held != 1 {
 		t.Errorf("%d lines; the branch was assigned %d times", lines, held)
 	}
@@ -303,7 +303,7 @@ func TestTextFromTheFilesStaysText(t *testing.T) {
 `)
 	r.Write("run/heartbeats/c\x1b[2J; rm.md", r.dated("{-2h} | working | t\n"))
 	printed := r.fleet(1, "census") + r.fleet(1, "validate", "run")
-	if mustSay(t, printed, `\x1b]0;title\a`, `ping 'c\x1b[2J; rm'`, "is not a branch name", "cannot change to"); strings.Contains(printed, "\x1b") {
+	if testenv.MustSay(t, printed, `\x1b]0;title\a`, `ping 'c\x1b[2J; rm'`, "is not a branch name", "cannot change to"); strings.Contains(printed, "\x1b") {
 		t.Errorf("%q", printed)
 	}
 }

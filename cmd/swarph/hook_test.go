@@ -26,13 +26,6 @@ func hookInCell(t *testing.T) (*testenv.Machine, *exec.Cmd) {
 	return m, m.Command("a", testenv.Binary(t), "hooks", "touch-activity")
 }
 
-func mustBeSilent(t *testing.T, cmd *exec.Cmd) {
-	t.Helper()
-	if got := testenv.Run(t, cmd); got != (testenv.Result{}) {
-		t.Errorf("the hook was heard from: %+v", got)
-	}
-}
-
 // throughShell runs a shell line first, in the hook's own process.
 func throughShell(cmd *exec.Cmd, line string) {
 	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", line + `; exec "$@"`, "sh"}, cmd.Args...)
@@ -64,7 +57,7 @@ func TestTheHookTouchesWhateverItIsGiven(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m, cmd := hookInCell(t)
 			prepare(t, cmd)
-			mustBeSilent(t, cmd)
+			testenv.MustBeSilent(t, cmd)
 			if m.Read(markerA) != "" {
 				t.Error("the marker was written to")
 			}
@@ -98,7 +91,7 @@ func TestTheHookRecordsWhyItTouchedNothing(t *testing.T) {
 			m, cmd := hookInCell(t)
 			testenv.Must(t, os.Chtimes(m.Write("victim", "precious"), longAgo, longAgo))
 			testenv.Must(t, tc.prepare(m, cmd))
-			mustBeSilent(t, cmd)
+			testenv.MustBeSilent(t, cmd)
 			if log := m.Read("home/.swarph/hook-errors.log"); !strings.Contains(log, tc.why) {
 				t.Errorf("the log says %s", log)
 			}
@@ -137,7 +130,7 @@ func TestConcurrentHooksLeaveWholeLines(t *testing.T) {
 	for range 200 {
 		cmd := m.Command("a", testenv.Binary(t), "hooks", "touch-activity")
 		cmd.Stdin = strings.NewReader(payload)
-		all.Go(func() { mustBeSilent(t, cmd) })
+		all.Go(func() { testenv.MustBeSilent(t, cmd) })
 	}
 	all.Wait()
 	whole := 0

@@ -29,10 +29,10 @@ func TestTheInstalledCommandRunsFromAnAwkwardHomeAndOutlivesTheBinary(t *testing
 	}
 
 	m.Write("a/cell.yaml", "role: a")
-	mustBeSilent(t, m.Command("a", "/bin/sh", "-c", line))
+	testenv.MustBeSilent(t, m.Command("a", "/bin/sh", "-c", line))
 	testenv.Must(t, os.Remove(m.Path(markerA)))
 	testenv.Must(t, os.Remove(link))
-	mustBeSilent(t, m.Command("a", "/bin/sh", "-c", line))
+	testenv.MustBeSilent(t, m.Command("a", "/bin/sh", "-c", line))
 }
 
 func TestConcurrentInstallsBindOnce(t *testing.T) {
@@ -121,7 +121,7 @@ func TestInstallScript(t *testing.T) {
 		t.Fatalf("behind the Python swarph: %+v", got)
 	}
 	m.Write("a/cell.yaml", "role: a")
-	mustBeSilent(t, m.Command("a", m.Path("home/.swarph/hooks/activity-marker.sh")))
+	testenv.MustBeSilent(t, m.Command("a", m.Path("home/.swarph/hooks/activity-marker.sh")))
 	m.Read(markerA)
 
 	// A hook that is running keeps the old file, so it must not be written to.

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -65,27 +63,4 @@ func TestEveryCommandHasHelpWithAnExampleThatParses(t *testing.T) {
 		}
 	}
 	visit(root)
-}
-
-func mustSay(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
-}
-
-// snapshot is the contents and mtime of every file under some directories.
-func snapshot(m *testenv.Machine, dirs ...string) map[string]string {
-	files := map[string]string{}
-	for _, dir := range dirs {
-		testenv.Must(m.T, filepath.Walk(m.Path(dir), func(path string, info fs.FileInfo, err error) error {
-			if err == nil && !info.IsDir() {
-				files[path] = fmt.Sprintf("%x %v", sha256.Sum256([]byte(m.Read(path))), info.ModTime())
-			}
-			return err
-		}))
-	}
-	return files
 }

@@ -6,20 +6,21 @@ import (
 	"testing"
 
 	"swarph/internal/claude"
+	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
 
 func TestPromtoolAcceptsTheMetricsAndTheAlertRules(t *testing.T) {
 	promtool := testenv.Need(t, "promtool")
-	w := newWatched(t, claude.Busy)
-	w.check("--threshold", "2h")
+	w := standin.New(t, claude.Busy)
+	w.Check("--threshold", "2h")
 	const run = "a \"run\"\\\n\xff"
 	w.Output(".", testenv.Binary(t), "fleet", "register", "--log-root", run, "a", "session")
 	w.Write(run+"/heartbeats/b\"} 1\n.md", "")
 	cells := w.Output(".", testenv.Binary(t), "status", "--prometheus")
 	lanes := w.Output(".", testenv.Binary(t), "fleet", "census", "--prometheus", "--log-root", run)
-	mustSay(t, cells, `swarph_cell_state{role="a",state="stalled"} 1`, `swarph_cell_state{role="a",state="dead"} 0`, "swarph_watchdog_last_pass_timestamp_seconds 1")
-	mustSay(t, lanes, `lane="a",class="ACTIVE"} 1`, `lane="b\"} 1\\n",class="NO-HEARTBEAT"} 1`)
+	testenv.MustSay(t, cells, `swarph_cell_state{role="a",state="stalled"} 1`, `swarph_cell_state{role="a",state="dead"} 0`, "swarph_watchdog_last_pass_timestamp_seconds 1")
+	testenv.MustSay(t, lanes, `lane="a",class="ACTIVE"} 1`, `lane="b\"} 1\\n",class="NO-HEARTBEAT"} 1`)
 
 	for _, page := range []string{cells + lanes, testenv.New(t).Output(".", testenv.Binary(t), "status", "--prometheus")} {
 		check := w.Command(".", promtool, "check", "metrics")
@@ -30,6 +31,6 @@ func TestPromtoolAcceptsTheMetricsAndTheAlertRules(t *testing.T) {
 	}
 	w.Output(".", promtool, "test", "rules", testenv.Source("testdata/alerts_test.yml"))
 	for _, metric := range regexp.MustCompile(`swarph_\w+`).FindAllString(w.Read(testenv.Source("docs/alerts.yml")), -1) {
-		mustSay(t, cells+lanes, "# TYPE "+metric+" gauge")
+		testenv.MustSay(t, cells+lanes, "# TYPE "+metric+" gauge")
 	}
 }

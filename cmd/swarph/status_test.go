@@ -7,23 +7,24 @@ import (
 
 	"swarph/internal/claude"
 	"swarph/internal/command"
+	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
 
 func TestStatusChangesNothingAndColoursOnlyATerminal(t *testing.T) {
-	w := newWatched(t, claude.Busy)
-	before, status := w.Read(stateA), command.Join(testenv.Binary(t), "status")
+	w := standin.New(t, claude.Busy)
+	before, status := w.Read(standin.Record), command.Join(testenv.Binary(t), "status")
 	if got := w.Swarph(".", "status").Stdout; !strings.Contains(got, "a     stalled  1h00m  waiting for the model") {
 		t.Error(got)
 	}
 	for session, coloured := range map[string]bool{"NO_COLOR=": true, "NO_COLOR=1": false} {
-		pane := w.server.Start(session, ".", session+" "+status+" --watch")
+		pane := w.Server.Start(session, ".", session+" "+status+" --watch")
 		pane.WaitFor("stalled")
-		if screen := w.server.Run("capture-pane", "-p", "-e", "-t", pane.ID); strings.Contains(screen, "\x1b[31mstalled") != coloured {
+		if screen := w.Server.Run("capture-pane", "-p", "-e", "-t", pane.ID); strings.Contains(screen, "\x1b[31mstalled") != coloured {
 			t.Errorf("%s: %q", session, screen)
 		}
 	}
-	if w.Read(stateA) != before || len(w.typed()) > 0 {
+	if w.Read(standin.Record) != before || len(w.Typed()) > 0 {
 		t.Error("status changed something")
 	}
 }
@@ -37,8 +38,8 @@ func TestStrip(t *testing.T) {
 }
 
 func TestStatusDoesNotExcuseASilenceForEverAfterASuspend(t *testing.T) {
-	w := newWatched(t, claude.Busy)
-	w.editState("clock.wall", `"2020-01-01T00:00:00Z"`)
+	w := standin.New(t, claude.Busy)
+	w.EditRecord("clock.wall", `"2020-01-01T00:00:00Z"`)
 	if got := w.Swarph(".", "status", "--threshold", "1ms").Stdout; !strings.Contains(got, "stalled") {
 		t.Error(got)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tidwall/gjson"
 
+	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
 
@@ -23,16 +24,16 @@ func TestWhatFormat1StoredStillOpensWhole(t *testing.T) {
 		got := testenv.Run(t, m.Command(".", m.Path("swarph"), args...))
 		return got.Stdout + got.Stderr
 	}
-	mustSay(t, swarph("hooks", "list"), "activity-marker  installed", "note             installed  Says so")
-	mustSay(t, swarph("hooks", "marker-path", "--cell", "a", "--json"), m.Path("then/a-claude-active.txt"), "2026-01-02T03:04:05.123456789Z")
-	mustSay(t, swarph("status"), "dead", "[held] [breaker open] its client (pid 4242)")
-	mustSay(t, swarph("doctor"), "a stored failure", "moved a throwaway cell's marker")
-	mustSay(t, swarph("fleet", "replace", "b", "--session", "[two]", "--log-root", "run"), "already been replaced by b-2; nothing is left to do")
-	mustSay(t, swarph("fleet", "ping", "b-2", "--sent", "--log-root", "run"), "already pinged in this silence, at 2026-01-02T06:00:00Z")
+	testenv.MustSay(t, swarph("hooks", "list"), "activity-marker  installed", "note             installed  Says so")
+	testenv.MustSay(t, swarph("hooks", "marker-path", "--cell", "a", "--json"), m.Path("then/a-claude-active.txt"), "2026-01-02T03:04:05.123456789Z")
+	testenv.MustSay(t, swarph("status"), "dead", "[held] [breaker open] its client (pid 4242)")
+	testenv.MustSay(t, swarph("doctor"), "a stored failure", "moved a throwaway cell's marker")
+	testenv.MustSay(t, swarph("fleet", "replace", "b", "--session", "[two]", "--log-root", "run"), "already been replaced by b-2; nothing is left to do")
+	testenv.MustSay(t, swarph("fleet", "ping", "b-2", "--sent", "--log-root", "run"), "already pinged in this silence, at 2026-01-02T06:00:00Z")
 
-	before := gjson.Parse(m.Read(stateA)).Value()
-	mustSay(t, swarph("watchdog", "hold", "a"), "on hold")
-	if diff := cmp.Diff(before, gjson.Parse(m.Read(stateA)).Value()); diff != "" {
+	before := gjson.Parse(m.Read(standin.Record)).Value()
+	testenv.MustSay(t, swarph("watchdog", "hold", "a"), "on hold")
+	if diff := cmp.Diff(before, gjson.Parse(m.Read(standin.Record)).Value()); diff != "" {
 		t.Errorf("the watchdog's state lost something in being read and written:\n%s", diff)
 	}
 }

@@ -2,29 +2,26 @@ package message
 
 import (
 	"strings"
-	"unicode/utf8"
+	"text/tabwriter"
 )
 
 // Table is rows of cells. Columns grow to fit, so nothing is ever cut.
 type Table [][]string
 
 // Lines returns each row as safe text, with its columns lined up.
-func (t Table) Lines() []string {
-	var widths []int
+func (t Table) Lines() (lines []string) {
+	var page strings.Builder
+	columns := tabwriter.NewWriter(&page, 0, 0, 2, ' ', 0)
 	for _, row := range t {
-		widths = append(widths, make([]int, max(len(row)-len(widths), 0))...)
-		for i, cell := range row[:len(row)-1] {
-			widths[i] = max(widths[i], utf8.RuneCountInString(Line(cell)))
-		}
-	}
-	lines := make([]string, len(t))
-	for n, row := range t {
-		var line strings.Builder
+		cells := make([]string, len(row))
 		for i, cell := range row {
-			cell = Line(cell)
-			line.WriteString(cell + strings.Repeat(" ", max(widths[i]-utf8.RuneCountInString(cell), 0)+2))
+			cells[i] = Line(cell)
 		}
-		lines[n] = strings.TrimRight(line.String(), " ")
+		_, _ = columns.Write([]byte(strings.Join(cells, "\t") + "\n"))
+	}
+	_ = columns.Flush() // A strings.Builder cannot fail.
+	for line := range strings.Lines(page.String()) {
+		lines = append(lines, strings.TrimRight(line, " \n"))
 	}
 	return lines
 }

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"swarph/cellyaml"
@@ -66,14 +65,8 @@ func (w *Watchdog) lock(ctx context.Context, role cellyaml.Role, patience time.D
 	if err := os.MkdirAll(w.stateDir(), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(w.stateFile(role, ".lock"))
-	for deadline := time.Now().Add(patience); ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-		if locked, err := lock.TryLock(); locked || err != nil {
-			return func() { lock.Close() }, err
-		}
-		if time.Now().After(deadline) {
-			return nil, errBusy
-		}
+	if unlock, err = file.Lock(ctx, w.stateFile(role, ".lock"), patience); errors.Is(err, file.ErrLocked) {
+		err = errBusy
 	}
-	return nil, ctx.Err()
+	return unlock, err
 }

@@ -14,8 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"swarph/internal/file"
 )
 
@@ -98,11 +96,11 @@ func (d Dir) lines(name string) (lines []Source, err error) {
 // Lock keeps other runs of swarph from coming between a check and the write that
 // depends on it. It locks the directory itself, and so leaves no file.
 func (d Dir) Lock(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Minute)
-	defer cancel()
-	lock := flock.New(string(d), flock.SetFlag(os.O_RDONLY))
-	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+	if _, err = os.Stat(string(d)); err == nil {
+		unlock, err = file.Lock(ctx, string(d), 5*time.Minute)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the run directory cannot be locked: %w", err)
 	}
-	return func() { lock.Close() }, nil
+	return unlock, nil
 }

@@ -197,6 +197,8 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 // Main is the TestMain of any package that uses Binary or property tests. It
 // fixes the seed, which -rapid.seed overrides, and removes the binary afterwards.
 func Main(m *testing.M) {
+	// These tests mostly wait for other processes, so more can run than there are cores.
+	_ = flag.Set("test.parallel", "12")
 	if flag.Lookup("rapid.seed") != nil {
 		_ = flag.Set("rapid.seed", "1")
 		_ = flag.Set("rapid.nofailfile", "true")
