@@ -30,7 +30,7 @@ demo: build
 	@scripts/demo.sh "$(CURDIR)/build/swarph"
 
 dist:
-	go run ./internal/dist dist
+	scripts/dist.sh
 
 $(CLIENT):
 	npm install --no-audit --no-fund --prefix build/client @anthropic-ai/claude-code@$(CLIENT_VERSION)
