@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -28,8 +29,7 @@ func ReadText(path string, limitMB int) (string, error) {
 // TextFile is an open regular file.
 type TextFile struct {
 	*os.File
-	Info     os.FileInfo
-	encoding encoding.Encoding
+	Info os.FileInfo
 }
 
 // OpenText is os.OpenFile for a regular file.
@@ -45,24 +45,25 @@ func OpenText(path string, flags int) (TextFile, error) {
 	if err != nil {
 		return TextFile{}, errors.Join(err, f.Close())
 	}
-	file := TextFile{File: f, Info: info, encoding: encoding.Nop}
+	return TextFile{f, info}, nil
+}
+
+// Text streams the file as UTF-8.
+func (f TextFile) Text() io.Reader {
+	return transform.NewReader(bufio.NewReaderSize(f.File, 32<<10), unicode.BOMOverride(transform.Nop))
+}
+
+// encoding is the one that the file's byte-order mark asks of whatever is added.
+func (f TextFile) encoding() encoding.Encoding {
 	var mark [2]byte
 	_, _ = f.ReadAt(mark[:], 0)
 	switch string(mark[:]) {
 	case "\xff\xfe":
-		file.encoding = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case "\xfe\xff":
-		file.encoding = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
-	return file, nil
-}
-
-// Text streams the file as UTF-8. A byte-order mark is still at its start.
-func (f TextFile) Text() io.Reader {
-	if f.encoding == encoding.Nop {
-		return f.File
-	}
-	return f.encoding.NewDecoder().Reader(f.File)
+	return encoding.Nop
 }
 
 // Misencoded reports whether a decoded line is pipe-separated UTF-8 that was read
@@ -94,7 +95,8 @@ func AppendText(path, header, lines string) (err error) {
 	if _, err := f.ReadAt(end, size-int64(len(end))); err != nil {
 		return err
 	}
-	end, _ = f.encoding.NewDecoder().Bytes(end)
+	own := f.encoding()
+	end, _ = own.NewDecoder().Bytes(end)
 	switch {
 	case size == 0:
 		lines = header + lines
@@ -103,10 +105,10 @@ func AppendText(path, header, lines string) (err error) {
 	case !bytes.HasSuffix(end, []byte("\n")):
 		lines = "\n" + lines
 	}
-	if lines, err = f.encoding.NewEncoder().String(lines); err != nil {
+	if lines, err = own.NewEncoder().String(lines); err != nil {
 		return err
 	}
-	if f.encoding != encoding.Nop && size%2 == 1 {
+	if own != encoding.Nop && size%2 == 1 {
 		lines = " " + lines // Somebody's stray byte would put all that follows out of step.
 	}
 	_, err = f.WriteString(lines)
