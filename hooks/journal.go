@@ -149,3 +149,12 @@ func ReadJournal(env Env, role cellyaml.Role, limit int64, visit func(Entry) boo
 		return entry.Time.IsZero() || visit(entry)
 	})
 }
+
+// LastEntry returns a role's newest entry, or the zero Entry if it has none.
+func LastEntry(env Env, role cellyaml.Role) (last Entry, err error) {
+	err = ReadJournal(env, role, 64<<10, func(e Entry) bool {
+		last = e
+		return false
+	})
+	return last, err
+}

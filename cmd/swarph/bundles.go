@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -16,21 +17,39 @@ import (
 	"swarph/internal/message"
 )
 
-func settingsFlag() cli.Flag {
-	return &cli.StringFlag{Name: "settings", Usage: "use this `FILE`, not the user's settings.json", TakesFile: true}
+func settingsFlag(value *string) cli.Flag {
+	return &cli.StringFlag{Name: "settings", Usage: "use this `FILE`, not the user's settings.json", TakesFile: true, Destination: value}
 }
 
-func changeFlags() []cli.Flag {
-	yes := switchFlag("yes", "do not ask", nil)
+// changeFlags are those of install and uninstall.
+type changeFlags struct {
+	settings                       string
+	dryRun, yes, allowUnknownEvent bool
+}
+
+func (f *changeFlags) flags() []cli.Flag {
+	yes := switchFlag("yes", "do not ask", &f.yes)
 	yes.Aliases = []string{"y"}
-	return []cli.Flag{settingsFlag(), switchFlag("dry-run", "print the diff and write nothing", nil), yes}
+	return []cli.Flag{settingsFlag(&f.settings), switchFlag("dry-run", "print the diff and write nothing", &f.dryRun), yes}
+}
+
+// reportFlags are those of the commands that only read the settings.
+type reportFlags struct {
+	settings string
+	json     bool
+}
+
+func (f *reportFlags) flags() []cli.Flag {
+	return []cli.Flag{settingsFlag(&f.settings), jsonFlag(&f.json)}
 }
 
 func (c *call) installCommand() *node {
+	var f changeFlags
 	return &node{
 		Command: cli.Command{
 			Name: "install", Aliases: []string{"add"}, Usage: "write a bundle's script and bind it in settings.json",
-			Flags: append(changeFlags(), switchFlag("allow-unknown-event", "bind an event that only a newer Claude Code knows", nil)), Action: c.install,
+			Flags:  append(f.flags(), switchFlag("allow-unknown-event", "bind an event that only a newer Claude Code knows", &f.allowUnknownEvent)),
+			Action: func(ctx *cli.Context) error { return c.install(ctx.Context, ctx.Args().First(), f) },
 		},
 		args: "BUNDLE",
 		about: "BUNDLE is activity-marker, or the path of a directory with a hook.json. It prints the diff.\n" +
@@ -40,10 +59,11 @@ func (c *call) installCommand() *node {
 }
 
 func (c *call) uninstallCommand() *node {
+	var f changeFlags
 	return &node{
 		Command: cli.Command{
 			Name: "uninstall", Aliases: []string{"remove"}, Usage: "take a bundle's entries out of settings.json",
-			Flags: changeFlags(), Action: c.uninstall,
+			Flags: f.flags(), Action: func(ctx *cli.Context) error { return c.uninstall(ctx.Context, ctx.Args().First(), f) },
 		},
 		args:    "BUNDLE",
 		example: "swarph hooks uninstall activity-marker",
@@ -51,17 +71,18 @@ func (c *call) uninstallCommand() *node {
 }
 
 func (c *call) listCommand() *node {
+	var f reportFlags
 	return &node{
 		Command: cli.Command{
 			Name: "list", Usage: "show each bundle as installed, partly installed, outdated or available",
-			Flags: []cli.Flag{settingsFlag(), jsonFlag(nil)}, Action: c.listBundles,
+			Flags: f.flags(), Action: func(*cli.Context) error { return c.listBundles(f) },
 		},
 		example: "swarph hooks list --json",
 	}
 }
 
-func (c *call) target(ctx *cli.Context) (installer.Target, error) {
-	settings, err := filepath.Abs(cmp.Or(ctx.String("settings"), claude.SettingsPath(c.env)))
+func (c *call) target(settings string) (installer.Target, error) {
+	settings, err := filepath.Abs(cmp.Or(settings, claude.SettingsPath(c.env)))
 	return installer.Target{Home: c.env.Home(), Settings: settings}, cmp.Or(c.needHome(), err)
 }
 
@@ -78,9 +99,8 @@ func (c *call) known(target installer.Target) []bundles.Bundle {
 func isPath(arg string) bool { return strings.Contains(arg, "/") || arg == "." || arg == ".." }
 
 // chosenBundle is the one that the argument names, or that is in the directory it names.
-func (c *call) chosenBundle(ctx *cli.Context) (installer.Target, bundles.Bundle, error) {
-	arg := ctx.Args().First()
-	target, err := c.target(ctx)
+func (c *call) chosenBundle(arg, settings string) (installer.Target, bundles.Bundle, error) {
+	target, err := c.target(settings)
 	if err != nil {
 		return target, bundles.Bundle{}, err
 	}
@@ -102,14 +122,14 @@ func (c *call) chosenBundle(ctx *cli.Context) (installer.Target, bundles.Bundle,
 	return target, bundles.Bundle{}, failure{message.WithHint(fmt.Errorf("unknown bundle %q", arg), remedy), exitBadCall}
 }
 
-func (c *call) install(ctx *cli.Context) error {
-	target, bundle, err := c.chosenBundle(ctx)
+func (c *call) install(ctx context.Context, arg string, f changeFlags) error {
+	target, bundle, err := c.chosenBundle(arg, f.settings)
 	local := bundle.Name != bundles.ActivityMarkerName
 	switch {
 	case err != nil:
 	case !local:
 		_, err = c.lastingBinary()
-	case !ctx.Bool("allow-unknown-event"):
+	case !f.allowUnknownEvent:
 		err = bundle.CheckEvents()
 	}
 	if err != nil {
@@ -127,11 +147,11 @@ func (c *call) install(ctx *cli.Context) error {
 	if _, err := os.Stat(target.ScriptPath(bundle)); err == nil && local {
 		fmt.Fprint(c.stdout, message.Text(fmt.Sprintf("Every session will run %s:\n\n%s\n", bundle.ScriptName, bundle.Script)))
 	}
-	return c.apply(ctx, change, local, fmt.Sprintf("Installed %s. Running sessions pick it up within seconds.", bundle.Name))
+	return c.apply(ctx, f, change, local, fmt.Sprintf("Installed %s. Running sessions pick it up within seconds.", bundle.Name))
 }
 
-func (c *call) uninstall(ctx *cli.Context) error {
-	target, bundle, err := c.chosenBundle(ctx)
+func (c *call) uninstall(ctx context.Context, arg string, f changeFlags) error {
+	target, bundle, err := c.chosenBundle(arg, f.settings)
 	if err != nil {
 		return err
 	}
@@ -148,18 +168,18 @@ func (c *call) uninstall(ctx *cli.Context) error {
 		c.say("%s is not installed in %s; nothing to change.", bundle.Name, target.Settings)
 		return nil
 	}
-	return c.apply(ctx, change, false, fmt.Sprintf("Uninstalled %s. %s stays, for sessions that have yet to reload.", bundle.Name, target.ScriptPath(bundle)))
+	return c.apply(ctx, f, change, false, fmt.Sprintf("Uninstalled %s. %s stays, for sessions that have yet to reload.", bundle.Name, target.ScriptPath(bundle)))
 }
 
 // apply shows a change and makes it. Without a terminal the command itself is the
 // consent, unless the change needs a yes.
-func (c *call) apply(ctx *cli.Context, change installer.Change, needsYes bool, done string) error {
+func (c *call) apply(ctx context.Context, f changeFlags, change installer.Change, needsYes bool, done string) error {
 	fmt.Fprint(c.stdout, message.Text(change.Diff()))
 	switch {
-	case ctx.Bool("dry-run"):
+	case f.dryRun:
 		c.say("Dry run: nothing was written.")
 		return nil
-	case ctx.Bool("yes"):
+	case f.yes:
 	case isTerminal(c.stdin):
 		if err := c.confirm("This changes every running Claude Code session. Go ahead?"); err != nil {
 			return err
@@ -167,7 +187,7 @@ func (c *call) apply(ctx *cli.Context, change installer.Change, needsYes bool, d
 	case needsYes:
 		return message.WithHint(errors.New("a local bundle needs a yes; nothing was written"), "read the script above, then give --yes")
 	}
-	backups, err := change.Apply(ctx.Context)
+	backups, err := change.Apply(ctx)
 	for _, backup := range backups {
 		c.say("Backup: %s", backup)
 	}
@@ -177,8 +197,8 @@ func (c *call) apply(ctx *cli.Context, change installer.Change, needsYes bool, d
 	return err
 }
 
-func (c *call) listBundles(ctx *cli.Context) error {
-	target, err := c.target(ctx)
+func (c *call) listBundles(f reportFlags) error {
+	target, err := c.target(f.settings)
 	if err != nil {
 		return err
 	}
@@ -201,7 +221,7 @@ func (c *call) listBundles(ctx *cli.Context) error {
 		}
 		rows, table = append(rows, r), append(table, []string{r.Name, string(r.State), cmp.Or(r.Problem, r.Description)})
 	}
-	if ctx.Bool("json") {
+	if f.json {
 		return c.printJSON(map[string][]row{"bundles": rows})
 	}
 	_, err = fmt.Fprint(c.stdout, table)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/urfave/cli/v2"
@@ -11,24 +12,25 @@ import (
 )
 
 func (c *call) doctorCommand() *node {
+	var f reportFlags
 	return &node{
 		Command: cli.Command{
 			Name: "doctor", Usage: "check that the marker works, and say how to mend what does not",
-			Flags: []cli.Flag{settingsFlag(), jsonFlag(nil)}, Action: c.doctor,
+			Flags: f.flags(), Action: func(ctx *cli.Context) error { return c.doctor(ctx.Context, f) },
 		},
 		about:   "It fires the installed hook at a throwaway cell, and changes nothing of yours.\nExits 1 if anything is broken.",
 		example: "swarph doctor --json",
 	}
 }
 
-func (c *call) doctor(ctx *cli.Context) error {
+func (c *call) doctor(ctx context.Context, f reportFlags) error {
 	cells := c.newWatchdog()
-	target, targetErr := c.target(ctx)
+	target, targetErr := c.target(f.settings)
 	binary, binaryErr := c.binary()
 	if err := cmp.Or(targetErr, binaryErr, c.ready(cells)); err != nil {
 		return err
 	}
-	checks := doctor.Doctor{Target: target, Cells: cells, Service: c.serviceManager(), Binary: binary, Version: version}.Run(ctx.Context)
+	checks := doctor.Doctor{Target: target, Cells: cells, Service: c.serviceManager(), Binary: binary, Version: version}.Run(ctx)
 	code := exitOK
 	var table message.Table
 	for _, check := range checks {
@@ -39,7 +41,7 @@ func (c *call) doctor(ctx *cli.Context) error {
 			table = append(table, []string{"", "", "fix: " + check.Fix})
 		}
 	}
-	if ctx.Bool("json") {
+	if f.json {
 		return cmp.Or(c.printJSON(map[string][]doctor.Check{"checks": checks}), error(code))
 	}
 	_, err := fmt.Fprint(c.stdout, table)

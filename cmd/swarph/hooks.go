@@ -10,7 +10,13 @@ import (
 	"swarph/hooks"
 )
 
+type markerFlags struct {
+	cell optional
+	json bool
+}
+
 func (c *call) hooksCommand() *node {
+	var f markerFlags
 	return &node{
 		Command: cli.Command{Name: "hooks", Usage: "install the activity marker, and see where it is"},
 		example: "swarph hooks install activity-marker",
@@ -18,11 +24,9 @@ func (c *call) hooksCommand() *node {
 			c.installCommand(), c.uninstallCommand(), c.listCommand(),
 			{
 				Command: cli.Command{
-					Name: "marker-path", Usage: "print the path of a cell's marker", Action: c.markerPath,
-					Flags: []cli.Flag{
-						&cli.StringFlag{Name: "cell", Usage: "the cell with this `ROLE`, not this directory's"},
-						jsonFlag(nil),
-					},
+					Name: "marker-path", Usage: "print the path of a cell's marker",
+					Flags:  []cli.Flag{optionalFlag("cell", "the cell with this `ROLE`, not this directory's", &f.cell), jsonFlag(&f.json)},
+					Action: func(*cli.Context) error { return c.markerPath(f) },
 				},
 				about:   "Where the hook would touch nothing, it says why and exits 1.",
 				example: "swarph hooks marker-path --cell researcher --json",
@@ -55,15 +59,15 @@ func workDir() string {
 }
 
 // namedCell is the cell that --cell names, or else the current one.
-func (c *call) namedCell(ctx *cli.Context) (hooks.Cell, error) {
-	if !ctx.IsSet("cell") {
+func (c *call) namedCell(role optional) (hooks.Cell, error) {
+	if !role.given {
 		return c.currentCell()
 	}
-	return hooks.NewResolver(c.env).FromRole(cellyaml.Role(ctx.String("cell")), workDir())
+	return hooks.NewResolver(c.env).FromRole(cellyaml.Role(role.text), workDir())
 }
 
-func (c *call) markerPath(ctx *cli.Context) error {
-	cell, err := c.namedCell(ctx)
+func (c *call) markerPath(f markerFlags) error {
+	cell, err := c.namedCell(f.cell)
 	if err != nil {
 		return err
 	}
@@ -71,18 +75,14 @@ func (c *call) markerPath(ctx *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if !ctx.Bool("json") {
+	if !f.json {
 		c.say("%s", cell.Marker)
 		return nil
 	}
-	now := time.Now()
-	if err := hooks.ReadJournal(c.env, cell.Role, 64<<10, func(e hooks.Entry) bool {
-		if e.Time.After(last) {
-			last = e.Time
-		}
-		return false
-	}); err != nil {
+	if journalled, err := hooks.LastEntry(c.env, cell.Role); err != nil {
 		c.report(err)
+	} else if journalled.Time.After(last) {
+		last = journalled.Time
 	}
 	report := struct {
 		Path         string        `json:"path"`
@@ -92,7 +92,7 @@ func (c *call) markerPath(ctx *cli.Context) error {
 		Dir          string        `json:"dir"`
 		LastActivity *time.Time    `json:"last_activity"`
 		AgeSeconds   *int64        `json:"age_seconds"`
-	}{cell.Marker, cell.Role, cell.Source, cell.File, cell.Dir, nil, secondsSince(last, now)}
+	}{cell.Marker, cell.Role, cell.Source, cell.File, cell.Dir, nil, secondsSince(last, time.Now())}
 	if !last.IsZero() {
 		report.LastActivity = new(last.UTC())
 	}

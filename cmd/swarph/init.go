@@ -2,9 +2,7 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -16,10 +14,12 @@ import (
 )
 
 func (c *call) initCommand() *node {
+	var register bool
 	return &node{
 		Command: cli.Command{
-			Name: "init", Usage: "make this directory a cell", Action: c.initCell,
-			Flags: []cli.Flag{switchFlag("register", "write the file under ~/.config/swarph/cells, where \"watchdog --all\" finds it", nil)},
+			Name: "init", Usage: "make this directory a cell",
+			Action: func(ctx *cli.Context) error { return c.initCell(ctx.Args().First(), register) },
+			Flags:  []cli.Flag{switchFlag("register", "write the file under ~/.config/swarph/cells, where \"watchdog --all\" finds it", &register)},
 		},
 		args:    "[ROLE]",
 		about:   "Writes ./cell.yaml, and never overwrites. The role defaults to the directory's name.",
@@ -27,44 +27,30 @@ func (c *call) initCommand() *node {
 	}
 }
 
-func (c *call) initCell(ctx *cli.Context) error {
+func (c *call) initCell(name string, register bool) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
 	}
 	resolver := hooks.NewResolver(c.env)
-	here, hereErr := resolver.FromDir(dir)
-	real, _ := filepath.EvalSymlinks(dir)
-	isCell := hereErr == nil && here.File != "" && here.Dir == real
-
-	name := filepath.Base(dir)
-	if isCell {
-		name = string(here.Role)
-	}
-	role, err := cellyaml.ParseRole(cmp.Or(ctx.Args().First(), name))
+	role, err := cellyaml.ParseRole(cmp.Or(name, resolver.DefaultRole(dir)))
 	if err != nil {
 		return failure{message.WithHint(err, "name one: swarph init ROLE"), exitBadCall}
 	}
 	path := filepath.Join(dir, cellyaml.Name)
-	if ctx.Bool("register") {
+	if register {
 		if c.env.RegistryDir() == "" {
 			return c.needHome()
 		}
 		path = filepath.Join(c.env.RegistryDir(), string(role)+".yaml")
 	}
-	if _, err := os.Lstat(path); err != nil && isCell && here.Role != role {
-		return fmt.Errorf("this directory is already cell %s, by %s; nothing was written", here.Role, here.File)
-	}
-	other, otherErr := resolver.FromRole(role, "")
-
-	if err := cellyaml.Create(path, role, dir); errors.Is(err, fs.ErrExist) {
-		return message.WithHint(fmt.Errorf("%s already exists, and is unchanged", path), "edit it, or remove it first")
-	} else if err != nil {
+	sharedWith, err := resolver.Create(path, role, dir)
+	if err != nil {
 		return err
 	}
 	c.say("Wrote %s: this directory is cell %s.", path, role)
-	if otherErr == nil && other.File != "" && other.Dir != real {
-		c.report(message.WithHint(fmt.Errorf("warning: %s is also the role of %s", role, other.Dir),
+	if sharedWith != "" {
+		c.report(message.WithHint(fmt.Errorf("warning: %s is also the role of %s", role, sharedWith),
 			"two cells with one role keep each other's marker fresh; give this one another"))
 	}
 	return nil
