@@ -8,22 +8,30 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"swarph/internal/test/testenv"
 )
 
+const (
+	markerA  = "tmp/a-claude-active.txt"
+	journalA = "home/.swarph/activity/a.jsonl"
+)
+
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestScripts(t *testing.T) {
-	binary := testenv.Binary(t)
+	t.Parallel()
+	binary, raceOptions := testenv.Binary(t), testenv.New(t).Getenv("GORACE")
 	testscript.Run(t, testscript.Params{
 		Dir: testenv.Source("testdata/script"),
 		Setup: func(env *testscript.Env) error {
 			env.Vars = []string{
 				"WORK=" + env.WorkDir, "HOME=" + env.WorkDir + "/home", "TMPDIR=" + env.WorkDir + "/.tmp", "TMUX_TMPDIR=" + env.WorkDir + "/.tmp",
-				"PATH=" + filepath.Dir(binary) + ":" + testenv.SystemPath, "TESTDATA=" + testenv.Source("testdata"),
+				"PATH=" + filepath.Dir(binary) + ":" + testenv.SystemPath, "TESTDATA=" + testenv.Source("testdata"), "GORACE=" + raceOptions,
 			}
 			return nil
 		},
@@ -43,6 +51,7 @@ func TestScripts(t *testing.T) {
 }
 
 func TestEveryCommandHasHelpWithAnExampleThatParses(t *testing.T) {
+	t.Parallel()
 	m, root := testenv.New(t), (&call{}).root()
 	root.prepare("swarph")
 	var visit func(n *node)
@@ -63,4 +72,20 @@ func TestEveryCommandHasHelpWithAnExampleThatParses(t *testing.T) {
 		}
 	}
 	visit(root)
+}
+
+func TestTheHookGivesUpOnAHangAfterOneSecond(t *testing.T) {
+	m := testenv.New(t)
+	// The clock in here is simulated, and moves only when everything waits.
+	synctest.Test(t, func(t *testing.T) {
+		mended, start := make(chan struct{}), time.Now()
+		defer close(mended)
+		touchActivity(func(name string) string {
+			<-mended
+			return map[string]string{"CLAUDE_PROJECT_DIR": m.Path("gone")}[name]
+		}, nil)
+		if waited := time.Since(start); waited != time.Second {
+			t.Errorf("it waited %v", waited)
+		}
+	})
 }

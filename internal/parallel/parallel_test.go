@@ -1,6 +1,8 @@
 package parallel
 
 import (
+	"bytes"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -25,5 +27,15 @@ func TestPanicReachesTheCaller(t *testing.T) {
 			t.Fatalf("recovered %v", p)
 		}
 	}()
-	Map(make([]int, 8), 4, func(int) int { panic("boom") })
+	// Each worker holds one item, and only the one on another goroutine panics.
+	var together sync.WaitGroup
+	together.Add(2)
+	Map(make([]int, 2), 2, func(int) int {
+		together.Done()
+		together.Wait()
+		if !bytes.Contains(debug.Stack(), []byte("testing.tRunner")) {
+			panic("boom")
+		}
+		return 0
+	})
 }

@@ -38,6 +38,9 @@ func New(t testing.TB) *Machine {
 	m := &Machine{T: t, Root: root}
 	m.Home, m.Temp = m.Mkdir("home"), m.Mkdir("tmp")
 	m.Env = []string{"HOME=" + m.Home, "TMPDIR=" + m.Temp, "TMUX_TMPDIR=" + m.Temp, "PATH=" + SystemPath}
+	if race {
+		m.failOnRace()
+	}
 	return m
 }
 

@@ -1,4 +1,4 @@
-package main
+package metrics_test
 
 import (
 	"regexp"
@@ -9,6 +9,8 @@ import (
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestPromtoolAcceptsTheMetricsAndTheAlertRules(t *testing.T) {
 	promtool := testenv.Need(t, "promtool")

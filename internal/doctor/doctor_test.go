@@ -1,4 +1,4 @@
-package main
+package doctor
 
 import (
 	"os"
@@ -13,6 +13,10 @@ import (
 	"swarph/internal/test/testenv"
 )
 
+func TestMain(m *testing.M) { testenv.Main(m) }
+
+const settingsFile = "home/.claude/settings.json"
+
 // healthy is a machine on which every check is ok. Its PATH holds only a script
 // that gives a client's version.
 func healthy(t *testing.T) *testenv.Machine {
@@ -20,7 +24,7 @@ func healthy(t *testing.T) *testenv.Machine {
 	m = m.With("PATH=" + m.Mkdir("bin"))
 	m.Script("bin/claude", "echo '2.1.358 (Claude Code)'")
 	testenv.Must(t, os.Symlink(testenv.Binary(t), m.Path("swarph")))
-	m.Output(".", m.Path("swarph"), installArgs...)
+	m.Output(".", m.Path("swarph"), "hooks", "install", "activity-marker")
 	m.Output(m.Mkdir("a"), m.Path("swarph"), "init", "--register")
 	m.Output("a", m.Path("swarph"), "hooks", "touch-activity")
 	m.Output("a", m.Path("swarph"), "watchdog", "--check")
@@ -79,7 +83,7 @@ func TestDoctor(t *testing.T) {
 		"a hook error":             {sh("SWARPH_CELL=a ./swarph hooks touch-activity"), "hook-errors=warning", "belongs to"},
 		"a shared fallback role":   {sh("mkdir x y; cd x; ../swarph hooks touch-activity; cd ../y; for i in $(seq 40); do ../swarph hooks touch-activity; done"), "shared-roles=warning", "role lab"},
 		"another TMPDIR":           {sh("cd a; TMPDIR=$HOME/t ../swarph hooks touch-activity"), "marker-paths=warning", "home/t/a-claude-active.txt"},
-		"a marker that is a link":  {sh("ln -sf ../swarph " + markerA), "marker-paths=broken", "symbolic link"},
+		"a marker that is a link":  {sh("ln -sf ../swarph tmp/a-claude-active.txt"), "marker-paths=broken", "symbolic link"},
 		"no watchdog":              {sh("rm -r home/.swarph/watchdog"), "watchdog=warning", "never"},
 		"a stopped watchdog":       {write(standin.Record, `{"v":1,"checked":"2020-01-01T00:00:00Z"}`), "watchdog=warning", "it last ran"},
 	} {

@@ -1,4 +1,4 @@
-package main
+package hooks
 
 import (
 	"encoding/json"
@@ -55,6 +55,7 @@ func TestTheHookTouchesWhateverItIsGiven(t *testing.T) {
 		"full disk": func(_ *testing.T, cmd *exec.Cmd) { throughShell(cmd, "ulimit -f 0") },
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			m, cmd := hookInCell(t)
 			prepare(t, cmd)
 			testenv.MustBeSilent(t, cmd)
@@ -88,6 +89,7 @@ func TestTheHookRecordsWhyItTouchedNothing(t *testing.T) {
 		}, "no working directory"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			m, cmd := hookInCell(t)
 			testenv.Must(t, os.Chtimes(m.Write("victim", "precious"), longAgo, longAgo))
 			testenv.Must(t, tc.prepare(m, cmd))
@@ -102,24 +104,6 @@ func TestTheHookRecordsWhyItTouchedNothing(t *testing.T) {
 				t.Errorf("the link was followed: %v", err)
 			}
 		})
-	}
-}
-
-func TestTheHookGivesUpOnAHang(t *testing.T) {
-	stuck := make(chan struct{})
-	defer close(stuck)
-	m, returned := testenv.New(t), make(chan struct{})
-	go func() {
-		touchActivity(func(name string) string {
-			<-stuck
-			return map[string]string{"CLAUDE_PROJECT_DIR": m.Path("gone")}[name]
-		}, nil)
-		close(returned)
-	}()
-	select {
-	case <-returned:
-	case <-time.After(time.Minute):
-		t.Error("still waiting")
 	}
 }
 
