@@ -17,101 +17,79 @@ import (
 	"swarph/internal/metrics"
 )
 
-func (c *call) censusCommand() *node {
+func (f *fleetCall) censusCommand() *node {
+	var offline bool
+	var as format
+	take := func(ctx *cli.Context, m *fleet.Monitor) error {
+		if err := as.check(); err != nil {
+			return err
+		}
+		m.Offline = offline
+		census, err := m.Census(ctx.Context)
+		switch view := (censusView{census, m.Config, f}); {
+		case err != nil:
+			return err
+		case len(census.Lanes)+census.Total == 0:
+			return fmt.Errorf("no lane is registered in %s, and none has a heartbeat file there", m.Config.Root)
+		case as.prometheus:
+			// Exit 1 would stop a collector's "&& mv" just when there is something to alert on.
+			_, err = fmt.Fprint(f.stdout, metrics.Lanes(census, m.Config.Root))
+			return err
+		case as.json:
+			err = f.printJSON(view.json())
+		default:
+			_, err = fmt.Fprint(f.stdout, view)
+		}
+		return cmp.Or(err, lookIf(census.NeedsReading()))
+	}
 	return &node{
-		Command: c.onRun("census", "class every lane, from its heartbeats and what it produces", c.census,
-			staleFlag(), switchFlag("offline", "skip the remote and the forge, which then count as unread", nil), jsonFlag(nil), (&format{}).flags()[1], deadlineFlag()),
+		Command: f.onRun("census", "class every lane, from its heartbeats and what it produces", take, append(as.flags(),
+			f.staleFlag(), switchFlag("offline", "skip the remote and the forge, which then count as unread", &offline), f.deadlineFlag())...),
 		about:   "Exit 1 means that there is something to read, not something to replace.\nWith --prometheus, the metrics say so and the exit is 0.",
 		example: "swarph fleet census --stale 40",
 	}
 }
 
-func (c *call) census(ctx *cli.Context, m *fleet.Monitor) error {
-	if err := (&format{ctx.Bool("json"), ctx.Bool("prometheus")}).check(); err != nil {
-		return err
-	}
-	census, err := m.Census(ctx.Context)
-	if err != nil {
-		return err
-	}
-	if len(census.Lanes)+census.Total == 0 {
-		return fmt.Errorf("no lane is registered in %s, and none has a heartbeat file there", m.Config.Root)
-	}
-	if ctx.Bool("prometheus") {
-		// Exit 1 would stop a collector's "&& mv" just when there is something to alert on.
-		_, err := fmt.Fprint(c.stdout, metrics.Lanes(census, m.Config.Root))
-		return err
-	}
-	view := censusView{Census: census, config: m.Config}
-	for _, flag := range []string{"config", "log-root"} {
-		if ctx.IsSet(flag) {
-			view.flags = append(view.flags, "--"+flag, ctx.String(flag))
-		}
-	}
-	if ctx.IsSet("stale") {
-		view.stale = " --stale " + ctx.String("stale")
-	}
-	if ctx.Bool("json") {
-		err = c.printJSON(view.json())
-	} else {
-		_, err = fmt.Fprint(c.stdout, view)
-	}
-	code := exitOK
-	for _, lane := range census.Lanes {
-		if lane.Class.NeedsReading() {
-			code = exitLook
-		}
-	}
-	if census.Read < census.Total {
-		code = exitLook
-	}
-	return cmp.Or(err, error(code))
-}
-
-// censusView is a census and what its suggested commands need in order to run as printed.
+// censusView is a census, and the call whose flags its suggested commands repeat.
 type censusView struct {
 	*fleet.Census
 	config rundir.Config
-	flags  []string
-	stale  string
+	call   *fleetCall
 }
 
 func (v censusView) command(verb string, lane *fleet.Lane) string {
-	return command.Join(append([]string{"swarph", "fleet", verb, string(lane.Name)}, v.flags...)...)
+	line := command.Join("swarph", "fleet", verb, string(lane.Name))
+	repeat := func(name string, flag optional) {
+		if flag.given {
+			line += " " + command.Join(name, flag.text)
+		}
+	}
+	repeat("--config", v.call.config)
+	if repeat("--log-root", v.call.logRoot); verb == "replace" {
+		repeat("--stale", v.call.stale)
+	}
+	return line
 }
 
-// next is what to do about a lane, as lines for a shell.
-func (v censusView) next(lane *fleet.Lane) (steps []string) {
-	switch lane.Class {
-	case fleet.Hung:
-		how := " --stopped  # once you have stopped its session"
-		if lane.Cell != nil {
-			how = " --stop"
-		}
-		return []string{v.command("replace", lane) + v.stale + " --session NEW-SESSION" + how}
-	case fleet.Unblocked:
-		return []string{v.command("blockers", lane) + "  # all have cleared; tell it"}
-	case fleet.Moving:
-		return []string{"# it is working: remind it to heartbeat, and do not replace it"}
-	case fleet.Malformed:
-		steps = []string{command.Join("swarph", "fleet", "validate", lane.File)}
-	case fleet.NoHeartbeat:
-		steps = []string{"# look at its session, which has written no heartbeat: " + string(cmp.Or(lane.Row.Session, "not registered"))}
-	case fleet.HungCandidate, fleet.WaitingStale:
-	default:
-		return nil
+// next spells a lane's next steps as lines for a shell.
+func (v censusView) next(lane *fleet.Lane) (lines []string) {
+	stop, send := " --stopped  # once you have stopped its session", ` --sent  # once you have sent it "heartbeat now"; or use --via`
+	if lane.Cell != nil {
+		stop, send = " --stop", ""
 	}
-	switch due := lane.PingDue(v.config); {
-	case !lane.Stale || lane.Moved() || lane.State == heartbeat.Standby || lane.State == heartbeat.Blocked:
-		return steps
-	case lane.Ping.Time.IsZero() && lane.Cell != nil:
-		return append(steps, v.command("ping", lane))
-	case lane.Ping.Time.IsZero():
-		return append(steps, v.command("ping", lane)+` --sent  # once you have sent it "heartbeat now"; or use --via`)
-	case v.Time.Before(due):
-		return append(steps, "# pinged; take the census again after "+heartbeat.Stamp(due))
+	for _, step := range lane.Next {
+		lines = append(lines, map[fleet.Step]string{
+			fleet.ReplaceIt:        v.command("replace", lane) + " --session NEW-SESSION" + stop,
+			fleet.TellItCleared:    v.command("blockers", lane) + "  # all have cleared; tell it",
+			fleet.RemindIt:         "# it is working: remind it to heartbeat, and do not replace it",
+			fleet.MendItsLine:      command.Join("swarph", "fleet", "validate", lane.File),
+			fleet.LookAtItsSession: "# look at its session, which has written no heartbeat: " + string(cmp.Or(lane.Row.Session, "not registered")),
+			fleet.PingIt:           v.command("ping", lane) + send,
+			fleet.AwaitItsAnswer:   "# pinged; take the census again after " + heartbeat.Stamp(lane.AnswerDue(v.config)),
+			fleet.MendWhatIsUnread: "# the ping is unanswered, but it cannot be ruled HUNG while something is unread",
+		}[step])
 	}
-	return append(steps, "# the ping is unanswered, but it cannot be ruled HUNG while something is unread")
+	return lines
 }
 
 // details are the lines under a lane's row.

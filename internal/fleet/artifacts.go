@@ -14,17 +14,8 @@ import (
 	"swarph/internal/watchdog"
 )
 
-// Kind is a kind of artifact.
+// Kind is a kind of artifact. readArtifacts lists them.
 type Kind string
-
-// The kinds, in the order in which they are read.
-const (
-	CellArtifact     Kind = "cell"
-	BranchArtifact   Kind = "branch"
-	PullsArtifact    Kind = "pull-requests"
-	WorktreeArtifact Kind = "worktree"
-	ReportArtifact   Kind = "report"
-)
 
 // Result is what a read showed.
 type Result string
@@ -52,9 +43,9 @@ func unread(err error) Artifact { return Artifact{Result: Unread, Detail: err.Er
 
 func absent(why string) Artifact { return Artifact{Result: Absent, Detail: why} }
 
-// saw folds one dated thing into a read, which keeps the newest. A time in the
+// keepNewest folds one dated thing into a read. A time in the
 // future is no movement, but neither does it show that there was none.
-func (p *probes) saw(a *Artifact, what string, at time.Time) {
+func (p *probes) keepNewest(a *Artifact, what string, at time.Time) {
 	switch age := p.now.Sub(at); {
 	case age < -heartbeat.MaxSkew && a.Result != Moved:
 		*a = Artifact{Result: Unread, Detail: what + " is dated in the future, " + heartbeat.Stamp(at), Time: a.Time}
@@ -72,8 +63,7 @@ func (p *probes) readArtifacts(ctx context.Context, lane *Lane) (reads []Artifac
 		kind Kind
 		read func(context.Context, *Lane) Artifact
 	}{
-		{CellArtifact, p.readCell}, {BranchArtifact, p.readBranch}, {PullsArtifact, p.readPulls},
-		{WorktreeArtifact, p.readWorktree}, {ReportArtifact, p.readReport},
+		{"cell", p.readCell}, {"branch", p.readBranch}, {"pull-requests", p.readPulls}, {"worktree", p.readWorktree}, {"report", p.readReport},
 	} {
 		a := step.read(ctx, lane)
 		a.Kind = step.kind
@@ -128,7 +118,7 @@ func (p *probes) readBranch(ctx context.Context, lane *Lane) (a Artifact) {
 	if !found {
 		return unread(cmp.Or(err, fmt.Errorf("commit %s could not be fetched", hash)))
 	}
-	p.saw(&a, fmt.Sprintf("%s is at %.12s", branch, hash), commit.Time)
+	p.keepNewest(&a, fmt.Sprintf("%s is at %.12s", branch, hash), commit.Time)
 	return a
 }
 
@@ -145,7 +135,7 @@ func (p *probes) readPulls(ctx context.Context, lane *Lane) Artifact {
 	}
 	a := absent("none is open from " + lane.Assignment.Branch)
 	for _, pull := range pulls {
-		p.saw(&a, fmt.Sprintf("#%d was updated", pull.Number), pull.Updated)
+		p.keepNewest(&a, fmt.Sprintf("#%d was updated", pull.Number), pull.Updated)
 	}
 	return a
 }
@@ -168,11 +158,11 @@ func (p *probes) readWorktree(ctx context.Context, lane *Lane) Artifact {
 	}
 	a := Artifact{Result: Still, Detail: dir + " has no commit and no change"}
 	lane.worktreeState = fmt.Sprint(tree.Head.Hash, " ", p.git().ReflogSize(ctx, dir))
-	p.saw(&a, fmt.Sprintf("commit %.12s in %s", tree.Head.Hash, dir), tree.Head.Time)
+	p.keepNewest(&a, fmt.Sprintf("commit %.12s in %s", tree.Head.Hash, dir), tree.Head.Time)
 	for _, change := range tree.Changes {
 		// A run directory inside the worktree changes with every other lane's heartbeat.
 		if !p.Config.Root.Holds(change.Path) {
-			p.saw(&a, "uncommitted "+change.Path, change.Time)
+			p.keepNewest(&a, "uncommitted "+change.Path, change.Time)
 		}
 	}
 	return a
@@ -184,7 +174,7 @@ func (p *probes) readReport(_ context.Context, lane *Lane) Artifact {
 	for from := lane.Lane; from != nil; from = from.Predecessor {
 		info, err := os.Stat(p.Config.Root.Report(from.Name))
 		if err == nil {
-			p.saw(&a, "reports/"+info.Name()+" was written", info.ModTime())
+			p.keepNewest(&a, "reports/"+info.Name()+" was written", info.ModTime())
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return unread(err)
 		}

@@ -43,6 +43,9 @@ type Blocker struct {
 	Detail    string `json:"detail"`
 }
 
+// Cleared reports whether the wait for it is over.
+func (b Blocker) Cleared() bool { return b.Status == Cleared }
+
 // referencePattern matches the URL of an issue or a pull request; any other URL,
 // so that its fragment is passed over; or a number with what stands before it.
 const referencePattern = `https?://([^/\s]+)/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)(?:[/?#][^\s,;)]*)?|https?://[^\s,;)]+|&#\d+;|((?:\w[\w.-]*/)?\w[\w.-]*)?#(\d+)\b`

@@ -33,25 +33,25 @@ type Census struct {
 	Notes []string
 
 	roster  *rundir.Roster
-	rulings []rundir.Ruling
+	rulings map[rundir.Name]rundir.Ruling
+}
+
+// NeedsReading reports whether there is something for the operator to read.
+func (c *Census) NeedsReading() bool {
+	return c.Read < c.Total || slices.ContainsFunc(c.Lanes, func(l *Lane) bool {
+		return slices.Contains([]Class{Hung, Malformed, NoHeartbeat, Unblocked, WaitingStale, HungCandidate}, l.Class)
+	})
 }
 
 // Census reads every lane.
 func (m *Monitor) Census(ctx context.Context) (*Census, error) {
-	c, err := m.readRecord()
+	c, err := m.readRun()
 	if err != nil {
 		return nil, err
 	}
-	var live, stale []*Lane
-	for _, lane := range c.Lanes {
-		if lane.Retired == "" {
-			if live = append(live, lane); lane.Stale {
-				stale = append(stale, lane)
-			}
-		}
-	}
-	p := m.newProbes(ctx, c.Time, stale)
-	c.Notes = append(c.Notes, p.unassigned(ctx, c.roster)...)
+	live := c.where(func(l *Lane) bool { return l.Retired == "" })
+	p := m.newProbes(ctx, c.Time, c.where(func(l *Lane) bool { return l.Retired == "" && l.Stale }))
+	c.Notes = append(c.Notes, p.noteUnassigned(ctx, c.roster)...)
 	parallel.Map(live, probeWorkers, func(lane *Lane) *Lane {
 		if lane.Stale {
 			lane.Artifacts = p.readArtifacts(ctx, lane)
@@ -59,23 +59,24 @@ func (m *Monitor) Census(ctx context.Context) (*Census, error) {
 		lane.Blockers = p.readBlockers(ctx, lane, "")
 		return lane
 	})
-	return c, m.settle(c)
+	return c, m.classifyAll(c)
 }
 
-// settle drops the pings that have been answered, and classes each lane.
-func (m *Monitor) settle(c *Census) error {
+// classifyAll drops the pings that have been answered, and classes each lane.
+func (m *Monitor) classifyAll(c *Census) error {
 	pings, err := m.Config.Root.Latest(rundir.Pinged)
 	for _, lane := range c.Lanes {
 		if ping, sent := pings[lane.Name]; sent && !lane.answers(ping) {
 			lane.Ping = ping
 		}
 		lane.Class = lane.classify(m.Config, c.Time)
+		lane.Next = lane.nextSteps(m.Config, c.Time)
 	}
 	return err
 }
 
-// readRecord reads the run directory, and nothing outside it.
-func (m *Monitor) readRecord() (*Census, error) {
+// readRun reads the run directory, and nothing outside it.
+func (m *Monitor) readRun() (*Census, error) {
 	roster, rosterErr := rundir.ReadRoster(m.Config)
 	rulings, err := m.Config.Root.Rulings()
 	if err := errors.Join(rosterErr, err); err != nil {
@@ -95,25 +96,19 @@ func (m *Monitor) readRecord() (*Census, error) {
 				lane.Beats, lane.File, lane.SharedSince = first, m.Config.Root.Heartbeat(lane.First().Name), lane.Row.Time
 			}
 		}
-		lane.date()
+		lane.findSince()
 		lane.Stale = !lane.Since.IsZero() && c.Time.Sub(lane.Since) > m.Config.Stale
 		return lane
 	})
-	for _, lane := range c.Lanes {
-		if lane.Retired == "" {
-			c.Total++
-			if lane.Unread == nil {
-				c.Read++
-			}
-		}
-	}
+	c.Total += len(c.where(func(l *Lane) bool { return l.Retired == "" }))
+	c.Read = len(c.where(func(l *Lane) bool { return l.Retired == "" && l.Unread == nil }))
 	c.noteContradictions()
 	return c, nil
 }
 
-// readLane is readRecord for a command that is about one lane.
+// readLane is readRun for a command that is about one lane.
 func (m *Monitor) readLane(name string) (*Census, *Lane, error) {
-	c, err := m.readRecord()
+	c, err := m.readRun()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -121,9 +116,9 @@ func (m *Monitor) readLane(name string) (*Census, *Lane, error) {
 	return c, lane, err
 }
 
-// date finds what a lane ages from: its own last heartbeat, else its registry row,
+// findSince finds what a lane ages from: its own last heartbeat, else its registry row,
 // else its file.
-func (l *Lane) date() {
+func (l *Lane) findSince() {
 	if l.Beats.Version.Modified.Before(l.SharedSince) {
 		l.Beats.BadLine = 0 // It was the predecessor's.
 	}
@@ -135,6 +130,10 @@ func (l *Lane) date() {
 	default:
 		l.Since = l.Beats.Version.Modified
 	}
+}
+
+func (c *Census) where(fits func(*Lane) bool) []*Lane {
+	return slices.DeleteFunc(slices.Clone(c.Lanes), func(l *Lane) bool { return !fits(l) })
 }
 
 func (c *Census) note(format string, args ...any) {
@@ -152,18 +151,18 @@ func (c *Census) noteContradictions() {
 		if lane.Predecessor == nil {
 			continue
 		}
-		row := lane.Succession()
+		row := lane.Succession
 		for _, old := range c.Lanes {
 			wrote := old.File != lane.File && old.Beats.Last.Time.After(lane.Row.Time)
 			if old.Lane == lane.Predecessor && !lane.Row.Time.IsZero() && (wrote || old.Row.Line > lane.Row.Line) {
 				c.note("%s is retired, but has written since %s succeeded it, so there may be two writers: %s; %s", old.Name, lane.Name, old.Row.Source, old.Beats.Text)
 			}
 		}
-		if ruling := c.lastRuling(lane.Predecessor.Name); !row.Time.IsZero() && row.Time.Before(ruling.Time) {
+		if ruling := c.rulings[lane.Predecessor.Name]; !row.Time.IsZero() && row.Time.Before(ruling.Time) {
 			c.note("%s's row is older than the ruling of %s that made it: %s; %s", lane.Name, heartbeat.Stamp(ruling.Time), row.Source, ruling.Source)
 		}
 	}
-	held := holders(c.roster)
+	held := branchHolders(c.roster)
 	for _, branch := range slices.Sorted(maps.Keys(held)) {
 		for i, lane := range held[branch] {
 			if j := slices.IndexFunc(held[branch][:i], func(other *rundir.Lane) bool { return sameRepo(lane, other) }); j >= 0 {
@@ -172,15 +171,6 @@ func (c *Census) noteContradictions() {
 			}
 		}
 	}
-}
-
-func (c *Census) lastRuling(lane rundir.Name) (last rundir.Ruling) {
-	for _, ruling := range c.rulings {
-		if ruling.Lane == lane {
-			last = ruling
-		}
-	}
-	return last
 }
 
 func (c *Census) lane(name string) (*Lane, error) {

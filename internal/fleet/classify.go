@@ -37,11 +37,6 @@ func Classes() []Class {
 	return []Class{Retired, Hung, Malformed, NoHeartbeat, Standby, Unblocked, Blocked, Waiting, Active, BlockedByDesign, Moving, WaitingStale, HungCandidate}
 }
 
-// NeedsReading reports whether the class is something for the operator to read.
-func (c Class) NeedsReading() bool {
-	return slices.Contains([]Class{Hung, Malformed, NoHeartbeat, Unblocked, WaitingStale, HungCandidate}, c)
-}
-
 // longCallLimit is how long a declared long call excuses a silence.
 const longCallLimit = 6 * time.Hour
 
@@ -64,6 +59,7 @@ type Lane struct {
 	// Ping is the ping that is still unanswered, if it has a Time.
 	Ping  rundir.Event
 	Class Class
+	Next  []Step
 
 	// These say how its branch and its worktree stand, if they were read.
 	remoteHead, worktreeState string
@@ -71,11 +67,11 @@ type Lane struct {
 
 // classify is the table of classes: the first row that fits. It reads nothing.
 func (l *Lane) classify(config rundir.Config, now time.Time) Class {
-	allCleared := len(l.Blockers) > 0 && !slices.ContainsFunc(l.Blockers, func(b Blocker) bool { return b.Status != Cleared })
+	allCleared := len(l.Blockers) > 0 && !slices.ContainsFunc(l.Blockers, func(b Blocker) bool { return !b.Cleared() })
 	switch {
 	case l.Retired != "":
 		return Retired
-	case len(l.notHung(config, now)) == 0:
+	case len(l.missingForHung(config, now)) == 0:
 		return Hung
 	case l.Beats.BadLine != 0:
 		return Malformed
@@ -93,7 +89,7 @@ func (l *Lane) classify(config rundir.Config, now time.Time) Class {
 		return Active
 	case l.inLongCall(now):
 		return BlockedByDesign
-	case l.Moved():
+	case l.moved():
 		return Moving
 	case l.State == heartbeat.Waiting:
 		return WaitingStale
@@ -101,8 +97,8 @@ func (l *Lane) classify(config rundir.Config, now time.Time) Class {
 	return HungCandidate
 }
 
-// notHung lists the evidence that is missing for a lane to be HUNG.
-func (l *Lane) notHung(config rundir.Config, now time.Time) (missing []string) {
+// missingForHung lists the evidence that is missing for a lane to be HUNG.
+func (l *Lane) missingForHung(config rundir.Config, now time.Time) (missing []string) {
 	switch {
 	case l.Retired != "":
 		return []string{"it is retired: " + l.Retired}
@@ -122,15 +118,15 @@ func (l *Lane) notHung(config rundir.Config, now time.Time) (missing []string) {
 	}
 	if l.Ping.Time.IsZero() {
 		missing = append(missing, "no ping is unanswered")
-	} else if left := l.PingDue(config).Sub(now); left > 0 {
+	} else if left := l.AnswerDue(config).Sub(now); left > 0 {
 		missing = append(missing, fmt.Sprintf("the ping has gone unanswered for less than a cycle; %s is left", span.Format(left)))
 	}
 	return missing
 }
 
-// PingDue is when the ping will have gone unanswered for a cycle. Time during
+// AnswerDue is when the ping will have gone unanswered for a cycle. Time during
 // which the lane was allowed to be silent does not count.
-func (l *Lane) PingDue(config rundir.Config) time.Time {
+func (l *Lane) AnswerDue(config rundir.Config) time.Time {
 	allowed := config.Stale
 	if l.inLongCall(l.Since) {
 		allowed = max(allowed, longCallLimit)
@@ -144,8 +140,8 @@ func (l *Lane) inLongCall(now time.Time) bool {
 	return declared && now.Sub(l.Since) <= longCallLimit && (l.Cell == nil || l.Cell.State != watchdog.Dead)
 }
 
-// Moved reports whether an artifact moved inside the threshold.
-func (l *Lane) Moved() bool {
+// moved reports whether an artifact moved inside the threshold.
+func (l *Lane) moved() bool {
 	return slices.ContainsFunc(l.Artifacts, func(a Artifact) bool { return a.Result == Moved })
 }
 
@@ -156,4 +152,47 @@ func (l *Lane) answers(ping rundir.Event) bool {
 	differs := func(then, now string) bool { return then != "" && now != "" && then != now }
 	return !l.Beats.Version.Same(ping.File) || differs(ping.RemoteHead, l.remoteHead) || differs(ping.Worktree, l.worktreeState) ||
 		slices.ContainsFunc(l.Artifacts, func(a Artifact) bool { return !a.Time.Before(sent) })
+}
+
+// Step is something to do about a lane.
+type Step int
+
+// The steps.
+const (
+	ReplaceIt Step = iota
+	TellItCleared
+	RemindIt
+	MendItsLine
+	LookAtItsSession
+	PingIt
+	AwaitItsAnswer
+	MendWhatIsUnread
+)
+
+// nextSteps is what to do about a lane that has been classed. It reads nothing.
+func (l *Lane) nextSteps(config rundir.Config, now time.Time) (steps []Step) {
+	switch l.Class {
+	case Hung:
+		return []Step{ReplaceIt}
+	case Unblocked:
+		return []Step{TellItCleared}
+	case Moving:
+		return []Step{RemindIt}
+	case Malformed:
+		steps = []Step{MendItsLine}
+	case NoHeartbeat:
+		steps = []Step{LookAtItsSession}
+	case HungCandidate, WaitingStale:
+	default:
+		return nil
+	}
+	switch {
+	case !l.Stale || l.moved() || l.State == heartbeat.Standby || l.State == heartbeat.Blocked:
+		return steps
+	case l.Ping.Time.IsZero():
+		return append(steps, PingIt)
+	case now.Before(l.AnswerDue(config)):
+		return append(steps, AwaitItsAnswer)
+	}
+	return append(steps, MendWhatIsUnread)
 }

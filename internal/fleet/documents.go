@@ -30,7 +30,7 @@ func (d *document) section(title string) { d.WriteString("\n## " + title + "\n\n
 
 func ruledSuccessor(ruling rundir.Ruling) rundir.Name {
 	_, rest, _ := strings.Cut(ruling.Body, "\n"+successorLabel)
-	name, _ := rundir.ParseName(strings.TrimSpace(strings.SplitN(rest, "\n", 2)[0]))
+	name, _ := rundir.ParseName(strings.SplitN(rest, "\n", 2)[0])
 	return name
 }
 

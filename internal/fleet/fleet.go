@@ -6,6 +6,7 @@
 package fleet
 
 import (
+	"fmt"
 	"time"
 
 	"swarph/internal/fleet/rundir"
@@ -30,9 +31,4 @@ type RefusalError struct{ error }
 
 func (r RefusalError) Unwrap() error { return r.error }
 
-func refuse(err error) error {
-	if err == nil {
-		return nil
-	}
-	return RefusalError{err}
-}
+func refuse(format string, args ...any) error { return RefusalError{fmt.Errorf(format, args...)} }

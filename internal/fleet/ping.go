@@ -32,14 +32,19 @@ func (m *Monitor) Ping(ctx context.Context, name string, by Delivery) (rundir.Ev
 		return rundir.Event{}, err
 	}
 	defer unlock()
-	lane, err := m.readForPing(ctx, name)
+	c, lane, err := m.readLane(name)
+	if err == nil {
+		// Stale or not, its artifacts show whether its last ping has been answered.
+		lane.Artifacts = m.newProbes(ctx, c.Time, []*Lane{lane}).readArtifacts(ctx, lane)
+		err = cmp.Or(lane.Unread, m.classifyAll(c))
+	}
 	switch {
 	case err != nil:
 		return rundir.Event{}, err
 	case lane.Retired != "":
-		return rundir.Event{}, refuse(fmt.Errorf("lane %s is retired: %s", name, lane.Retired))
+		return rundir.Event{}, refuse("lane %s is retired: %s", name, lane.Retired)
 	case !lane.Ping.Time.IsZero():
-		return rundir.Event{}, refuse(fmt.Errorf("lane %s was already pinged in this silence, at %s", name, heartbeat.Stamp(lane.Ping.Time)))
+		return rundir.Event{}, refuse("lane %s was already pinged in this silence, at %s", name, heartbeat.Stamp(lane.Ping.Time))
 	}
 
 	// All of this is from before the delivery, so the quickest answer still counts.
@@ -48,34 +53,24 @@ func (m *Monitor) Ping(ctx context.Context, name string, by Delivery) (rundir.Ev
 	case by.Sent:
 		ping.Via = "operator"
 	case by.Command != "":
-		ping.Via, err = "command", m.tell(ctx, by.Command, pingText, "SWARPH_LANE="+name, "SWARPH_SESSION="+string(lane.Row.Session))
+		ping.Via, err = "command", m.runDelivery(ctx, by.Command, lane, pingText)
 	case lane.Cell != nil:
 		ping.Via, err = "cell", m.Cells.Type(ctx, cellyaml.Role(name), pingText)
 	default:
 		err = message.WithHint(errors.New("it is not a cell on this machine"), fmt.Sprintf("give --via COMMAND, or send %q yourself and give --sent", pingText))
 	}
 	if err != nil {
-		return rundir.Event{}, refuse(fmt.Errorf("lane %s was not pinged: %w", name, err))
+		return rundir.Event{}, refuse("lane %s was not pinged: %w", name, err)
 	}
 	return ping, m.Config.Root.Record(ping)
 }
 
-// readForPing reads one lane's artifacts, stale or not, to see whether its last
-// ping has been answered.
-func (m *Monitor) readForPing(ctx context.Context, name string) (*Lane, error) {
-	c, lane, err := m.readLane(name)
-	if err != nil {
-		return nil, err
-	}
-	lane.Artifacts = m.newProbes(ctx, c.Time, []*Lane{lane}).readArtifacts(ctx, lane)
-	return lane, cmp.Or(lane.Unread, m.settle(c))
-}
-
-// tell runs one of the operator's commands, with the message on its stdin and in
+// runDelivery runs one of the operator's commands, with the message on its stdin and in
 // its environment.
-func (m *Monitor) tell(ctx context.Context, line, message string, variables ...string) error {
-	cmd := command.Shell(line, slices.Concat(m.Environ, variables, []string{"SWARPH_MESSAGE=" + message}), m.Deadline)
-	cmd.Stdin = message + "\n"
+func (m *Monitor) runDelivery(ctx context.Context, line string, lane *Lane, text string, variables ...string) error {
+	variables = append(variables, "SWARPH_LANE="+string(lane.Name), "SWARPH_SESSION="+string(lane.Row.Session), "SWARPH_MESSAGE="+text)
+	cmd := command.Shell(line, slices.Concat(m.Environ, variables), m.Deadline)
+	cmd.Stdin = text + "\n"
 	_, err := cmd.Output(ctx)
 	return err
 }

@@ -137,9 +137,9 @@ func (p *probes) pullsOf(ctx context.Context, lane *Lane) ([]forge.Pull, error) 
 	}), err
 }
 
-// unassigned lists each repository's branches and open pull requests in full, and
+// noteUnassigned lists each repository's branches and open pull requests in full, and
 // notes those that no assignment names.
-func (p *probes) unassigned(ctx context.Context, roster *rundir.Roster) []string {
+func (p *probes) noteUnassigned(ctx context.Context, roster *rundir.Roster) []string {
 	if p.Offline {
 		return nil
 	}

@@ -19,8 +19,8 @@ import (
 	"swarph/internal/watchdog"
 )
 
-// Request is the operator's order to replace a lane.
-type Request struct {
+// ReplaceRequest is the operator's order to replace a lane.
+type ReplaceRequest struct {
 	Lane    string
 	Session rundir.Session
 	// Stop allows the lane's live cell to be stopped. Stopped is the operator's
@@ -41,9 +41,9 @@ type Replacement struct {
 // Replace gives a HUNG lane a successor. The ruling is written first and names the
 // successor, and each later step is skipped if it is there already, so a run that
 // was interrupted is completed by the next, with no second successor.
-func (m *Monitor) Replace(ctx context.Context, req Request) (done Replacement, err error) {
+func (m *Monitor) Replace(ctx context.Context, req ReplaceRequest) (done Replacement, err error) {
 	if _, err := rundir.SuccessorRow(time.Now(), "lane", "lane", req.Session).Format(); err != nil {
-		return done, refuse(err)
+		return done, RefusalError{err}
 	}
 	unlock, err := m.Config.Root.Lock(ctx)
 	if err != nil {
@@ -58,16 +58,16 @@ func (m *Monitor) Replace(ctx context.Context, req Request) (done Replacement, e
 	if err != nil {
 		return done, err
 	}
-	ruling := c.lastRuling(lane.Name)
+	ruling := c.rulings[lane.Name]
 	done.Successor = ruledSuccessor(ruling)
 	switch successor := c.roster.Lanes[done.Successor]; {
 	case successor == nil:
-		err = m.rule(ctx, c, lane, req, &done)
-	case successor.Succession().Lane == "":
+		err = m.ruleHung(ctx, c, lane, req, &done)
+	case successor.Succession.Lane == "":
 		// The run was interrupted, and the successor has begun on its brief.
-		err = m.succeed(ctx, lane, ruling.Body, req, &done)
-	case successor.Succession().Session.Identity() != req.Session.Identity():
-		err = refuse(fmt.Errorf("lane %s has already been replaced by %s, at %s", lane.Name, done.Successor, successor.Row.Session))
+		err = m.writeSuccession(ctx, lane, ruling.Body, req, &done)
+	case successor.Succession.Session.Identity() != req.Session.Identity():
+		err = refuse("lane %s has already been replaced by %s, at %s", lane.Name, done.Successor, successor.Row.Session)
 	}
 	if err != nil {
 		return done, err
@@ -75,35 +75,35 @@ func (m *Monitor) Replace(ctx context.Context, req Request) (done Replacement, e
 	return done, m.announce(ctx, lane, req, &done)
 }
 
-// rule checks the evidence, has the lane stopped, and goes on to succeed.
-func (m *Monitor) rule(ctx context.Context, c *Census, lane *Lane, req Request, done *Replacement) error {
+// ruleHung checks the evidence, has the lane stopped, and writes the succession.
+func (m *Monitor) ruleHung(ctx context.Context, c *Census, lane *Lane, req ReplaceRequest, done *Replacement) error {
 	if lane.Class != Hung {
-		missing := strings.Join(lane.notHung(m.Config, c.Time), "; ")
-		return refuse(fmt.Errorf("lane %s is %s, not HUNG: %s", lane.Name, lane.Class, missing))
+		missing := strings.Join(lane.missingForHung(m.Config, c.Time), "; ")
+		return refuse("lane %s is %s, not HUNG: %s", lane.Name, lane.Class, missing)
 	}
 	for _, other := range c.Lanes {
 		// A bare title may be given to a new session, but an id is the old one's.
 		reusable := other.Retired != "" || other == lane && string(req.Session) == req.Session.Identity()
 		if !reusable && other.Row.Session.Identity() == req.Session.Identity() {
-			return refuse(fmt.Errorf("that session is lane %s; a successor needs one of its own: %s", other.Name, other.Row.Source))
+			return refuse("that session is lane %s; a successor needs one of its own: %s", other.Name, other.Row.Source)
 		}
 	}
 	if m.answeredMeanwhile(ctx, *lane) {
-		return refuse(fmt.Errorf("lane %s is no longer HUNG: it changed while the census was being taken", lane.Name))
+		return refuse("lane %s is no longer HUNG: it changed while the census was being taken", lane.Name)
 	}
 	stopped, err := m.ensureStopped(ctx, lane, req)
 	if err != nil {
-		return refuse(fmt.Errorf("lane %s must have stopped writing first: %w", lane.Name, err))
+		return refuse("lane %s must have stopped writing first: %w", lane.Name, err)
 	}
 
 	// A ruling on this very ping is an interrupted run's.
-	ruling := c.lastRuling(lane.Name).Body
+	ruling := c.rulings[lane.Name].Body
 	if done.Successor == "" || !strings.Contains(ruling, pingLine(lane)) {
 		done.Successor = c.roster.NextName(lane.Lane)
 		ruling = m.ruling(c, lane, done.Successor, stopped)
 		done.Ruling = rundir.RulingText(lane.Name, ruling)
 	}
-	return m.succeed(ctx, lane, ruling, req, done)
+	return m.writeSuccession(ctx, lane, ruling, req, done)
 }
 
 // answeredMeanwhile reads again what is on this machine, the heartbeat file last.
@@ -114,11 +114,11 @@ func (m *Monitor) answeredMeanwhile(ctx context.Context, lane Lane) bool {
 	if info, err := os.Stat(lane.File); err == nil {
 		lane.Beats.Version = heartbeat.Version{Size: info.Size(), Modified: info.ModTime()}
 	}
-	return lane.answers(lane.Ping) || len(lane.notHung(m.Config, time.Now())) > 0
+	return lane.answers(lane.Ping) || len(lane.missingForHung(m.Config, time.Now())) > 0
 }
 
-// succeed writes the ruling, the brief and the registry row, as far as they are missing.
-func (m *Monitor) succeed(ctx context.Context, lane *Lane, ruling string, req Request, done *Replacement) (err error) {
+// writeSuccession writes the ruling, the brief and the registry row, as far as they are missing.
+func (m *Monitor) writeSuccession(ctx context.Context, lane *Lane, ruling string, req ReplaceRequest, done *Replacement) (err error) {
 	root := m.Config.Root
 	if _, err := os.Stat(root.Brief(done.Successor)); err != nil {
 		done.Brief = m.brief(ctx, lane, done.Successor, ruling)
@@ -143,7 +143,7 @@ func (m *Monitor) succeed(ctx context.Context, lane *Lane, ruling string, req Re
 }
 
 // ensureStopped returns the evidence that the predecessor writes no more.
-func (m *Monitor) ensureStopped(ctx context.Context, lane *Lane, req Request) (string, error) {
+func (m *Monitor) ensureStopped(ctx context.Context, lane *Lane, req ReplaceRequest) (string, error) {
 	switch {
 	case lane.Cell == nil && req.Stopped:
 		return "the operator vouches for it (--stopped); it has no cell on this machine", nil
@@ -159,7 +159,7 @@ func (m *Monitor) ensureStopped(ctx context.Context, lane *Lane, req Request) (s
 	return "its cell is on hold, and " + evidence, err
 }
 
-func (m *Monitor) announce(ctx context.Context, lane *Lane, req Request, done *Replacement) error {
+func (m *Monitor) announce(ctx context.Context, lane *Lane, req ReplaceRequest, done *Replacement) error {
 	announced, err := m.Config.Root.Latest(rundir.Announced)
 	if _, already := announced[done.Successor]; already || err != nil {
 		return err
@@ -171,7 +171,7 @@ func (m *Monitor) announce(ctx context.Context, lane *Lane, req Request, done *R
 		return nil
 	}
 	if req.Announce != "" {
-		if err := m.tell(ctx, req.Announce, done.Announcement, "SWARPH_LANE="+string(lane.Name), "SWARPH_SESSION="+string(lane.Row.Session),
+		if err := m.runDelivery(ctx, req.Announce, lane, done.Announcement,
 			"SWARPH_SUCCESSOR="+string(done.Successor), "SWARPH_SUCCESSOR_SESSION="+string(req.Session), "SWARPH_BRIEF="+brief); err != nil {
 			return interrupted(fmt.Errorf("%s is registered, but --announce-cmd failed: %w", done.Successor, err))
 		}

@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -18,7 +17,7 @@ func (m *Monitor) Beat(name string, beat heartbeat.Beat) (*rundir.Lane, error) {
 	lane, nameErr := rundir.ParseName(name)
 	line, err := heartbeat.Format(beat)
 	if err := cmp.Or(nameErr, err); err != nil {
-		return nil, refuse(err)
+		return nil, RefusalError{err}
 	}
 	roster, err := rundir.ReadRoster(m.Config)
 	if err != nil {
@@ -35,7 +34,7 @@ func (m *Monitor) Register(name string, session rundir.Session, note string) (*r
 	_, rowErr := row.Format()
 	_, beatErr := heartbeat.Format(start)
 	if err := cmp.Or(nameErr, rowErr, beatErr); err != nil {
-		return nil, refuse(err)
+		return nil, RefusalError{err}
 	}
 	if err := m.Config.Root.Register(row); err != nil {
 		return nil, err
@@ -48,7 +47,7 @@ func (m *Monitor) Assign(ctx context.Context, name, issue, branch string) error 
 	lane, nameErr := rundir.ParseName(name)
 	number, issueErr := rundir.ParseIssue(issue)
 	if err := cmp.Or(nameErr, issueErr, rundir.CheckBranch(branch)); err != nil {
-		return refuse(err)
+		return RefusalError{err}
 	}
 	if err := os.MkdirAll(string(m.Config.Root), 0o777); err != nil {
 		return err
@@ -64,19 +63,19 @@ func (m *Monitor) Assign(ctx context.Context, name, issue, branch string) error 
 	}
 	own := roster.Lane(lane)
 	if own.Retired != "" {
-		return refuse(fmt.Errorf("lane %s is retired: %s", lane, own.Retired))
+		return refuse("lane %s is retired: %s", lane, own.Retired)
 	}
-	for _, other := range holders(roster)[branch] {
+	for _, other := range branchHolders(roster)[branch] {
 		if other.Name != lane && sameRepo(other, own) {
-			return refuse(fmt.Errorf("lane %s holds branch %s: %s", other.Name, branch, other.Assignment.Source))
+			return refuse("lane %s holds branch %s: %s", other.Name, branch, other.Assignment.Source)
 		}
 	}
 	return m.Config.Root.Assign(time.Now(), number, lane, branch)
 }
 
-// holders maps each branch to the live lanes that are assigned to it, counting
+// branchHolders maps each branch to the live lanes that are assigned to it, counting
 // those that have yet to register.
-func holders(roster *rundir.Roster) map[string][]*rundir.Lane {
+func branchHolders(roster *rundir.Roster) map[string][]*rundir.Lane {
 	lanes := roster.Sorted()
 	accounted := map[rundir.Name]bool{}
 	for _, lane := range lanes {

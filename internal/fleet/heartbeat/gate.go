@@ -8,25 +8,25 @@ import (
 	"swarph/internal/file"
 )
 
-// Rule is a rule of the gate, named by what breaks it.
+// Rule is a rule of the gate, spelt as what is wrong with a line that breaks it.
 type Rule string
 
 // The rules. A line that breaks only Spelling is still read as a heartbeat.
 const (
-	TooLong        Rule = "too-long"
-	NULBytes       Rule = "nul-bytes"
-	Misencoded     Rule = "misencoded"
-	LeadingPipe    Rule = "leading-pipe"
-	LiteralNewline Rule = "literal-newline"
-	Fused          Rule = "fused"
-	TooFewFields   Rule = "too-few-fields"
-	BadTime        Rule = "bad-time"
-	NoZone         Rule = "no-zone"
-	ImpossibleDate Rule = "impossible-date"
-	UnknownState   Rule = "unknown-state"
-	EmptyTask      Rule = "empty-task"
-	Future         Rule = "future"
-	Spelling       Rule = "spelling"
+	TooLong        Rule = "the line is longer than the limit of 1 MB"
+	NULBytes       Rule = "NUL bytes, as from a UTF-16 append to a UTF-8 file"
+	Misencoded     Rule = "UTF-8 was appended to a UTF-16 file"
+	LeadingPipe    Rule = "a leading pipe shifts every field"
+	LiteralNewline Rule = `a literal \n or \r stands where a line should end`
+	Fused          Rule = "two heartbeats are fused by a missing newline"
+	TooFewFields   Rule = `fewer than three fields; write "UTC | state | task"`
+	BadTime        Rule = "the first field is not a time of the form YYYY-MM-DDTHH:MM:SSZ"
+	NoZone         Rule = "the time has no zone; write UTC, ending in Z"
+	ImpossibleDate Rule = "an impossible date or time"
+	UnknownState   Rule = "unknown state"
+	EmptyTask      Rule = "the task is empty"
+	Future         Rule = "the time is more than 2 minutes in the future"
+	Spelling       Rule = "not the standard spelling"
 )
 
 const (
@@ -184,34 +184,10 @@ func runsOn(text []byte) (escaped, fused bool) {
 // Reason says what is wrong with a line, and how to put it right.
 func (l *Line) Reason() string {
 	switch l.Fault {
-	case TooLong:
-		return "the line is longer than the limit of 1 MB"
-	case NULBytes:
-		return "NUL bytes, as from a UTF-16 append to a UTF-8 file"
-	case Misencoded:
-		return "UTF-8 was appended to a UTF-16 file"
-	case LeadingPipe:
-		return "a leading pipe shifts every field"
-	case LiteralNewline:
-		return `a literal \n or \r stands where a line should end`
-	case Fused:
-		return "two heartbeats are fused by a missing newline"
-	case TooFewFields:
-		return `fewer than three fields; write "UTC | state | task"`
-	case BadTime:
-		return "the first field is not a time of the form YYYY-MM-DDTHH:MM:SSZ"
-	case NoZone:
-		return "the time has no zone; write UTC, ending in Z"
-	case ImpossibleDate:
-		return "an impossible date or time"
 	case UnknownState:
-		return fmt.Sprintf("unknown state %.40q; use %s", l.word, StateNames)
-	case EmptyTask:
-		return "the task is empty"
-	case Future:
-		return "the time is more than 2 minutes in the future"
+		return fmt.Sprintf("%s %.40q; use %s", l.Fault, l.word, StateNames)
 	case Spelling:
-		return fmt.Sprintf("not the standard spelling, which is: %.300s", l.Beat())
+		return fmt.Sprintf("%s, which is: %.300s", l.Fault, l.Beat())
 	}
-	return ""
+	return string(l.Fault)
 }

@@ -26,19 +26,10 @@ const (
 const StateNames = "start, working, waiting, blocked, delivered or standby"
 
 func stateOf(word []byte) State {
-	switch State(word) { // Each case gives the constant, so that word is never copied.
-	case Start:
-		return Start
-	case Working:
-		return Working
-	case Waiting:
-		return Waiting
-	case Blocked:
-		return Blocked
-	case Delivered:
-		return Delivered
-	case Standby:
-		return Standby
+	for _, state := range [...]State{Working, Waiting, Blocked, Delivered, Start, Standby} {
+		if State(word) == state {
+			return state // The constant, so that word is never copied.
+		}
 	}
 	return ""
 }

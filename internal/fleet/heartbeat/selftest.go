@@ -18,18 +18,18 @@ type Trial struct {
 func SelfTest(now time.Time) (trials []Trial) {
 	at := Stamp(now)
 	bad := []struct {
-		rule Rule
-		line string
+		rule       Rule
+		name, line string
 	}{
-		{LeadingPipe, "| " + at + " | working | build"},
-		{LiteralNewline, at + ` | working | build | tests pass\n`},
-		{Fused, at + " | working | build" + at + " | delivered | build"},
-		{UnknownState, at + " | busy | build"},
-		{EmptyTask, at + " | working | | a note"},
-		{Future, Stamp(now.Add(time.Hour)) + " | working | build"},
+		{LeadingPipe, "leading-pipe", "| " + at + " | working | build"},
+		{LiteralNewline, "literal-newline", at + ` | working | build | tests pass\n`},
+		{Fused, "fused", at + " | working | build" + at + " | delivered | build"},
+		{UnknownState, "unknown-state", at + " | busy | build"},
+		{EmptyTask, "empty-task", at + " | working | | a note"},
+		{Future, "future", Stamp(now.Add(time.Hour)) + " | working | build"},
 	}
 	for _, b := range bad {
-		trials = append(trials, Trial{fmt.Sprintf("rejects (%s): %s", b.rule, b.line), Gate{Now: now}.Read([]byte(b.line)).Fault == b.rule})
+		trials = append(trials, Trial{fmt.Sprintf("rejects (%s): %s", b.name, b.line), Gate{Now: now}.Read([]byte(b.line)).Fault == b.rule})
 	}
 	for _, line := range []string{
 		at + " | start | build",
@@ -43,13 +43,13 @@ func SelfTest(now time.Time) (trials []Trial) {
 		trials = append(trials, Trial{"accepts: " + line, read.Attempt && read.Fault == ""})
 	}
 	for _, off := range bad {
-		var through []Rule
+		var through []string
 		for _, b := range bad {
 			if (Gate{now, off.rule}).Read([]byte(b.line)).Fault == "" {
-				through = append(through, b.rule)
+				through = append(through, b.name)
 			}
 		}
-		trials = append(trials, Trial{fmt.Sprintf("with %s off, lets through exactly its line: %s", off.rule, through), slices.Equal(through, []Rule{off.rule})})
+		trials = append(trials, Trial{fmt.Sprintf("with %s off, lets through exactly its line: %s", off.name, through), slices.Equal(through, []string{off.name})})
 	}
 	return trials
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"time"
 
 	"swarph/internal/file"
@@ -32,12 +33,12 @@ type LaneConfig struct{ Repo, Model, Base string }
 // maxMinutes keeps a length of time inside a time.Duration.
 const maxMinutes = 1e7
 
-// Minutes converts a number of minutes, which may have a fraction.
-func Minutes(n float64) (time.Duration, error) {
-	if n > 0 && n <= maxMinutes {
+// ParseMinutes reads a number of minutes, which may have a fraction.
+func ParseMinutes(text string) (time.Duration, error) {
+	if n, _ := strconv.ParseFloat(text, 64); n > 0 && n <= maxMinutes {
 		return time.Duration(n * float64(time.Minute)), nil
 	}
-	return 0, fmt.Errorf("%v is not a number of minutes above 0", n)
+	return 0, fmt.Errorf("%s is not a number of minutes above 0", text)
 }
 
 // LoadConfig reads the named config, else the one in the working directory. A
@@ -94,7 +95,7 @@ func (c *Config) read(path string) error {
 	c.RepoRoot = from(get(root, "repoRoot", jsondoc.String).Str)
 	for key, into := range map[string]*time.Duration{"intervalMinutes": &c.Cycle, "staleMinutes": &c.Stale} {
 		if value := get(get(root, "heartbeat", jsondoc.Object), key, jsondoc.Number); value.Exists() && err == nil {
-			if *into, err = Minutes(value.Num); err != nil {
+			if *into, err = ParseMinutes(fmt.Sprint(value.Num)); err != nil {
 				err = value.Errorf("%q: %v", key, err)
 			}
 		}

@@ -1,6 +1,7 @@
 package rundir
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -17,7 +18,6 @@ const (
 type Ruling struct {
 	// Source is its heading.
 	Source
-	Lane Name
 	// Time is zero when the ruling gives none.
 	Time time.Time
 	// Body is the lines under the heading.
@@ -34,23 +34,24 @@ func (d Dir) Rule(lane Name, body string) error {
 	return file.AppendText(d.path(escalationsFile), "# Escalations\n", "\n"+RulingText(lane, body))
 }
 
-// Rulings reads every ruling, oldest first.
-func (d Dir) Rulings() (rulings []Ruling, err error) {
+// Rulings reads the last ruling on each lane.
+func (d Dir) Rulings() (map[Name]Ruling, error) {
 	lines, err := d.lines(escalationsFile)
-	inside := false
+	rulings, lane := map[Name]Ruling{}, Name("")
 	for _, source := range lines {
+		ruling := rulings[lane]
 		before, after, titled := strings.Cut(source.Text, rulingTitle)
 		switch words := strings.Fields(after); {
 		case titled && len(words) > 0 && !strings.ContainsAny(before, "abcdefghijklmnopqrstuvwxyz"):
-			inside, rulings = true, append(rulings, Ruling{Source: source, Lane: Name(strings.Trim(words[0], "`*:,."))})
-		case strings.HasPrefix(source.Text, "#"):
-			inside = false
-		case inside && source.Text != "":
-			rulings[len(rulings)-1].Body += source.Text + "\n"
+			lane, ruling = Name(strings.Trim(words[0], "`*:,.")), Ruling{Source: source}
+		case strings.HasPrefix(source.Text, "#"), lane == "":
+			lane = ""
+			continue
+		case source.Text != "":
+			ruling.Body += source.Text + "\n"
 		}
-		if inside && rulings[len(rulings)-1].Time.IsZero() {
-			rulings[len(rulings)-1].Time = firstTime(source.Text)
-		}
+		ruling.Time = cmp.Or(ruling.Time, firstTime(source.Text))
+		rulings[lane] = ruling
 	}
 	return rulings, err
 }

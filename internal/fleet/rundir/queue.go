@@ -2,7 +2,6 @@ package rundir
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -79,7 +78,7 @@ func CheckBranch(branch string) error {
 func ParseIssue(text string) (int, error) {
 	n, err := strconv.Atoi(strings.TrimPrefix(text, "#"))
 	if err != nil || n < 1 {
-		return 0, errors.New(strconv.Quote(text) + " is not an issue number")
+		return 0, fmt.Errorf("%q is not an issue number", text)
 	}
 	return n, nil
 }

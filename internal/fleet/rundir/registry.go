@@ -22,20 +22,12 @@ type Session string
 
 // Identity is the last [id] in the text, else the whole text.
 func (s Session) Identity() string {
-	if _, tail, ok := cutLast(string(s), "["); ok {
-		if id, _, closed := strings.Cut(tail, "]"); closed && strings.TrimSpace(id) != "" {
+	if open := strings.LastIndex(string(s), "["); open >= 0 {
+		if id, _, closed := strings.Cut(string(s[open+1:]), "]"); closed && strings.TrimSpace(id) != "" {
 			return strings.TrimSpace(id)
 		}
 	}
 	return string(s)
-}
-
-func cutLast(s, separator string) (before, after string, found bool) {
-	i := strings.LastIndex(s, separator)
-	if i < 0 {
-		return s, "", false
-	}
-	return s[:i], s[i+len(separator):], true
 }
 
 // Row is a row of the registry. Time is zero when it cannot be read.

@@ -25,6 +25,8 @@ type Lane struct {
 	// are not this lane's own.
 	SharedSince time.Time
 
+	// Succession is the row that names its predecessor, if one does.
+	Succession  Row
 	Predecessor *Lane
 	Successor   Name
 	// Retired says why it no longer counts as a lane, or is "".
@@ -34,8 +36,6 @@ type Lane struct {
 	Assignment Assignment
 
 	hasFile bool
-	// succession is the row that names its predecessor.
-	succession Row
 }
 
 // First is the lane that began its line of succession.
@@ -57,11 +57,13 @@ type Roster struct {
 	UnreadRows int
 
 	config Config
+	// assigned is each lane's last row in the queue.
+	assigned map[Name]Assignment
 }
 
 // ReadRoster reads the run's records. It opens no heartbeat file.
 func ReadRoster(c Config) (*Roster, error) {
-	r := &Roster{Lanes: map[Name]*Lane{}, Notes: slices.Clone(c.notes), config: c}
+	r := &Roster{Lanes: map[Name]*Lane{}, Notes: slices.Clone(c.notes), config: c, assigned: map[Name]Assignment{}}
 	unread := func(source Source, cause error) { r.note("row not read (%v): %s", cause, source) }
 	registry, registryErr := c.Root.lines(registryFile)
 	files, filesErr := HeartbeatFiles(c.Root.Heartbeats())
@@ -86,8 +88,8 @@ func ReadRoster(c Config) (*Roster, error) {
 			r.note("the row's time cannot be read, or is in the future: %s", source)
 		}
 		lane := r.add(row.Lane)
-		if lane.Row, sessionNow[row.Session.Identity()] = row, row.Lane; lane.succession.Lane == "" && row.succeeds() != "" {
-			lane.succession = row
+		if lane.Row, sessionNow[row.Session.Identity()] = row, row.Lane; lane.Succession.Lane == "" && row.succeeds() != "" {
+			lane.Succession = row
 		}
 	}
 	for _, path := range files {
@@ -97,12 +99,11 @@ func ReadRoster(c Config) (*Roster, error) {
 	for _, lane := range lanes {
 		r.link(lane)
 	}
-	latest := map[Name]Assignment{}
 	for _, a := range assignments {
-		latest[a.Lane] = a
+		r.assigned[a.Lane] = a
 	}
 	for _, lane := range lanes {
-		r.inherit(lane, latest)
+		r.inherit(lane)
 		if now := sessionNow[lane.Row.Session.Identity()]; lane.Retired == "" && lane.Row.Session != "" && now != lane.Name {
 			lane.Retired = "its session has since registered as " + string(now)
 		}
@@ -129,17 +130,18 @@ func (r *Roster) Sorted() []*Lane {
 // numbered splits <lane>-N, if the config lists <lane> and not <lane>-N. Such a
 // lane is a successor even though no row says so.
 func (r *Roster) numbered(name Name) (first Name, n int) {
-	base, suffix, _ := cutLast(string(name), "-")
-	n, err := strconv.Atoi(suffix)
+	hyphen := strings.LastIndex(string(name), "-")
+	base := name[:max(hyphen, 0)]
+	n, err := strconv.Atoi(string(name[hyphen+1:]))
 	_, listed := r.config.Lanes[name]
-	if _, baseListed := r.config.Lanes[Name(base)]; err != nil || n < 2 || listed || !baseListed {
+	if _, baseListed := r.config.Lanes[base]; err != nil || n < 2 || listed || !baseListed {
 		return name, 1
 	}
-	return Name(base), n
+	return base, n
 }
 
 func (r *Roster) link(lane *Lane) {
-	name := lane.succession.succeeds()
+	name := lane.Succession.succeeds()
 	if first, n := r.numbered(lane.Name); name == "" && n > 1 {
 		name = first
 		nearest := 1
@@ -157,7 +159,7 @@ func (r *Roster) link(lane *Lane) {
 		predecessor = &Lane{Name: name} // It left no trace, but its entry and assignment pass on.
 	}
 	if predecessor.First() == lane {
-		r.note("the succession goes round in a circle: %s", lane.succession.Source)
+		r.note("the succession goes round in a circle: %s", lane.Succession.Source)
 		return
 	}
 	if predecessor.Successor != "" {
@@ -166,17 +168,17 @@ func (r *Roster) link(lane *Lane) {
 	lane.Predecessor, predecessor.Successor, predecessor.Retired = predecessor, lane.Name, "succeeded by "+string(lane.Name)
 }
 
-func (r *Roster) inherit(lane *Lane, latest map[Name]Assignment) {
+func (r *Roster) inherit(lane *Lane) {
 	lane.File = r.config.Root.Heartbeat(lane.Name)
-	if lane.succession.Lane != "" && lane.Predecessor != nil && !lane.hasFile {
-		lane.File, lane.SharedSince = r.config.Root.Heartbeat(lane.First().Name), lane.succession.Time
+	if lane.Succession.Lane != "" && lane.Predecessor != nil && !lane.hasFile {
+		lane.File, lane.SharedSince = r.config.Root.Heartbeat(lane.First().Name), lane.Succession.Time
 	}
 	for from := lane; from != nil; from = from.Predecessor {
 		if lane.Config == (LaneConfig{}) {
 			lane.Config = r.config.Lanes[from.Name]
 		}
 		if lane.Assignment.Lane == "" {
-			lane.Assignment = latest[from.Name]
+			lane.Assignment = r.assigned[from.Name]
 		}
 	}
 }
@@ -186,19 +188,9 @@ func (r *Roster) Lane(name Name) *Lane {
 	if lane := r.Lanes[name]; lane != nil {
 		return lane
 	}
-	lane := &Lane{Name: name, File: r.config.Root.Heartbeat(name)}
 	first, _ := r.numbered(name)
-	lane.Config = r.config.Lanes[first]
-	for _, a := range r.Assignments {
-		if a.Lane == name {
-			lane.Assignment = a
-		}
-	}
-	return lane
+	return &Lane{Name: name, File: r.config.Root.Heartbeat(name), Config: r.config.Lanes[first], Assignment: r.assigned[name]}
 }
-
-// Succession is the registry row that made the lane a successor, if one did.
-func (l *Lane) Succession() Row { return l.succession }
 
 // NextName is the successor's name: <first lane>-N, with an N that no record, file
 // or config entry has used.
@@ -211,7 +203,7 @@ func (r *Roster) NextName(lane *Lane) Name {
 		_, listed := r.config.Lanes[name]
 		_, briefErr := os.Lstat(r.config.Root.Brief(name))
 		_, reportErr := os.Lstat(r.config.Root.Report(name))
-		if !listed && r.Lanes[name] == nil && r.Lane(name).Assignment.Lane == "" && briefErr != nil && reportErr != nil {
+		if !listed && r.Lanes[name] == nil && r.assigned[name].Lane == "" && briefErr != nil && reportErr != nil {
 			return name
 		}
 	}

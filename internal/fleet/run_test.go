@@ -1,4 +1,4 @@
-package main
+package fleet_test
 
 import (
 	"os"
@@ -15,6 +15,8 @@ import (
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/test/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 // fleetRun is a run directory with a real clone of a real bare remote.
 type fleetRun struct {

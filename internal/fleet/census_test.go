@@ -1,4 +1,4 @@
-package main
+package fleet_test
 
 import (
 	"fmt"
@@ -189,7 +189,7 @@ func TestAFailingForgeBarsHungAndClearsNothing(t *testing.T) {
 	for why, fail := range map[string]func(http.ResponseWriter, *http.Request) bool{
 		"Bad credentials":         answer(http.StatusUnauthorized, "Bad credentials"),
 		"API rate limit exceeded": answer(http.StatusForbidden, "API rate limit exceeded"),
-		"no answer within 5s": func(_ http.ResponseWriter, r *http.Request) bool {
+		"no answer within 2s": func(_ http.ResponseWriter, r *http.Request) bool {
 			<-r.Context().Done()
 			return true
 		},
@@ -204,8 +204,12 @@ func TestAFailingForgeBarsHungAndClearsNothing(t *testing.T) {
 			r.pingedAgo("-16m")
 			r.mustBe("a", "HUNG")
 			forge.failWith(fail)
-			lane := r.mustBe("a", "WAITING-STALE", "--deadline", "5")
-			testenv.MustSay(t, lane.Get(`artifacts.#(result=="unread").detail`).Str, why)
+			deadline, hangs := strings.CutPrefix(why, "no answer within ")
+			if !hangs {
+				deadline = "1m"
+			}
+			lane := r.mustBe("a", "WAITING-STALE", "--deadline", deadline)
+			testenv.MustSay(t, lane.Get(`artifacts.#(kind=="pull-requests").[result,detail]`).Raw, `["unread",`, why)
 			testenv.MustSay(t, lane.Get(`blockers.#(status=="unknown").detail`).Str, why)
 		})
 	}
