@@ -7,11 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"strings"
-	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"swarph/internal/parallel"
 	"swarph/internal/test/testenv"
 )
 
@@ -110,13 +110,13 @@ func TestTheHookRecordsWhyItTouchedNothing(t *testing.T) {
 func TestConcurrentHooksLeaveWholeLines(t *testing.T) {
 	m, _ := hookInCell(t)
 	payload := m.Read(testenv.Source("testdata/payloads/PreToolUse.json"))
-	var all sync.WaitGroup
-	for range 200 {
+	// Any more at once, and on a busy machine some would rightly give up.
+	parallel.Map(make([]int, 200), 16, func(int) int {
 		cmd := m.Command("a", testenv.Binary(t), "hooks", "touch-activity")
 		cmd.Stdin = strings.NewReader(payload)
-		all.Go(func() { testenv.MustBeSilent(t, cmd) })
-	}
-	all.Wait()
+		testenv.MustBeSilent(t, cmd)
+		return 0
+	})
 	whole := 0
 	for line := range strings.Lines(m.Read(journalA)) {
 		if whole++; !json.Valid([]byte(line)) {

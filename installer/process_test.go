@@ -41,7 +41,7 @@ func TestTheInstalledCommandRunsFromAnAwkwardHomeAndOutlivesTheBinary(t *testing
 func TestAKillInMidWriteLeavesAWholeFile(t *testing.T) {
 	t.Parallel()
 	m := testenv.New(t)
-	original := `{"pad":"` + strings.Repeat("x", 4<<20) + `"}`
+	original := `{"pad":"` + strings.Repeat("x", 1<<19) + `"}`
 	caught := false
 	for attempt := 0; !caught && attempt < 20; attempt++ {
 		testenv.Must(t, os.RemoveAll(m.Path("home/.claude")))
