@@ -3,6 +3,7 @@ package hooks
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,10 +17,16 @@ import (
 // finds the cell's directory and then does what FromDir does; the role never
 // changes. workDir, which may be "", is the last place it looks.
 func (r *Resolver) FromRole(role cellyaml.Role, workDir string) (Cell, error) {
+	return r.FromJournal(role, workDir, r.journal(role))
+}
+
+// FromJournal is FromRole for a caller that is reading the role's journal anyway.
+// The entries come newest first.
+func (r *Resolver) FromJournal(role cellyaml.Role, workDir string, entries iter.Seq[Entry]) (Cell, error) {
 	if _, err := cellyaml.ParseRole(string(role)); err != nil {
 		return Cell{}, err
 	}
-	past := r.recall(role)
+	past := recollect(entries)
 	cell, err := r.locate(role, past, workDir)
 	if err == nil && past.inTemp.Marker != "" {
 		cell.useTemp(filepath.Dir(past.inTemp.Marker))
@@ -84,15 +91,25 @@ func (r *Resolver) byJournal(role cellyaml.Role, path string) (Cell, error) {
 // newest entry, the newest from a cell file, and the newest under TMPDIR.
 type recollection struct{ last, fromFile, inTemp Entry }
 
-// recallWindow bounds the search, which the hook makes for a fallback role. No
-// fallback is journalled while a cell file claims the role, so an entry from a
-// file that still counts is among the newest.
-const recallWindow = 32 << 10
+// These bound the search, which the hook makes for a fallback role. No fallback
+// is journalled while a cell file claims the role, so an entry from a file that
+// still counts is among the newest.
+const (
+	recallWindow  = 32 << 10
+	recallEntries = 128
+)
 
-func (r *Resolver) recall(role cellyaml.Role) (past recollection) {
-	// An unreadable journal recalls nothing; ReadJournal reports it.
-	_ = ReadJournal(r.env, role, recallWindow, func(e Entry) bool {
-		if past.last.Time.IsZero() {
+// journal yields nothing from a journal that cannot be read; ReadJournal reports it.
+func (r *Resolver) journal(role cellyaml.Role) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) { _ = ReadJournal(r.env, role, recallWindow, yield) }
+}
+
+func (r *Resolver) recall(role cellyaml.Role) recollection { return recollect(r.journal(role)) }
+
+func recollect(entries iter.Seq[Entry]) (past recollection) {
+	read := 0
+	for e := range entries {
+		if read++; read == 1 {
 			past.last = e
 		}
 		if e.markerInTemp && past.inTemp.Marker == "" {
@@ -101,8 +118,10 @@ func (r *Resolver) recall(role cellyaml.Role) (past recollection) {
 		if e.CellFile != "" {
 			past.fromFile = e
 		}
-		return e.CellFile == ""
-	})
+		if e.CellFile != "" || read == recallEntries {
+			break
+		}
+	}
 	return past
 }
 
