@@ -24,7 +24,7 @@ e2e: $(CLIENT)
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/test/bench $(ARGS)
-	go test -count=1 -v -run 'TestAPass(Reads|Lists)|TestRemoteReads' ./internal/watchdog ./cmd/swarph
+	go test -count=1 -v -run 'TestAPass(Reads|Lists)|TestRemoteReads' ./internal/watchdog/... ./cmd/swarph
 
 demo: build
 	@scripts/demo.sh "$(CURDIR)/build/swarph"

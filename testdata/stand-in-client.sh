@@ -1,19 +1,19 @@
 #!/bin/sh
 # Usage: stand-in-client.sh STATUS
 # A client for tests that inject faults, and for those that must not need npm. It
-# has been STATUS for an hour, draws a prompt, and appends each line it is given to
+# has been STATUS for an hour, draws a prompt, and appends each key it is given to
 # ~/typed. The real client is tested in internal/test/e2e.
 now=$(date +%s)
 start=$(sed 's/.*) //' /proc/$$/stat 2>/dev/null | cut -d ' ' -f 20)
 mkdir -p ~/.claude/sessions ~/.claude/projects/-cell
 echo '{"type":"user","timestamp":"2020-01-01T00:00:00Z","message":{"content":"go"}}' >~/.claude/projects/-cell/talk.jsonl
 draw() { printf '\033[H\033[2J────\n❯\302\240\n────\033[2;3H'; }
+stty -icanon 2>/dev/null
 draw
 trap 'rm -f ~/.claude/sessions/$$.json; exit' TERM HUP
 printf '{"pid":%s,"procStart":"%s","sessionId":"talk","cwd":"%s","kind":"interactive","entrypoint":"cli","status":"%s","startedAt":%s000,"statusUpdatedAt":%s000}' \
 	$$ "$start" "$PWD" "$1" $((now - 3600)) $((now - 3600)) >~/.claude/$$.new
 mv ~/.claude/$$.new ~/.claude/sessions/$$.json
-while read -r line; do
-	echo "$line" >>~/typed
-	draw
-done
+exec 3<&0
+tee -a ~/typed <&3 | while read -r _; do draw; done &
+wait

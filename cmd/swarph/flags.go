@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -72,4 +73,25 @@ func (d duration) String() string {
 
 func spanFlag(name, usage string, value *time.Duration) *cli.GenericFlag {
 	return &cli.GenericFlag{Name: name, Usage: usage, Value: &duration{value: value}}
+}
+
+// absolutePath is a flag's file, made absolute so that a service finds it too.
+type absolutePath struct{ value *string }
+
+func (p absolutePath) Set(text string) (err error) {
+	if *p.value = text; text != "" {
+		*p.value, err = filepath.Abs(text)
+	}
+	return err
+}
+
+func (p absolutePath) String() string {
+	if p.value == nil {
+		return ""
+	}
+	return *p.value
+}
+
+func pathFlag(name, usage string, value *string) cli.Flag {
+	return &cli.GenericFlag{Name: name, Usage: usage, Value: &absolutePath{value}, TakesFile: true}
 }

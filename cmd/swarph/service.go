@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -16,7 +18,6 @@ import (
 	"swarph/internal/command"
 	"swarph/internal/message"
 	"swarph/internal/service"
-	"swarph/internal/watchdog"
 )
 
 func (c *call) serviceManager() service.Manager {
@@ -28,23 +29,21 @@ func (c *call) serviceManager() service.Manager {
 
 // serviceJob is this command line as a service runs it: from no directory in
 // particular, with the variables that say where things are.
-func (c *call) serviceJob(ctx *cli.Context, w *watchdog.Watchdog, roles []cellyaml.Role) (service.Job, error) {
+func (c *call) serviceJob(ctx *cli.Context, f *watchdogFlags, roles []cellyaml.Role) (service.Job, error) {
 	binary, err := c.lastingBinary()
-	job := service.Job{Args: []string{binary, "watchdog", "--every=" + cmp.Or(ctx.String("every"), "1m")}}
-	if ctx.Bool("all") {
+	job := service.Job{Args: []string{binary, "watchdog", "--every=" + duration{value: new(cmp.Or(f.every, time.Minute))}.String()}}
+	if f.all {
 		job.Args, roles = append(job.Args, "--all"), nil
 	}
 	for _, role := range roles {
 		job.Args = append(job.Args, "--cell="+string(role))
 	}
-	if !ctx.Bool("arm-respawn") {
+	if !f.armRespawn {
 		job.Args = append(job.Args, "--no-respawn")
 	}
-	written := []string{"check", "every", "cell", "all", "no-respawn", "dry-run", "install-service", "arm-respawn", "uninstall-service"}
-	paths := map[string]string{"cursor": w.Overrides.Cursor, "activity-marker": w.Overrides.Marker, "log": w.Log}
-	for _, flag := range ctx.Command.Flags {
-		if name := flag.Names()[0]; ctx.IsSet(name) && !slices.Contains(written, name) {
-			job.Args = append(job.Args, "--"+name+"="+cmp.Or(paths[name], ctx.String(name)))
+	for _, flag := range f.settings() {
+		if name := flag.Names()[0]; ctx.IsSet(name) {
+			job.Args = append(job.Args, "--"+name+"="+ctx.String(name))
 		}
 	}
 
@@ -58,18 +57,18 @@ func (c *call) serviceJob(ctx *cli.Context, w *watchdog.Watchdog, roles []cellya
 	return job, err
 }
 
-func (c *call) installService(ctx *cli.Context, w *watchdog.Watchdog, roles []cellyaml.Role) error {
-	if ctx.Bool("arm-respawn") && ctx.Bool("no-respawn") {
+func (c *call) installService(ctx *cli.Context, f *watchdogFlags, roles []cellyaml.Role) error {
+	if f.armRespawn && f.Policy.NoRespawn {
 		return errors.New("give --arm-respawn or --no-respawn, not both")
 	}
 	manager := c.serviceManager()
-	job, jobErr := c.serviceJob(ctx, w, roles)
+	job, jobErr := c.serviceJob(ctx, f, roles)
 	text, renderErr := manager.Render(job)
 	_, foreignErr := manager.Installed()
 	if err := cmp.Or(jobErr, renderErr, foreignErr); err != nil {
 		return err
 	}
-	if ctx.Bool("dry-run") {
+	if f.DryRun {
 		fmt.Fprint(c.stdout, message.Text(text))
 		fmt.Fprintf(c.stderr, "Dry run: %s was not written.\n", message.Line(manager.Path))
 		return nil
@@ -91,19 +90,19 @@ func (c *call) installService(ctx *cli.Context, w *watchdog.Watchdog, roles []ce
 	return nil
 }
 
-func (c *call) uninstallService(ctx *cli.Context) error {
+func (c *call) uninstallService(ctx context.Context, f *watchdogFlags) error {
 	manager := c.serviceManager()
 	installed, err := manager.Installed()
 	switch err = cmp.Or(c.needHome(), err); {
 	case err != nil:
-	case ctx.Bool("install-service"):
+	case f.installService:
 		err = errors.New("give --install-service or --uninstall-service, not both")
 	case !installed:
 		c.say("There is no %s; nothing to change.", manager.Path)
-	case ctx.Bool("dry-run"):
+	case f.DryRun:
 		c.say("Dry run: the service would be stopped, and %s removed.", manager.Path)
 	default:
-		if _, err = c.told(manager.Uninstall(ctx.Context, c.environ), "stopped"); err == nil {
+		if _, err = c.told(manager.Uninstall(ctx, c.environ), "stopped"); err == nil {
 			c.say("Removed %s. The cells go on running.", manager.Path)
 		}
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os/signal"
 	"strings"
@@ -15,56 +16,61 @@ import (
 	"swarph/internal/message/span"
 	"swarph/internal/metrics"
 	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
 )
 
 const watchInterval = 2 * time.Second
 
+type statusFlags struct {
+	*watchdog.Watchdog
+	format
+	cell  optional
+	watch bool
+}
+
 func (c *call) statusCommand() *node {
-	w := c.newWatchdog()
+	f := &statusFlags{Watchdog: c.newWatchdog()}
 	return &node{
 		Command: cli.Command{
 			Name: "status", Usage: "show what each cell is doing, and the evidence",
-			Flags: []cli.Flag{
-				&cli.StringFlag{Name: "cell", Usage: "show all the evidence and recent events for this `ROLE`"},
-				spanFlag("threshold", "a cell may be silent for this `TIME`", &w.Policy.Threshold),
-				jsonFlag(nil),
-				(&format{}).flags()[1],
-				switchFlag("watch", "show it again every two seconds", nil),
-			},
-			Action: func(ctx *cli.Context) error { return c.status(ctx, w) },
+			Flags: append(f.flags(),
+				optionalFlag("cell", "show all the evidence and recent events for this `ROLE`", &f.cell),
+				spanFlag("threshold", "a cell may be silent for this `TIME`", &f.Policy.Threshold),
+				switchFlag("watch", "show it again every two seconds", &f.watch)),
+			Action: func(ctx *cli.Context) error { return c.status(ctx.Context, f) },
 		},
 		about:   "Lists every cell that is registered or has a journal. It changes nothing.",
 		example: "swarph status --cell researcher",
 	}
 }
 
-func (c *call) status(ctx *cli.Context, w *watchdog.Watchdog) error {
+func (c *call) status(ctx context.Context, f *statusFlags) error {
 	var roles []cellyaml.Role
-	if ctx.IsSet("cell") {
-		role, err := cellyaml.ParseRole(ctx.String("cell"))
+	if f.cell.given {
+		role, err := cellyaml.ParseRole(f.cell.text)
 		if err != nil {
 			return failure{err, exitBadCall}
 		}
 		roles = append(roles, role)
 	}
-	if err := cmp.Or((&format{ctx.Bool("json"), ctx.Bool("prometheus")}).check(), c.ready(w)); err != nil {
+	if err := cmp.Or(f.check(), c.ready(f.Watchdog)); err != nil {
 		return err
 	}
 	show := func() error {
-		reports, err := w.Status(ctx.Context, roles...)
+		reports, err := f.Status(ctx, roles...)
 		switch now := time.Now(); {
 		case err != nil:
 			return err
-		case ctx.Bool("prometheus"):
+		case f.prometheus:
 			_, err = fmt.Fprint(c.stdout, metrics.Cells(reports, now))
 			return err
-		case ctx.Bool("json"):
+		case f.json:
 			cells := make([]cellJSON, len(reports))
 			for i, r := range reports {
 				cells[i] = newCellJSON(r, now)
 			}
 			return c.printJSON(map[string][]cellJSON{"cells": cells})
-		case ctx.Bool("watch") && isTerminal(c.stdout):
+		case f.watch && isTerminal(c.stdout):
 			fmt.Fprint(c.stdout, "\x1b[H\x1b[2J")
 		}
 		if roles != nil {
@@ -72,10 +78,10 @@ func (c *call) status(ctx *cli.Context, w *watchdog.Watchdog) error {
 		}
 		return c.printCells(reports, time.Now())
 	}
-	if !ctx.Bool("watch") {
+	if !f.watch {
 		return show()
 	}
-	running, stop := signal.NotifyContext(ctx.Context, syscall.SIGINT, syscall.SIGTERM)
+	running, stop := signal.NotifyContext(ctx, syscall.SIGINT, syscall.SIGTERM)
 	defer stop()
 	return repeat(running, watchInterval, show)
 }
@@ -106,18 +112,18 @@ func newCellJSON(r watchdog.Report, now time.Time) cellJSON {
 }
 
 // paint colours a state on a terminal, unless NO_COLOR says not to.
-func (c *call) paint(state watchdog.State) string {
+func (c *call) paint(state rule.State) string {
 	if c.env("NO_COLOR") != "" || c.env("TERM") == "dumb" || !isTerminal(c.stdout) {
 		return state.String()
 	}
 	const red, green, yellow, cyan = 31, 32, 33, 36
 	colour := yellow
 	switch state {
-	case watchdog.Dead, watchdog.Stalled:
+	case rule.Dead, rule.Stalled:
 		colour = red
-	case watchdog.Working, watchdog.InTool:
+	case rule.Working, rule.InTool:
 		colour = green
-	case watchdog.Idle:
+	case rule.Idle:
 		colour = cyan
 	}
 	return fmt.Sprintf("\x1b[%dm%s\x1b[0m", colour, state)

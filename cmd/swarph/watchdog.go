@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
@@ -18,54 +17,71 @@ import (
 	"swarph/hooks"
 	"swarph/internal/message"
 	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/probe"
+	"swarph/internal/watchdog/store"
 )
 
-func (c *call) newWatchdog() *watchdog.Watchdog {
-	return &watchdog.Watchdog{Env: c.env, Environ: c.environ, Policy: watchdog.DefaultPolicy(), Deadline: 20 * time.Second}
-}
+// The watchdog's exit codes are watchdog.Outcome's, and it has one for a bad call.
+const exitCouldNotAct = exitCode(watchdog.CouldNotAct)
+
+func (c *call) newWatchdog() *watchdog.Watchdog { return watchdog.New(c.env, c.environ) }
 
 // ready gives a watchdog what depends on where it is run.
 func (c *call) ready(w *watchdog.Watchdog) error {
 	w.WorkDir = workDir()
 	if !w.DryRun {
-		w.Log = cmp.Or(w.Log, watchdog.DefaultLog(c.env))
+		w.Log = cmp.Or(w.Log, store.DefaultLog(c.env))
 	}
 	return c.needHome()
 }
 
+// watchdogFlags are the flags that are not the watchdog's own fields.
+type watchdogFlags struct {
+	*watchdog.Watchdog
+	check, all, json bool
+	every            time.Duration
+	cells            cli.StringSlice
+
+	installService, uninstallService, armRespawn bool
+}
+
+// settings are the flags that a service is given as they are.
+func (f *watchdogFlags) settings() []cli.Flag {
+	return []cli.Flag{
+		spanFlag("threshold", "a cell may be silent for this `TIME`", &f.Policy.Threshold),
+		spanFlag("cycle", "a ping may go unanswered for this `TIME`", &f.Policy.Cycle),
+		&cli.GenericFlag{Name: "pane-activity-threshold", Usage: "leave a pane alone for this `TIME` after a person's last key", Value: &duration{&f.Policy.PaneActivity, true}},
+		spanFlag("tool-ceiling", "report a tool call that runs longer than this `TIME`", &f.Policy.ToolCeiling),
+		spanFlag("deadline", "give up on a probe or one of your commands after this `TIME`", &f.Deadline),
+		pathFlag("cursor", "the cursor `FILE`, for one cell", &f.Overrides.Cursor),
+		pathFlag("activity-marker", "the marker `FILE`, for one cell", &f.Overrides.Marker),
+		textFlag("tmux-session", "the tmux session's `NAME`, for one cell", &f.Overrides.TmuxSession),
+		textFlag("pending-cmd", "shell `COMMAND` that exits 0 if work is waiting and 1 if none is", &f.Commands.Pending),
+		textFlag("notify-cmd", "shell `COMMAND` that passes on $SWARPH_MESSAGE", &f.Commands.Notify),
+		textFlag("respawn-cmd", "shell `COMMAND` that starts the client, in place of the remembered one", &f.Commands.Respawn),
+		pathFlag("log", "append JSON lines to this `FILE` (default: ~/.swarph/watchdog.log)", &f.Log),
+		jsonFlag(&f.json),
+	}
+}
+
 func (c *call) watchdogCommand() *node {
-	w, every := c.newWatchdog(), new(time.Duration)
-	text := func(name, usage string, value *string) cli.Flag {
-		return &cli.StringFlag{Name: name, Usage: usage, Destination: value}
-	}
-	flags := []cli.Flag{
-		switchFlag("check", "make one pass, as from cron", nil),
-		spanFlag("every", "keep running, with a pass every `TIME`", every),
-		&cli.StringSliceFlag{Name: "cell", Usage: "act on the cell with this `ROLE`; may be repeated"},
-		switchFlag("all", "act on every registered cell", nil),
-		spanFlag("threshold", "a cell may be silent for this `TIME`", &w.Policy.Threshold),
-		spanFlag("cycle", "a ping may go unanswered for this `TIME`", &w.Policy.Cycle),
-		&cli.GenericFlag{Name: "pane-activity-threshold", Usage: "leave a pane alone for this `TIME` after a person's last key", Value: &duration{&w.Policy.PaneActivity, true}},
-		spanFlag("tool-ceiling", "report a tool call that runs longer than this `TIME`", &w.Policy.ToolCeiling),
-		spanFlag("deadline", "give up on a probe or one of your commands after this `TIME`", &w.Deadline),
-		switchFlag("no-respawn", "wake and ping, but never stop or start a client", nil),
-		switchFlag("dry-run", "decide and print, but type nothing, stop nothing and record no action", nil),
-		text("cursor", "the cursor `FILE`, for one cell", &w.Overrides.Cursor),
-		text("activity-marker", "the marker `FILE`, for one cell", &w.Overrides.Marker),
-		text("tmux-session", "the tmux session's `NAME`, for one cell", &w.Overrides.TmuxSession),
-		text("pending-cmd", "shell `COMMAND` that exits 0 if work is waiting and 1 if none is", &w.Commands.Pending),
-		text("notify-cmd", "shell `COMMAND` that passes on $SWARPH_MESSAGE", &w.Commands.Notify),
-		text("respawn-cmd", "shell `COMMAND` that starts the client, in place of the remembered one", &w.Commands.Respawn),
-		text("log", "append JSON lines to this `FILE` (default: ~/.swarph/watchdog.log)", &w.Log),
-		jsonFlag(nil),
-		switchFlag("install-service", "keep it running with these flags, as a systemd user unit or a launchd agent", nil),
-		switchFlag("arm-respawn", "let the service respawn; without this it is written with --no-respawn", nil),
-		switchFlag("uninstall-service", "stop and remove the service", nil),
-	}
+	f := &watchdogFlags{Watchdog: c.newWatchdog()}
+	flags := slices.Concat([]cli.Flag{
+		switchFlag("check", "make one pass, as from cron", &f.check),
+		spanFlag("every", "keep running, with a pass every `TIME`", &f.every),
+		&cli.StringSliceFlag{Name: "cell", Usage: "act on the cell with this `ROLE`; may be repeated", Destination: &f.cells},
+		switchFlag("all", "act on every registered cell", &f.all),
+		switchFlag("no-respawn", "wake and ping, but never stop or start a client", &f.Policy.NoRespawn),
+		switchFlag("dry-run", "decide and print, but type nothing, stop nothing and record no action", &f.DryRun),
+	}, f.settings(), []cli.Flag{
+		switchFlag("install-service", "keep it running with these flags, as a systemd user unit or a launchd agent", &f.installService),
+		switchFlag("arm-respawn", "let the service respawn; without this it is written with --no-respawn", &f.armRespawn),
+		switchFlag("uninstall-service", "stop and remove the service", &f.uninstallService),
+	})
 	return &node{
 		Command: cli.Command{
 			Name: "watchdog", Usage: "recover hung and dead cells, and leave working ones alone", Flags: flags,
-			Action: func(ctx *cli.Context) error { return c.runWatchdog(ctx, w, *every) },
+			Action: func(ctx *cli.Context) error { return c.runWatchdog(ctx, f) },
 		},
 		about: "With neither --cell nor --all, it acts on this directory's cell. A TIME is 90s, 30m or bare seconds.\n" +
 			"Exit: 0 nothing to do, 1 woke, 2 respawned (or would have), 3 could not tell,\n" +
@@ -108,82 +124,74 @@ func (c *call) warnIfUnknown(roles ...cellyaml.Role) {
 
 // chosenCells are the cells to act on. It is asked before each pass, so that a
 // running watchdog takes up a cell that was registered since.
-func (c *call) chosenCells(ctx *cli.Context) (roles []cellyaml.Role, err error) {
-	switch named := ctx.StringSlice("cell"); {
-	case ctx.Bool("all") && len(named) > 0:
+func (c *call) chosenCells(f *watchdogFlags) (roles []cellyaml.Role, err error) {
+	switch named := f.cells.Value(); {
+	case f.all && len(named) > 0:
 		return nil, errors.New("give --cell or --all, not both")
-	case ctx.Bool("all"):
+	case f.all:
 		return hooks.NewResolver(c.env).Registered()
 	case len(named) == 0:
 		cell, err := c.currentCell()
 		return []cellyaml.Role{cell.Role}, err
-	default:
-		for _, name := range named {
-			role, err := cellyaml.ParseRole(name)
-			if err != nil {
-				return nil, err
-			}
-			if !slices.Contains(roles, role) {
-				roles = append(roles, role)
-			}
-		}
-		return roles, nil
 	}
+	for _, name := range f.cells.Value() {
+		role, err := cellyaml.ParseRole(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(roles, role) {
+			roles = append(roles, role)
+		}
+	}
+	return roles, nil
 }
 
 // configure checks the flags against each other, and returns the cells they choose.
-func (c *call) configure(ctx *cli.Context, w *watchdog.Watchdog) ([]cellyaml.Role, error) {
-	w.DryRun, w.Policy.NoRespawn = ctx.Bool("dry-run"), ctx.Bool("no-respawn")
-	roles, err := c.chosenCells(ctx)
-	if err = cmp.Or(c.ready(w), err); err != nil {
-		return nil, err
-	}
-	for _, path := range []*string{&w.Overrides.Marker, &w.Overrides.Cursor, &w.Log} {
-		if *path != "" && !filepath.IsAbs(*path) {
-			*path = filepath.Join(w.WorkDir, *path)
-		}
-	}
-	overridden := w.Overrides != watchdog.Overrides{}
-	switch log, err := os.Lstat(w.Log); {
-	case overridden && (ctx.Bool("all") || len(roles) > 1):
+func (c *call) configure(f *watchdogFlags) ([]cellyaml.Role, error) {
+	log, logErr := os.Lstat(f.Log)
+	roles, err := c.chosenCells(f)
+	switch overridden := f.Overrides != (probe.Overrides{}); {
+	case c.ready(f.Watchdog) != nil || err != nil:
+		return nil, cmp.Or(c.needHome(), err)
+	case overridden && (f.all || len(roles) > 1):
 		return nil, errors.New("--cursor, --activity-marker and --tmux-session are for one cell")
-	case ctx.IsSet("log") && err == nil && !log.Mode().IsRegular():
-		return nil, fmt.Errorf("--log %s: the log is rotated, so it must be a regular file", w.Log)
-	case ctx.IsSet("cell") && !overridden:
+	case logErr == nil && !log.Mode().IsRegular():
+		return nil, fmt.Errorf("--log %s: the log is rotated, so it must be a regular file", f.Log)
+	case len(f.cells.Value()) > 0 && !overridden:
 		c.warnIfUnknown(roles...)
 	}
 	return roles, nil
 }
 
-func (c *call) runWatchdog(ctx *cli.Context, w *watchdog.Watchdog, every time.Duration) error {
-	if ctx.Bool("uninstall-service") {
-		return c.uninstallService(ctx)
+func (c *call) runWatchdog(ctx *cli.Context, f *watchdogFlags) error {
+	if f.uninstallService {
+		return c.uninstallService(ctx.Context, f)
 	}
-	roles, err := c.configure(ctx, w)
+	roles, err := c.configure(f)
 	switch {
 	case err != nil:
 		return err
-	case ctx.Bool("install-service"):
-		return c.installService(ctx, w, roles)
-	case ctx.Bool("arm-respawn"):
+	case f.installService:
+		return c.installService(ctx, f, roles)
+	case f.armRespawn:
 		return errors.New("--arm-respawn goes with --install-service; a plain run respawns unless it is given --no-respawn")
-	case !ctx.Bool("check") && every == 0:
+	case !f.check && f.every == 0:
 		return message.WithHint(errors.New("give --check for one pass, or --every TIME to keep running"), `see "swarph watchdog --help"`)
-	case len(roles) == 0 && every == 0:
+	case len(roles) == 0 && f.every == 0:
 		return message.WithHint(errors.New("no cell is registered"), `run "swarph init --register" in each cell's directory`)
 	}
 
 	running, stop := signal.NotifyContext(ctx.Context, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if every == 0 {
-		results := w.Check(running, roles)
-		return cmp.Or(c.printResults(results, w.DryRun, ctx.Bool("json")), error(highestExit(results)))
+	if f.every == 0 {
+		results := f.Check(running, roles)
+		return cmp.Or(c.printResults(results, f), error(exitCode(watchdog.Worst(results))))
 	}
-	return repeat(running, every, func() error {
-		if roles, err := c.chosenCells(ctx); err != nil {
+	return repeat(running, f.every, func() error {
+		if roles, err := c.chosenCells(f); err != nil {
 			c.report(err)
-		} else if results := w.Check(running, roles); running.Err() == nil {
-			return c.printResults(results, w.DryRun, ctx.Bool("json"))
+		} else if results := f.Check(running, roles); running.Err() == nil {
+			return c.printResults(results, f)
 		}
 		return nil
 	})

@@ -11,7 +11,7 @@ import (
 
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/message/span"
-	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
 )
 
 // Kind is a kind of artifact. readArtifacts lists them.
@@ -81,9 +81,9 @@ func (p *probes) readCell(_ context.Context, lane *Lane) Artifact {
 	}
 	a := Artifact{Result: Still, Detail: cell.State.String() + ": " + cell.Evidence[0], Time: cell.Life.At.UTC()}
 	switch cell.State {
-	case watchdog.Working, watchdog.InTool:
+	case rule.Working, rule.InTool:
 		a.Result = Moved
-	case watchdog.Throttled, watchdog.Blocked, watchdog.Unknown:
+	case rule.Throttled, rule.Blocked, rule.Unknown:
 		a.Result = Unread
 	}
 	return a

@@ -16,6 +16,7 @@ import (
 	"swarph/internal/message"
 	"swarph/internal/parallel"
 	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
 )
 
 // probeWorkers bounds how many runs of git and gh there are at once.
@@ -201,7 +202,7 @@ func (m *Monitor) findCells(ctx context.Context, lanes []*Lane) {
 		if _, found := slices.BinarySearch(known, cellyaml.Role(lane.Name)); found {
 			local, roles = append(local, lane), append(roles, cellyaml.Role(lane.Name))
 		} else if err != nil {
-			lane.Cell = &watchdog.Report{Verdict: watchdog.Verdict{Evidence: []string{err.Error()}}}
+			lane.Cell = &watchdog.Report{Verdict: rule.Verdict{Evidence: []string{err.Error()}}}
 		}
 	}
 	if len(roles) > 0 {

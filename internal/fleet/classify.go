@@ -10,6 +10,7 @@ import (
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/message/span"
 	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
 )
 
 // Class is the census's verdict on a lane.
@@ -137,7 +138,7 @@ func (l *Lane) AnswerDue(config rundir.Config) time.Time {
 func (l *Lane) inLongCall(now time.Time) bool {
 	note := strings.ToLower(l.Beats.Last.Note)
 	declared := l.State == heartbeat.Waiting && (strings.Contains(note, "expect silence") || strings.Contains(note, "foreground"))
-	return declared && now.Sub(l.Since) <= longCallLimit && (l.Cell == nil || l.Cell.State != watchdog.Dead)
+	return declared && now.Sub(l.Since) <= longCallLimit && (l.Cell == nil || l.Cell.State != rule.Dead)
 }
 
 // moved reports whether an artifact moved inside the threshold.

@@ -10,6 +10,7 @@ import (
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
 )
 
 func TestClassify(t *testing.T) {
@@ -32,7 +33,7 @@ func TestClassify(t *testing.T) {
 		"file-unread":  func(l *Lane) { l.Beats.Text, l.Unread = "", errors.New("denied") },
 		"long-call":    func(l *Lane) { l.Beats.Last.Note = "Expect Silence" },
 		"foreground":   func(l *Lane) { l.Beats.Last.Note = "in the foreground" },
-		"dead-cell":    func(l *Lane) { l.Cell = &watchdog.Report{Verdict: watchdog.Verdict{State: watchdog.Dead}} },
+		"dead-cell":    func(l *Lane) { l.Cell = &watchdog.Report{Verdict: rule.Verdict{State: rule.Dead}} },
 	}
 	met := map[Class]bool{}
 	for _, row := range []struct {

@@ -10,6 +10,7 @@ import (
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/message"
 	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
 )
 
 type page struct {
@@ -63,7 +64,7 @@ func Cells(reports []watchdog.Report, now time.Time) string {
 	var checked int64
 	for _, r := range reports {
 		checked = max(checked, unix(r.Checked))
-		for _, state := range watchdog.States() {
+		for _, state := range rule.States() {
 			p.sample(one(r.State == state), role(r), label{"state", state.String()})
 		}
 	}

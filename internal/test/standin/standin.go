@@ -119,10 +119,21 @@ func (w *Cell) Expect(want string, flags ...string) string {
 	return printed
 }
 
+// NoEnter follows text that has had no Enter.
+const NoEnter = " (no Enter)"
+
 // Typed returns the lines that the client was given.
 func (w *Cell) Typed() []string {
 	text, _ := os.ReadFile(w.Path("home/typed"))
-	return strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
+	var lines []string
+	for line := range strings.Lines(string(text)) {
+		line, entered := strings.CutSuffix(line, "\n")
+		if !entered {
+			line += NoEnter
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 // TTY is the terminal of the cell's pane.

@@ -1,9 +1,7 @@
-package watchdog
+package rule
 
 import (
 	"time"
-
-	"swarph/internal/claude"
 )
 
 // Evidence is all that Decide knows of a cell. Work, Pane and Pending are costly,
@@ -11,26 +9,62 @@ import (
 type Evidence struct {
 	// Faults are needed probes that failed.
 	Faults []string
-	Memory Memory
+	// Notes are worth telling, but decide nothing.
+	Notes []string
+	// Record has had Observed applied to it.
+	Record   Record
+	Observed Observed
 
 	Presence Presence
 	// Whereabouts says where the client is, or how it is known to be gone.
 	Whereabouts string
 	// Session is the live session's file.
-	Session claude.Session
-	// Guest is set when the cell has never had a session of its own, and Session
+	Session Session
+	// OnlyGuests is set when the cell has never had a session of its own, and Session
 	// is the newest of the others.
-	Guest bool
-	// Person describes a live guest that is interactive or on the cell's conversation.
-	Person string
+	OnlyGuests bool
+	// Guests describes each live session there that is not its own.
+	Guests []string
+	// BlockingGuest describes a live guest that is interactive or on the cell's conversation.
+	BlockingGuest string
 
 	// Activity is the newest of marker, cursor and journal, less a guest's.
 	Activity Sign
-	Failure  APIFailure
+	// LastEvent and LastTool are from the session's newest entry in the journal.
+	LastEvent, LastTool string
+	Failure             APIFailure
 
 	Work    Work
 	Pane    Pane
 	Pending Pending
+}
+
+// Session is what a live session says of itself.
+type Session struct {
+	ID                   string
+	PID                  int
+	Status               Status
+	WaitingFor           string
+	Started, StatusSince time.Time
+}
+
+// Status is the client's word for what a session is doing.
+type Status string
+
+// The statuses that the rule knows.
+const (
+	StatusBusy Status = "busy"
+	StatusIdle Status = "idle"
+	// StatusWaiting means that a dialog is open.
+	StatusWaiting Status = "waiting"
+	// StatusShell is idle with a command running in the background.
+	StatusShell Status = "shell"
+)
+
+// ToolCall is a call that has no result yet.
+type ToolCall struct {
+	Name string
+	At   time.Time
 }
 
 // Presence is whether the cell's client is there.
@@ -42,10 +76,10 @@ const (
 	Live
 	// Starting is a client that the watchdog started, with no session file yet.
 	Starting
-	// Exited is a clean exit on this boot and this tmux server.
-	Exited
-	// Gone is any other end.
-	Gone
+	// ExitedCleanly is a clean exit on this boot and this tmux server.
+	ExitedCleanly
+	// Lost is any other end.
+	Lost
 )
 
 // Sign is a sign of life.
@@ -57,12 +91,13 @@ type Sign struct {
 // clockSlack allows for a stamp that was taken a moment after "now" was.
 const clockSlack = 2 * time.Second
 
-func inFuture(t, now time.Time) bool { return t.After(now.Add(clockSlack)) }
+// InFuture reports whether a stamp cannot be true yet.
+func InFuture(t, now time.Time) bool { return t.After(now.Add(clockSlack)) }
 
-// newest returns the newest of some signs. A time in the future is not one.
-func newest(now time.Time, signs ...Sign) (latest Sign) {
+// Newest returns the newest of some signs. A time in the future is not one.
+func Newest(now time.Time, signs ...Sign) (latest Sign) {
 	for _, sign := range signs {
-		if sign.At.After(latest.At) && !inFuture(sign.At, now) {
+		if sign.At.After(latest.At) && !InFuture(sign.At, now) {
 			latest = sign
 		}
 	}
@@ -88,7 +123,7 @@ type Work struct {
 	Fault    string
 	Progress Sign
 	// Open is a foreground tool call with no result yet.
-	Open claude.ToolCall
+	Open ToolCall
 }
 
 // Pane is the cell's pane at this moment.

@@ -1,4 +1,4 @@
-package main
+package watchdog
 
 import (
 	"fmt"
@@ -124,4 +124,19 @@ func TestAnUnlistedClientInItsTmuxSessionBarsARespawn(t *testing.T) {
 	pane := w.Server.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "a:", w.Script("claude", "echo asking; read answer"), "")
 	w.Server.Pane(pane).WaitFor("asking")
 	testenv.MustSay(t, w.Expect("unknown none 3"), "has no session file")
+}
+
+func TestWithoutACommandTheRememberedLaunchIsResumed(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	client := w.Script("bin/client", `printf '%s\n' "$PWD" "$@" >~/launch; exec `+standin.Command(claude.Idle))
+	w.EditRecord("client.program", `["`+client+`"]`)
+	w.EditRecord("client.flags", `["--allowedTools", "Bash(git *)"]`)
+	w.Kill()
+	if got := w.Swarph("/", "watchdog", "--check", "--all"); got.Code != 2 {
+		t.Fatalf("%+v", got)
+	}
+	launch := strings.Split(w.Read("home/launch"), "\n")
+	if launch[0] != w.Path("a") || !strings.HasPrefix(launch[1], "[swarph]") || strings.Join(launch[2:], ",") != "--resume,talk,--allowedTools,Bash(git *)," {
+		t.Errorf("%q", launch)
+	}
 }

@@ -1,11 +1,8 @@
-package watchdog
+package rule
 
 import (
 	"testing"
 	"time"
-
-	"swarph/internal/claude"
-	"swarph/internal/proc"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -15,10 +12,10 @@ func ago(minutes int) time.Time { return noon.Add(-time.Duration(minutes) * time
 type change func(*Evidence, *Policy)
 
 func is(p Presence) change {
-	return func(e *Evidence, _ *Policy) { e.Presence, e.Session = p, claude.Session{} }
+	return func(e *Evidence, _ *Policy) { e.Presence, e.Session = p, Session{} }
 }
 
-func turned(status claude.Status, minutes int) change {
+func turned(status Status, minutes int) change {
 	return func(e *Evidence, _ *Policy) { e.Session.Status, e.Session.StatusSince = status, ago(minutes) }
 }
 
@@ -28,30 +25,30 @@ func active(minutes int) change {
 
 func failed(cause string, minutes, inARow int) change {
 	return func(e *Evidence, p *Policy) {
-		turned(claude.Idle, minutes)(e, p)
+		turned(StatusIdle, minutes)(e, p)
 		e.Failure = APIFailure{cause, ago(minutes), inARow}
 	}
 }
 
 func nudged(stage Stage, minutes int) change {
-	return func(e *Evidence, _ *Policy) { e.Memory.Nudge = Nudge{ago(minutes), nudgeText, stage} }
+	return func(e *Evidence, _ *Policy) { e.Record.Nudge = Nudge{ago(minutes), NudgeText, stage} }
 }
 
 func with(f func(*Evidence)) change { return func(e *Evidence, _ *Policy) { f(e) } }
 
 func TestDecide(t *testing.T) {
 	var (
-		idle      = turned(claude.Idle, 60)
+		idle      = turned(StatusIdle, 60)
 		pending   = with(func(e *Evidence) { e.Pending = WorkPending })
 		draft     = with(func(e *Evidence) { e.Pane.Typed = "mine" })
-		ourText   = with(func(e *Evidence) { e.Pane.Typed = squeeze(nudgeText) })
-		held      = with(func(e *Evidence) { e.Memory.Held = true })
+		ourText   = with(func(e *Evidence) { e.Pane.Typed = Squeeze(NudgeText) })
+		held      = with(func(e *Evidence) { e.Record.Held = true })
 		noRespawn = func(_ *Evidence, p *Policy) { p.NoRespawn = true }
 		inTool    = func(minutes int) change {
-			return with(func(e *Evidence) { e.Work.Open = claude.ToolCall{Name: "Bash", At: ago(minutes)} })
+			return with(func(e *Evidence) { e.Work.Open = ToolCall{Name: "Bash", At: ago(minutes)} })
 		}
 		respawned = func(fruitless int, times ...time.Time) change {
-			return with(func(e *Evidence) { e.Memory.Fruitless, e.Memory.Respawns = fruitless, times })
+			return with(func(e *Evidence) { e.Record.RespawnsWithoutProgress, e.Record.Respawns = fruitless, times })
 		}
 	)
 	type changes = []change
@@ -67,39 +64,39 @@ func TestDecide(t *testing.T) {
 		changes changes
 		want    outcome
 	}{
-		"a failed probe":             {changes{is(Gone), with(func(e *Evidence) { e.Faults = []string{"x"} })}, outcome{State: Unknown}},
+		"a failed probe":             {changes{is(Lost), with(func(e *Evidence) { e.Faults = []string{"x"} })}, outcome{State: Unknown}},
 		"never seen":                 {changes{is(Unseen), active(31)}, outcome{State: Unknown}},
 		"never seen, fresh marker":   {changes{is(Unseen), active(29)}, outcome{State: Working}},
 		"never seen, future marker":  {changes{is(Unseen), active(-5)}, outcome{State: Unknown}},
 		"a status we do not know":    {changes{turned("dreaming", 60)}, outcome{State: Unknown}},
-		"a session from the future":  {changes{turned(claude.Busy, -60)}, outcome{State: Unknown}},
+		"a session from the future":  {changes{turned(StatusBusy, -60)}, outcome{State: Unknown}},
 		"unreadable transcript":      {changes{with(func(e *Evidence) { e.Work.Fault = "x" })}, outcome{State: Unknown}},
 		"unreadable pane":            {changes{with(func(e *Evidence) { e.Pane.Fault = "x" })}, outcome{State: Unknown}},
 		"work not read yet":          {changes{with(func(e *Evidence) { e.Work.Read = false })}, outcome{State: Unknown, Need: NeedWork}},
 		"pane not read yet":          {changes{with(func(e *Evidence) { e.Pane.Read = false })}, outcome{State: Stalled, Need: NeedPane}},
 		"pending not asked yet":      {changes{idle, with(func(e *Evidence) { e.Pending = PendingUnread })}, outcome{State: Idle, Need: NeedPending}},
-		"a clean exit":               {changes{is(Exited)}, outcome{State: Stopped, Notice: NoticeStopped}},
-		"an exit at our hand":        {changes{is(Exited), with(func(e *Evidence) { e.Memory.Respawning = true })}, outcome{State: Dead, Action: Respawn}},
-		"killed, with fresh marker":  {changes{is(Gone), active(0)}, outcome{State: Dead, Action: Respawn}},
+		"a clean exit":               {changes{is(ExitedCleanly)}, outcome{State: Stopped, Notice: NoticeStopped}},
+		"an exit at our hand":        {changes{is(ExitedCleanly), with(func(e *Evidence) { e.Record.Respawning = true })}, outcome{State: Dead, Action: Respawn}},
+		"killed, with fresh marker":  {changes{is(Lost), active(0)}, outcome{State: Dead, Action: Respawn}},
 		"not come up":                {changes{is(Starting)}, outcome{State: Blocked, Notice: NoticeBlocked}},
-		"a dialog":                   {changes{turned(claude.Waiting, 600), pending}, outcome{State: Blocked, Notice: NoticeBlocked}},
+		"a dialog":                   {changes{turned(StatusWaiting, 600), pending}, outcome{State: Blocked, Notice: NoticeBlocked}},
 		"a login error":              {changes{failed("authentication_failed", 60, 1), pending}, outcome{State: Blocked, Notice: NoticeBlocked}},
 		"throttled, too soon":        {changes{failed("rate_limit", 1, 1)}, outcome{State: Throttled}},
 		"throttled, after back-off":  {changes{failed("overloaded", 2, 1)}, outcome{State: Throttled, Action: Wake}},
 		"the back-off doubles":       {changes{failed("server_error", 7, 3)}, outcome{State: Throttled}},
 		"up to the threshold":        {changes{failed("rate_limit", 30, 99)}, outcome{State: Throttled, Action: Wake}},
 		"throttled, never respawned": {changes{failed("rate_limit", 600, 1), nudged(Entered, 500)}, outcome{State: Throttled, Notice: NoticeUnreachable}},
-		"idle for a week":            {changes{turned(claude.Shell, 10000)}, outcome{State: Idle}},
+		"idle for a week":            {changes{turned(StatusShell, 10000)}, outcome{State: Idle}},
 		"idle, work waiting":         {changes{idle, pending}, outcome{State: Idle, Action: Wake}},
-		"idle only briefly":          {changes{turned(claude.Idle, 29), pending}, outcome{State: Idle}},
+		"idle only briefly":          {changes{turned(StatusIdle, 29), pending}, outcome{State: Idle}},
 		"idle, already woken":        {changes{idle, pending, nudged(Entered, 9)}, outcome{State: Idle}},
 		"idle, and deaf to a wake":   {changes{idle, pending, nudged(Entered, 40)}, outcome{State: Idle, Notice: NoticeUnreachable}},
 		"idle, pending unknown":      {changes{idle, with(func(e *Evidence) { e.Pending = PendingUnknown })}, outcome{State: Idle}},
 		"idle, with a draft":         {changes{idle, pending, draft}, outcome{State: Idle, Notice: NoticeUnreachable}},
 		"recent tool call":           {changes{active(29)}, outcome{State: Working}},
-		"new turn after a long idle": {changes{turned(claude.Busy, 1)}, outcome{State: Working}},
+		"new turn after a long idle": {changes{turned(StatusBusy, 1)}, outcome{State: Working}},
 		"worktree progress":          {changes{with(func(e *Evidence) { e.Work.Progress.At = ago(5) })}, outcome{State: Working}},
-		"just back from suspend":     {changes{with(func(e *Evidence) { e.Memory.SteadySince = ago(5) })}, outcome{State: Working}},
+		"just back from suspend":     {changes{with(func(e *Evidence) { e.Record.SteadySince = ago(5) })}, outcome{State: Working}},
 		"a long tool call":           {changes{inTool(60)}, outcome{State: InTool}},
 		"over the ceiling":           {changes{inTool(361)}, outcome{State: InTool, Notice: NoticeLongTool}},
 		"silent":                     {nil, outcome{State: Stalled, Action: Ping}},
@@ -115,18 +112,18 @@ func TestDecide(t *testing.T) {
 		"copy mode":                  {changes{with(func(e *Evidence) { e.Pane.Obstacle = "copy mode" })}, outcome{State: Stalled, Notice: NoticeUnreachable}},
 		"a person is there":          {changes{with(func(e *Evidence) { e.Pane.LastInput = ago(9) })}, outcome{State: Stalled, Notice: NoticeUnreachable}},
 		"a draft since the ping":     {changes{nudged(Entered, 20), draft}, outcome{State: Stalled, Notice: NoticeUnreachable}},
-		"a guest":                    {changes{with(func(e *Evidence) { e.Guest = true })}, outcome{State: Stalled}},
-		"an interactive guest":       {changes{is(Gone), with(func(e *Evidence) { e.Person = "x" })}, outcome{State: Dead, Notice: NoticeDeferred}},
-		"held":                       {changes{is(Gone), held}, outcome{State: Dead}},
-		"--no-respawn":               {changes{is(Gone), noRespawn}, outcome{State: Dead, Notice: NoticeWithheld}},
+		"a guest":                    {changes{with(func(e *Evidence) { e.OnlyGuests = true })}, outcome{State: Stalled}},
+		"an interactive guest":       {changes{is(Lost), with(func(e *Evidence) { e.BlockingGuest = "x" })}, outcome{State: Dead, Notice: NoticeDeferred}},
+		"held":                       {changes{is(Lost), held}, outcome{State: Dead}},
+		"--no-respawn":               {changes{is(Lost), noRespawn}, outcome{State: Dead, Notice: NoticeWithheld}},
 		"--no-respawn still pings":   {changes{noRespawn}, outcome{State: Stalled, Action: Ping}},
-		"three in an hour":           {changes{is(Gone), respawned(0, ago(59), ago(20), ago(10))}, outcome{Dead, OpenBreaker, NoticeBreaker, 0}},
-		"three in over an hour":      {changes{is(Gone), respawned(2, ago(61), ago(20), ago(10))}, outcome{State: Dead, Action: Respawn}},
-		"three with no progress":     {changes{is(Gone), respawned(3, ago(900), ago(600), ago(300))}, outcome{Dead, OpenBreaker, NoticeBreaker, 0}},
-		"the breaker stays open":     {changes{is(Gone), with(func(e *Evidence) { e.Memory.BreakerOpen = true })}, outcome{State: Dead, Notice: NoticeBreaker}},
+		"three in an hour":           {changes{is(Lost), respawned(0, ago(59), ago(20), ago(10))}, outcome{Dead, OpenBreaker, NoticeBreaker, 0}},
+		"three in over an hour":      {changes{is(Lost), respawned(2, ago(61), ago(20), ago(10))}, outcome{State: Dead, Action: Respawn}},
+		"three with no progress":     {changes{is(Lost), respawned(3, ago(900), ago(600), ago(300))}, outcome{Dead, OpenBreaker, NoticeBreaker, 0}},
+		"the breaker stays open":     {changes{is(Lost), with(func(e *Evidence) { e.Record.BreakerOpen = true })}, outcome{State: Dead, Notice: NoticeBreaker}},
 	} {
 		seen := Evidence{
-			Presence: Live, Whereabouts: "here", Session: claude.Session{Status: claude.Busy, StatusSince: ago(60)},
+			Presence: Live, Whereabouts: "here", Session: Session{Status: StatusBusy, StatusSince: ago(60)},
 			Work: Work{Read: true}, Pane: Pane{Read: true}, Pending: NothingPending,
 		}
 		policy := DefaultPolicy()
@@ -140,20 +137,20 @@ func TestDecide(t *testing.T) {
 	}
 }
 
-func TestTickNoticesASuspendOrAClockJump(t *testing.T) {
-	before := proc.Clock{Boot: "a", Wall: ago(10), Awake: time.Hour}
+func TestARecordNoticesASuspendOrAClockJump(t *testing.T) {
+	before := Clock{Boot: "a", Wall: ago(10), Awake: time.Hour}
 	for name, tc := range map[string]struct {
-		now      proc.Clock
+		now      Clock
 		unsteady bool
 	}{
-		"steady":            {proc.Clock{Boot: "a", Wall: noon, Awake: 70 * time.Minute, SinceBoot: 2 * time.Hour}, false},
-		"slept or jumped":   {proc.Clock{Boot: "a", Wall: noon, Awake: 61 * time.Minute}, true},
-		"set back":          {proc.Clock{Boot: "a", Wall: ago(30), Awake: 61 * time.Minute}, true},
-		"new boot":          {proc.Clock{Boot: "b", Wall: noon, Awake: time.Minute}, false},
-		"slept unwitnessed": {proc.Clock{Boot: "b", Wall: noon, Awake: time.Minute, SinceBoot: time.Hour}, true},
+		"steady":            {Clock{Boot: "a", Wall: noon, Awake: 70 * time.Minute, SinceBoot: 2 * time.Hour}, false},
+		"slept or jumped":   {Clock{Boot: "a", Wall: noon, Awake: 61 * time.Minute}, true},
+		"set back":          {Clock{Boot: "a", Wall: ago(30), Awake: 61 * time.Minute}, true},
+		"new boot":          {Clock{Boot: "b", Wall: noon, Awake: time.Minute}, false},
+		"slept unwitnessed": {Clock{Boot: "b", Wall: noon, Awake: time.Minute, SinceBoot: time.Hour}, true},
 	} {
-		m := Memory{Clock: before}
-		if m.tick(tc.now); m.SteadySince.Equal(tc.now.Wall) != tc.unsteady {
+		m := Record{Clock: before}
+		if m.Apply(Observed{Clock: tc.now}); m.SteadySince.Equal(tc.now.Wall) != tc.unsteady {
 			t.Errorf("%s: steady since %v", name, m.SteadySince)
 		}
 	}

@@ -1,4 +1,7 @@
-package watchdog
+// Package probe looks at the machine: one snapshot for a pass, and each cell's
+// evidence from it. It only reads. It changes no record, types nothing and sends
+// no signal.
+package probe
 
 import (
 	"context"
@@ -6,6 +9,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
@@ -14,34 +18,58 @@ import (
 	"swarph/internal/parallel"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
+	"swarph/internal/watchdog/rule"
 )
 
-// survey is one look at the machine, shared by every cell of a pass: one read of
+// Machine is this machine, as one run of swarph sees it.
+type Machine struct {
+	Env hooks.Env
+	// Environ is the whole of Env, for the programs that it runs.
+	Environ []string
+	// WorkDir is the last place that a role is looked for.
+	WorkDir   string
+	Overrides Overrides
+	Commands  Commands
+	// Deadline bounds each probe and each of the operator's commands.
+	Deadline time.Duration
+	// Log is the watchdog's log, or "" for none.
+	Log string
+}
+
+// Overrides take the place of a cell file's keys. "" leaves a key as it is.
+type Overrides struct{ Marker, Cursor, TmuxSession string }
+
+// Snapshot is one look at the machine, shared by every cell of a pass: one read of
 // the process table, and at most one of each tmux server and each directory of
 // session files.
-type survey struct {
-	*Watchdog
+type Snapshot struct {
+	*Machine
 	resolver *hooks.Resolver
 	clock    proc.Clock
 	table    proc.Table
 	err      error
-	// readOnly is set when nothing that is noticed will be remembered.
-	readOnly bool
 
 	sessions parallel.Memo[string, sessionIndex]
 	panes    parallel.Memo[string, []tmux.Pane]
 }
 
-// readTable is a variable so that a test can count the reads.
-var readTable = proc.ReadTable
+// These are variables so that a test can count the reads.
+var (
+	readTable   = proc.ReadTable
+	readJournal = hooks.ReadJournal
+)
 
-func (w *Watchdog) survey() *survey {
+// Snapshot looks at the machine now.
+func (m *Machine) Snapshot() *Snapshot {
 	clock, clockErr := proc.ReadClock()
 	table, tableErr := readTable()
-	return &survey{Watchdog: w, resolver: hooks.NewResolver(w.Env), clock: clock, table: table, err: errors.Join(clockErr, tableErr)}
+	return &Snapshot{Machine: m, resolver: hooks.NewResolver(m.Env), clock: clock, table: table, err: errors.Join(clockErr, tableErr)}
 }
 
-// session is a session file and what the survey makes of it.
+// Known lists the roles that are registered or have a journal.
+func (s *Snapshot) Known() ([]cellyaml.Role, error) { return s.resolver.Known() }
+
+// session is a session file and what the snapshot makes of it.
 type session struct {
 	claude.Session
 	// process is the zero ID when the client that wrote the file is gone.
@@ -60,7 +88,7 @@ type sessionIndex struct {
 	byID   map[string][]*session
 }
 
-func (s *survey) sessionsIn(configDir string) (sessionIndex, error) {
+func (s *Snapshot) sessionsIn(configDir string) (sessionIndex, error) {
 	return s.sessions.Get(configDir, func() (sessionIndex, error) {
 		files, err := claude.ReadSessions(configDir)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -93,19 +121,19 @@ func (s *survey) sessionsIn(configDir string) (sessionIndex, error) {
 
 // find looks for a program on our PATH and then on the client's, since cron's
 // may not reach it.
-func (w *Watchdog) find(program, clientPath string) string {
-	return command.Find(program, w.Env("PATH")+":"+clientPath)
+func (m *Machine) find(program, clientPath string) string {
+	return command.Find(program, m.Env("PATH")+":"+clientPath)
 }
 
-// tmux is a client's server. One that we have to start must not inherit the
+// Tmux is a client's server. One that we have to start must not inherit the
 // session that swarph was run from. Without cron's SHELL, it takes the user's own.
-func (w *Watchdog) tmux(c Client) tmux.Server {
-	env := slices.DeleteFunc(slices.Clone(w.Environ), func(variable string) bool {
+func (m *Machine) Tmux(c rule.Client) tmux.Server {
+	env := slices.DeleteFunc(slices.Clone(m.Environ), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		inherited := strings.HasPrefix(name, "CLAUDE") && name != "CLAUDE_CONFIG_DIR" || strings.HasPrefix(name, "SWARPH_")
 		return inherited || name == "TMUX" || name == "TMUX_PANE" || variable == "SHELL=/bin/sh"
 	})
-	return tmux.Server{Program: w.find("tmux", c.Path), Native: c.Tmux, Socket: c.Socket, Env: env, Deadline: w.Deadline}
+	return tmux.Server{Program: m.find("tmux", c.Path), Native: c.Tmux, Socket: c.Socket, Env: env, Deadline: m.Deadline}
 }
 
 // place is the pane that a process runs in.
@@ -116,9 +144,9 @@ type place struct {
 
 // place finds the pane of the named tmux session that a process descends from.
 // A client that runs under another client has no pane of its own.
-func (s *survey) place(ctx context.Context, pid int, tmuxSession string) (at place, found bool, err error) {
+func (s *Snapshot) place(ctx context.Context, pid int, tmuxSession string) (at place, found bool, err error) {
 	var lineage []int
-	var c Client
+	var c rule.Client
 	for p := range s.table.Lineage(pid) {
 		if p.PID != pid && claude.IsClient(p) {
 			break
@@ -139,7 +167,7 @@ func (s *survey) place(ctx context.Context, pid int, tmuxSession string) (at pla
 	if c.Socket == "" {
 		return place{}, false, nil
 	}
-	at.server = s.tmux(c)
+	at.server = s.Tmux(c)
 	panes, err := s.list(ctx, at.server)
 	for _, at.pane = range panes {
 		if at.pane.Session == tmux.SessionName(tmuxSession) && slices.Contains(lineage, at.pane.PID) {
@@ -149,6 +177,6 @@ func (s *survey) place(ctx context.Context, pid int, tmuxSession string) (at pla
 	return place{}, false, err
 }
 
-func (s *survey) list(ctx context.Context, server tmux.Server) ([]tmux.Pane, error) {
+func (s *Snapshot) list(ctx context.Context, server tmux.Server) ([]tmux.Pane, error) {
 	return s.panes.Get(server.Socket, func() ([]tmux.Pane, error) { return server.List(ctx) })
 }

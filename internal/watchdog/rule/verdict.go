@@ -1,4 +1,4 @@
-package watchdog
+package rule
 
 import "slices"
 
@@ -38,6 +38,10 @@ const (
 	OpenBreaker Action = "open-breaker"
 )
 
+// NudgeText starts with no character that switches the prompt's mode, and names no
+// command, should a shell ever come to hold it.
+const NudgeText = "[swarph] Watchdog check: carry on, and take any waiting work."
+
 // Notice is a kind of news for the operator, who is told of each once.
 type Notice string
 
@@ -73,6 +77,8 @@ type Verdict struct {
 	// Evidence has a sentence for each thing that the verdict rests on, the
 	// deciding one first.
 	Evidence []string
+	// Doing says in a few words what the session is at.
+	Doing string
 	// Life is the newest sign of life.
 	Life Sign
 	// Unsure is set when the cell's state, or whether to act, could not be told.
@@ -86,17 +92,20 @@ func verdict(state State, evidence ...string) Verdict {
 	return Verdict{State: state, Evidence: slices.Clone(evidence)}
 }
 
-func (v Verdict) because(why string) Verdict {
+// Because adds a sentence to the evidence.
+func (v Verdict) Because(why string) Verdict {
 	v.Evidence = append(slices.Clip(v.Evidence), why)
 	return v
 }
 
-func (v Verdict) do(action Action) Verdict {
+// Do sets the action.
+func (v Verdict) Do(action Action) Verdict {
 	v.Action = action
 	return v
 }
 
-func (v Verdict) notify(notice Notice) Verdict {
+// Notify sets the notice.
+func (v Verdict) Notify(notice Notice) Verdict {
 	v.Notice = notice
 	return v
 }

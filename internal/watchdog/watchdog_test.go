@@ -1,8 +1,9 @@
-package main
+package watchdog
 
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -14,7 +15,15 @@ import (
 	"swarph/internal/command"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
+	"swarph/internal/watchdog/rule"
 )
+
+const (
+	markerA  = "tmp/a-claude-active.txt"
+	journalA = "home/.swarph/activity/a.jsonl"
+)
+
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 // Each fault strikes a cell that would otherwise be pinged at once.
 func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
@@ -88,9 +97,14 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 			if printed := w.Expect(tc.want, "--deadline", "3s"); !strings.Contains(printed, tc.why) {
 				t.Errorf("it does not say %q:\n%s", tc.why, printed)
 			}
-			pings := strings.Count(tc.want, "ping")
-			testenv.Eventually(t, "the ping is read", func() bool { return len(w.Typed()) >= pings })
-			if len(w.Typed()) != pings || !w.Client.Alive() {
+			var want []string
+			if strings.Contains(tc.want, "ping") {
+				want = []string{rule.NudgeText}
+			} else if strings.Contains(name, "last moment") {
+				want = []string{rule.NudgeText + standin.NoEnter}
+			}
+			testenv.Eventually(t, "the ping is read", func() bool { return want == nil || slices.Equal(w.Typed(), want) })
+			if !slices.Equal(w.Typed(), want) || !w.Client.Alive() {
 				t.Errorf("typed %q; alive: %v", w.Typed(), w.Client.Alive())
 			}
 		})
@@ -208,7 +222,7 @@ func TestTextThatNeverShowsGetsNoEnter(t *testing.T) {
 	w.Output(".", "/bin/sh", "-c", `stty -echo <"$1"`, "sh", w.TTY())
 	testenv.MustSay(t, w.Expect("stalled ping 1"), "never showed")
 	w.Expect("stalled none 0")
-	if typed := w.Typed(); len(typed) > 0 {
+	if typed := w.Typed(); !slices.Equal(typed, []string{rule.NudgeText + standin.NoEnter}) {
 		t.Errorf("it was given %q", typed)
 	}
 }

@@ -1,4 +1,4 @@
-package watchdog
+package probe
 
 import (
 	"context"
@@ -15,11 +15,12 @@ import (
 	"swarph/internal/file"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
+	"swarph/internal/watchdog/rule"
 )
 
 // locate finds the cell's own session: the interactive client that was started in
 // its directory and runs in its tmux session. Any other there is a guest.
-func (o *observation) locate(ctx context.Context) {
+func (o *Cell) locate(ctx context.Context) {
 	var own, ended []*session
 	for _, s := range o.candidates() {
 		switch {
@@ -31,18 +32,18 @@ func (o *observation) locate(ctx context.Context) {
 			o.addGuest(s)
 		}
 	}
-	remembered := o.seen.Memory.Client
+	remembered := o.client
 	switch {
 	case len(o.seen.Faults) > 0:
 	case len(own) > 1:
 		if slices.ContainsFunc(own, o.isRemembered) {
-			o.seen.Memory.Bystanders = nil
+			o.bystanders = nil
 			for _, s := range slices.DeleteFunc(slices.Clone(own), o.isRemembered) {
-				o.seen.Memory.Bystanders = append(o.seen.Memory.Bystanders, s.process)
+				o.bystanders = append(o.bystanders, rule.ProcessID(s.process))
 			}
 		}
 		o.failed(fmt.Errorf("two sessions qualify as its own: pids %d and %d", own[0].PID, own[1].PID))
-	case remembered.Boot == o.clock.Boot && o.table.Has(remembered.Process) && len(own) == 0:
+	case remembered.Boot == o.clock.Boot && o.table.Has(proc.ID(remembered.Process)) && len(own) == 0:
 		o.failed(o.whyLost(remembered))
 	case len(own) == 1:
 		o.takeOwn(own[0])
@@ -52,9 +53,9 @@ func (o *observation) locate(ctx context.Context) {
 }
 
 // candidates are the session files that have to do with the cell, oldest first.
-func (o *observation) candidates() []*session {
+func (o *Cell) candidates() []*session {
 	// Under cron, only the journal and our memory know of a CLAUDE_CONFIG_DIR.
-	dirs := []string{claude.ConfigDir(o.Env), o.seen.Memory.Client.ConfigDir}
+	dirs := []string{claude.ConfigDir(o.Env), o.client.ConfigDir}
 	for _, e := range o.recent {
 		if dir, _, ok := strings.Cut(e.Transcript, "/projects/-"); ok {
 			dirs = append(dirs, dir)
@@ -68,8 +69,8 @@ func (o *observation) candidates() []*session {
 		}
 		index, err := o.sessionsIn(dir)
 		o.failed(err)
-		related := slices.Concat(index.byCwd[o.cell.Dir], index.byRole[o.cell.Role])
-		if s := index.byPID[o.seen.Memory.Client.Process.PID]; s != nil && o.isRemembered(s) {
+		related := slices.Concat(index.byCwd[o.Cell.Dir], index.byRole[o.Cell.Role])
+		if s := index.byPID[o.client.Process.PID]; s != nil && o.isRemembered(s) {
 			related = append(related, s)
 		}
 		for _, e := range o.recent {
@@ -84,33 +85,33 @@ func (o *observation) candidates() []*session {
 	return slices.SortedFunc(maps.Values(found), func(a, b *session) int { return a.Started.Compare(b.Started) })
 }
 
-func (o *observation) isRemembered(s *session) bool {
-	c := o.seen.Memory.Client
+func (o *Cell) isRemembered(s *session) bool {
+	c := o.client
 	return s.Err == nil && s.PID == c.Process.PID && s.Started.Equal(c.Started)
 }
 
 func wrote(s *session, e hooks.Entry) bool { return e.PID == s.PID && !e.Time.Before(s.Started) }
 
 // startedHere asks the journal before the session file, whose cwd follows /cd.
-func (o *observation) startedHere(s *session) bool {
+func (o *Cell) startedHere(s *session) bool {
 	dir := s.Cwd
 	if i := slices.IndexFunc(o.recent, func(e hooks.Entry) bool { return wrote(s, e) }); i >= 0 {
 		dir = o.recent[i].ProjectDir
 	}
 	// "claude --worktree" moves there before it says where it is.
 	launched, _, _ := strings.Cut(dir, "/.claude/worktrees/")
-	return o.isRemembered(s) || file.SameDir(dir, o.cell.Dir) || file.SameDir(launched, o.cell.Dir)
+	return o.isRemembered(s) || file.SameDir(dir, o.Cell.Dir) || file.SameDir(launched, o.Cell.Dir)
 }
 
-func (o *observation) isOwn(ctx context.Context, s *session) bool {
+func (o *Cell) isOwn(ctx context.Context, s *session) bool {
 	if !s.Interactive || !o.startedHere(s) {
 		return false
 	}
-	if memory := o.seen.Memory; slices.Contains(memory.Bystanders, s.process) && !o.table.Has(memory.Client.Process) {
+	if slices.Contains(o.bystanders, rule.ProcessID(s.process)) && !o.table.Has(proc.ID(o.client.Process)) {
 		o.note(`pid %d ran beside the cell's client, so it stays a guest until "swarph watchdog release"`, s.PID)
 		return false
 	}
-	at, found, err := o.place(ctx, s.PID, o.cell.TmuxSession)
+	at, found, err := o.place(ctx, s.PID, o.Cell.TmuxSession)
 	if found {
 		o.at = at
 	}
@@ -125,55 +126,55 @@ func describeGuest(s *session) string {
 	return fmt.Sprintf("a guest (pid %d, %s, in %s)", s.PID, kind, s.Cwd)
 }
 
-func (o *observation) addGuest(s *session) {
-	o.guests = append(o.guests, s)
+func (o *Cell) addGuest(s *session) {
+	o.guests, o.seen.Guests = append(o.guests, s), append(o.seen.Guests, describeGuest(s))
 	o.note("%s is %s", describeGuest(s), s.Status)
-	if s.home != "" && s.home != o.cell.Dir {
+	if s.home != "" && s.home != o.Cell.Dir {
 		o.alsoUsedFrom(s.home)
 	} else if s.Interactive {
-		o.seen.Person = describeGuest(s)
+		o.seen.BlockingGuest = describeGuest(s)
 	}
 }
 
 // findOtherWriter looks for a guest, of any kind and anywhere, that has resumed
 // the cell's conversation. The client would not refuse a second writer.
-func (o *observation) findOtherWriter() {
-	c := o.seen.Memory.Client
-	if !c.known() {
+func (o *Cell) findOtherWriter() {
+	c := o.client
+	if !c.Known() {
 		return
 	}
 	index, _ := o.sessionsIn(c.ConfigDir)
 	for _, s := range index.byID[c.SessionID] {
 		if s.process != o.process {
-			o.seen.Person = describeGuest(s) + " on the same conversation"
+			o.seen.BlockingGuest = describeGuest(s) + " on the same conversation"
 		}
 	}
 }
 
-func (o *observation) whyLost(c Client) error {
+func (o *Cell) whyLost(c rule.Client) error {
 	if file := claude.ReadSession(c.ConfigDir, c.Process.PID); file.Err != nil {
 		return fmt.Errorf("its client (pid %d) is alive, but its session file cannot be read: %w", c.Process.PID, file.Err)
 	}
-	return fmt.Errorf("its client (pid %d) is alive, but not in tmux session %q on %s", c.Process.PID, o.cell.TmuxSession, c.Socket)
+	return fmt.Errorf("its client (pid %d) is alive, but not in tmux session %q on %s", c.Process.PID, o.Cell.TmuxSession, c.Socket)
 }
 
-func (o *observation) takeOwn(s *session) {
+func (o *Cell) takeOwn(s *session) {
 	launch, err := proc.ReadLaunch(s.PID)
 	if o.failed(err) {
 		return
 	}
-	dir := o.cell.Dir
+	dir := o.Cell.Dir
 	if o.isRemembered(s) {
-		dir = o.seen.Memory.Client.Dir
+		dir = o.client.Dir
 	}
 	program, args := splitProgram(launch, dir)
-	o.seen.Memory.meet(Client{
-		Process: s.process, Boot: o.clock.Boot, Started: s.Started, Dir: dir,
-		Tmux: o.at.server.Native, Socket: o.at.server.Socket, Server: o.table[o.at.pane.ServerPID].ID, Pane: o.at.pane.ID,
+	o.client = rule.Client{
+		Process: rule.ProcessID(s.process), Boot: o.clock.Boot, Started: s.Started, Dir: dir,
+		Tmux: o.at.server.Native, Socket: o.at.server.Socket, Server: rule.ProcessID(o.table[o.at.pane.ServerPID].ID), Pane: string(o.at.pane.ID),
 		ConfigDir: s.ConfigDir, SessionID: s.ID, Seen: o.clock.Wall,
 		Program: program, Flags: claude.LaunchFlags(args), Path: launch.Getenv("PATH"),
-	}, true)
-	o.process, o.seen.Session, o.seen.Presence = s.process, s.Session, Live
+	}
+	o.process, o.session, o.seen.Presence = s.process, s.Session, rule.Live
 	o.seen.Whereabouts = fmt.Sprintf("its client is pid %d, in pane %s of tmux session %q", s.PID, o.at.pane.ID, o.at.pane.Session)
 }
 
@@ -196,7 +197,7 @@ func splitProgram(launch proc.Launch, dir string) (program, args []string) {
 	return []string{name}, launch.Args[1:]
 }
 
-func (o *observation) howToOwn() string {
+func (o *Cell) howToOwn() string {
 	return "to make a session the cell's own, start it with: " +
-		command.Join("tmux", "new-session", "-A", "-s", tmux.SessionName(o.cell.TmuxSession), "-c", o.cell.Dir) + ", then claude"
+		command.Join("tmux", "new-session", "-A", "-s", tmux.SessionName(o.Cell.TmuxSession), "-c", o.Cell.Dir) + ", then claude"
 }

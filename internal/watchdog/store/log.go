@@ -1,0 +1,54 @@
+package store
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"time"
+
+	"swarph/cellyaml"
+	"swarph/hooks"
+	"swarph/internal/file"
+	"swarph/internal/watchdog/rule"
+)
+
+// DefaultLog is where the log goes unless the operator names another file.
+func DefaultLog(env hooks.Env) string { return filepath.Join(env.StateDir(), "watchdog.log") }
+
+// Kind is why a line of the log was written.
+type Kind string
+
+// The kinds of line.
+const (
+	State   Kind = "state"
+	Ruling  Kind = "ruling"
+	Outcome Kind = "outcome"
+	Hold    Kind = "hold"
+	Release Kind = "release"
+	Stop    Kind = "stop"
+)
+
+// Line is a line of the log.
+type Line struct {
+	Version  int           `json:"v"`
+	Time     time.Time     `json:"time"`
+	Role     cellyaml.Role `json:"role"`
+	Kind     Kind          `json:"event"`
+	State    string        `json:"state,omitempty"`
+	Action   rule.Action   `json:"action,omitempty"`
+	Evidence []string      `json:"evidence,omitempty"`
+	Error    string        `json:"error,omitempty"`
+	DryRun   bool          `json:"dry_run,omitempty"`
+}
+
+// Append adds a line to the log.
+func (f Files) Append(line Line) error {
+	if f.Log == "" {
+		return nil
+	}
+	line.Version, line.Time = 1, line.Time.UTC()
+	text, err := json.Marshal(line)
+	if err != nil {
+		return err
+	}
+	return file.AppendLog(f.Log, text)
+}

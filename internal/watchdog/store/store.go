@@ -1,0 +1,88 @@
+// Package store keeps the watchdog's files: each cell's lock and record, and the
+// log. It does not know what a state means.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"swarph/cellyaml"
+	"swarph/hooks"
+	"swarph/internal/file"
+	"swarph/internal/watchdog/rule"
+)
+
+const recordVersion = 1
+
+// ErrGarbled reports a record that is not one.
+var ErrGarbled = errors.New(`the watchdog's state is garbled; "swarph watchdog release" starts it afresh`)
+
+// Files is the store under a user's home.
+type Files struct {
+	Env hooks.Env
+	// Log is the JSON-lines log, or "" for none.
+	Log string
+}
+
+func path(env hooks.Env, role cellyaml.Role, extension string) string {
+	return filepath.Join(env.StateDir(), "watchdog", string(role)+extension)
+}
+
+// ScriptPath is the script that a cell's new pane runs.
+func ScriptPath(env hooks.Env, role cellyaml.Role) string { return path(env, role, ".launch.sh") }
+
+// WriteScript replaces that script.
+func WriteScript(env hooks.Env, role cellyaml.Role, text []byte) error {
+	return write(ScriptPath(env, role), text)
+}
+
+func write(path string, text []byte) error {
+	return renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// Load reads a cell's record. A cell that has none has the zero Record.
+func (f Files) Load(role cellyaml.Role) (r rule.Record, err error) {
+	path := path(f.Env, role, ".json")
+	text, err := file.Read(path, 16)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return rule.Record{}, nil
+	case err != nil:
+		return rule.Record{}, err
+	}
+	err = json.Unmarshal(text, &r)
+	switch {
+	case r.Version > recordVersion:
+		return rule.Record{}, fmt.Errorf("%s is in format %d, from a newer swarph", path, r.Version)
+	case err != nil || r.Version < 1:
+		return rule.Record{}, fmt.Errorf("%s: %w", path, ErrGarbled)
+	}
+	return r, nil
+}
+
+// Save replaces a cell's record, whole or not at all. The caller holds its lock.
+func (f Files) Save(role cellyaml.Role, r rule.Record) error {
+	r.Version = recordVersion
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err != nil {
+		return err
+	}
+	return write(path(f.Env, role, ".json"), append(text, '\n'))
+}
+
+// Lock makes this process the only one that acts on a cell or writes its record.
+func (f Files) Lock(ctx context.Context, role cellyaml.Role, patience time.Duration) (unlock func(), err error) {
+	path := path(f.Env, role, ".lock")
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	return file.Lock(ctx, path, patience)
+}
