@@ -58,6 +58,10 @@ type Launch struct {
 	env        []string
 }
 
+// Environ is the environment that the process started with, as "NAME=value". It is
+// nil if there is none to read: macOS withholds a restricted binary's.
+func (l Launch) Environ() []string { return l.env }
+
 // Getenv looks a variable up in the environment that the process started with.
 func (l Launch) Getenv(name string) string {
 	for _, variable := range l.env {
