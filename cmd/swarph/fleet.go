@@ -94,9 +94,9 @@ func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 func (f *fleetCall) heartbeatCommand() *node {
 	beat := func(ctx *cli.Context, m *fleet.Monitor) error {
 		args := ctx.Args().Slice()
-		lane, err := m.Beat(args[0], heartbeat.Beat{Time: time.Now(), State: heartbeat.State(args[1]), Task: args[2], Note: strings.Join(args[3:], " ")})
-		if err == nil {
-			f.warnIfRetired(lane)
+		warning, err := m.Beat(args[0], heartbeat.Beat{Time: time.Now(), State: heartbeat.State(args[1]), Task: args[2], Note: strings.Join(args[3:], " ")})
+		if warning != "" {
+			f.warn(warning)
 		}
 		return err
 	}
@@ -107,19 +107,17 @@ func (f *fleetCall) heartbeatCommand() *node {
 	}
 }
 
-func (f *fleetCall) warnIfRetired(lane *rundir.Lane) {
-	if lane.Retired != "" {
-		f.report(fmt.Errorf("warning: lane %s is retired: %s", lane.Name, lane.Retired))
-	}
-}
+func (f *fleetCall) warn(text string) { f.report(errors.New("warning: " + text)) }
 
 func (f *fleetCall) registerCommand() *node {
 	register := func(ctx *cli.Context, m *fleet.Monitor) error {
 		args := ctx.Args().Slice()
-		lane, err := m.Register(args[0], rundir.Session(args[1]), strings.Join(args[2:], " "))
+		path, warnings, err := m.Register(args[0], rundir.Session(args[1]), strings.Join(args[2:], " "))
 		if err == nil {
-			f.say("Registered %s; its heartbeats go to %s.", lane.Name, lane.File)
-			f.warnIfRetired(lane)
+			f.say("Registered %s; its heartbeats go to %s.", args[0], path)
+		}
+		for _, warning := range warnings {
+			f.warn(warning)
 		}
 		return err
 	}

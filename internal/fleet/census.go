@@ -2,16 +2,12 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
 	"slices"
 	"time"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
-	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/message"
 	"swarph/internal/parallel"
@@ -34,6 +30,7 @@ type Census struct {
 	Notes []string
 
 	roster  *rundir.Roster
+	byName  map[rundir.Name]*Lane
 	rulings map[rundir.Name]rundir.Ruling
 }
 
@@ -50,6 +47,10 @@ func (m *Monitor) Census(ctx context.Context) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.rulings, err = m.Config.Root.Rulings(); err != nil {
+		return nil, err
+	}
+	c.noteContradictions()
 	live := c.where(func(l *Lane) bool { return l.Retired == "" })
 	p := m.newProbes(ctx, c.Time, c.where(func(l *Lane) bool { return l.Retired == "" && l.Stale }))
 	c.Notes = append(c.Notes, p.noteUnassigned(ctx, c.roster)...)
@@ -76,37 +77,6 @@ func (m *Monitor) classifyAll(c *Census) error {
 	return err
 }
 
-// readRun reads the run directory, and nothing outside it.
-func (m *Monitor) readRun() (*Census, error) {
-	roster, rosterErr := rundir.ReadRoster(m.Config)
-	rulings, err := m.Config.Root.Rulings()
-	if err := errors.Join(rosterErr, err); err != nil {
-		return nil, err
-	}
-	c := &Census{Time: time.Now(), Total: roster.UnreadRows, Notes: roster.Notes, roster: roster, rulings: rulings}
-	var files parallel.Memo[string, heartbeat.Summary]
-	summarize := func(path string) (heartbeat.Summary, error) {
-		return files.Get(path, func() (heartbeat.Summary, error) { return heartbeat.Gate{Now: c.Time}.Summarize(path) })
-	}
-	c.Lanes = parallel.Map(roster.Sorted(), parallel.Cores(), func(record *rundir.Lane) *Lane {
-		lane := &Lane{Lane: record}
-		if lane.Beats, lane.Unread = summarize(lane.File); errors.Is(lane.Unread, fs.ErrNotExist) {
-			lane.Unread = nil
-			// A successor that was registered by hand may be using the first lane's file.
-			if first, _ := summarize(m.Config.Root.Heartbeat(lane.First().Name)); !lane.Row.Time.IsZero() && first.Last.Time.After(lane.Row.Time) {
-				lane.Beats, lane.File, lane.SharedSince = first, m.Config.Root.Heartbeat(lane.First().Name), lane.Row.Time
-			}
-		}
-		lane.findSince()
-		lane.Stale = !lane.Since.IsZero() && c.Time.Sub(lane.Since) > m.Config.Stale
-		return lane
-	})
-	c.Total += len(c.where(func(l *Lane) bool { return l.Retired == "" }))
-	c.Read = len(c.where(func(l *Lane) bool { return l.Retired == "" && l.Unread == nil }))
-	c.noteContradictions()
-	return c, nil
-}
-
 // readLane is readRun for a command that is about one lane.
 func (m *Monitor) readLane(name string) (*Census, *Lane, error) {
 	c, err := m.readRun()
@@ -117,61 +87,8 @@ func (m *Monitor) readLane(name string) (*Census, *Lane, error) {
 	return c, lane, err
 }
 
-// findSince finds what a lane ages from: its own last heartbeat, else its registry row,
-// else its file.
-func (l *Lane) findSince() {
-	if l.Beats.Version.Modified.Before(l.SharedSince) {
-		l.Beats.BadLine = 0 // It was the predecessor's.
-	}
-	switch own := l.Beats.Text != "" && !l.Beats.Last.Time.Before(l.SharedSince); {
-	case own:
-		l.State, l.Since = l.Beats.Last.State, l.Beats.Last.Time
-	case !l.Row.Time.IsZero():
-		l.Since = l.Row.Time
-	default:
-		l.Since = l.Beats.Version.Modified
-	}
-}
-
 func (c *Census) where(fits func(*Lane) bool) []*Lane {
 	return slices.DeleteFunc(slices.Clone(c.Lanes), func(l *Lane) bool { return !fits(l) })
-}
-
-func (c *Census) note(format string, args ...any) {
-	c.Notes = append(c.Notes, fmt.Sprintf(format, args...))
-}
-
-func (c *Census) noteContradictions() {
-	for _, lane := range c.Lanes {
-		if lane.Row.Lane == "" {
-			c.note("%s has a heartbeat file but no registry row", lane.Name)
-		}
-		if lane.Unread != nil {
-			c.note("%s was not read: %v", lane.Name, lane.Unread)
-		}
-		if lane.Predecessor == nil {
-			continue
-		}
-		row := lane.Succession
-		for _, old := range c.Lanes {
-			wrote := old.File != lane.File && old.Beats.Last.Time.After(lane.Row.Time)
-			if old.Lane == lane.Predecessor && !lane.Row.Time.IsZero() && (wrote || old.Row.Line > lane.Row.Line) {
-				c.note("%s is retired, but has written since %s succeeded it, so there may be two writers: %s; %s", old.Name, lane.Name, old.Row.Source, old.Beats.Text)
-			}
-		}
-		if ruling := c.rulings[lane.Predecessor.Name]; !row.Time.IsZero() && row.Time.Before(ruling.Time) {
-			c.note("%s's row is older than the ruling of %s that made it: %s; %s", lane.Name, heartbeat.Stamp(ruling.Time), row.Source, ruling.Source)
-		}
-	}
-	held := branchHolders(c.roster)
-	for _, branch := range slices.Sorted(maps.Keys(held)) {
-		for i, lane := range held[branch] {
-			if j := slices.IndexFunc(held[branch][:i], func(other *rundir.Lane) bool { return sameRepo(lane, other) }); j >= 0 {
-				other := held[branch][j]
-				c.note("%s and %s are both on branch %s: %s; %s", other.Name, lane.Name, branch, other.Assignment.Source, lane.Assignment.Source)
-			}
-		}
-	}
 }
 
 func (c *Census) lane(name string) (*Lane, error) {

@@ -52,6 +52,8 @@ type Lane struct {
 	// Since is what it ages from, or the zero time if nothing is dated.
 	Since time.Time
 	Stale bool
+	// Contradiction quotes what it has written since the row that retires it, or is "".
+	Contradiction string
 
 	// Cell is the cell of the same name on this machine, if that was looked at.
 	Cell      *watchdog.Report

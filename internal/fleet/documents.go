@@ -12,18 +12,20 @@ import (
 	"swarph/internal/command"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
-	"swarph/internal/message"
 	"swarph/internal/message/span"
 )
 
 // successorLabel marks the one line of a ruling that swarph reads back.
 const successorLabel = "- Successor (swarph ruling, format 1): "
 
-// document is Markdown in which no quoted text can start a line of its own.
+// document is Markdown in which whatever is filled into a line stays text.
 type document struct{ strings.Builder }
 
 func (d *document) line(format string, args ...any) {
-	d.WriteString(message.Text(strings.NewReplacer("\n", `\n`, "\r", `\r`).Replace(fmt.Sprintf(format, args...))) + "\n")
+	for i, arg := range args {
+		args[i] = rundir.Literal(fmt.Sprint(arg))
+	}
+	fmt.Fprintf(d, format+"\n", args...)
 }
 
 func (d *document) section(title string) { d.WriteString("\n## " + title + "\n\n") }
@@ -43,11 +45,11 @@ func (m *Monitor) ruling(c *Census, lane *Lane, successor rundir.Name, stopped s
 	d.line("- Age: %s, against a threshold of %s", span.Format(c.Time.Sub(lane.Since)), span.Format(m.Config.Stale))
 	d.line("- Artifacts read:")
 	for _, a := range lane.Artifacts {
-		d.line("  - %s", a)
+		d.line("  - %s: %s (%s)", a.Kind, a.Result, a.Detail)
 	}
-	d.line("%s (%q, by %s); unanswered for %s, against a cycle of %s", pingLine(lane), pingText, lane.Ping.Via,
+	d.line("%s (\"%s\", by %s); unanswered for %s, against a cycle of %s", pingLine(lane), pingText, lane.Ping.Via,
 		span.Format(c.Time.Sub(lane.Ping.Time)), span.Format(m.Config.Cycle))
-	d.line("- Set: lanes read=%d of %d", c.Read, c.Total)
+	d.line("- Set: lanes read=%v of %v", c.Read, c.Total)
 	d.line("- Stopped writing: %s", stopped)
 	d.line("- What would prove this wrong: a heartbeat, commit, push, pull request update, worktree change or report from %s dated after %s",
 		cmp.Or(string(lane.Row.Session), string(lane.Name)), heartbeat.Stamp(lane.Ping.Time))
@@ -98,7 +100,7 @@ func (m *Monitor) brief(ctx context.Context, lane *Lane, successor rundir.Name, 
 		d.line("- Awaiting review: not read: %v", err)
 	default:
 		for _, pull := range pulls {
-			d.line("- Awaiting review: #%d %s %s", pull.Number, pull.Title, pull.URL)
+			d.line("- Awaiting review: #%v %s %s", pull.Number, pull.Title, pull.URL)
 		}
 	}
 	return d.String() + "\n" + rundir.RulingText(lane.Name, ruling)

@@ -42,7 +42,7 @@ func (m *Monitor) Ping(ctx context.Context, name string, by Delivery) (rundir.Ev
 	case err != nil:
 		return rundir.Event{}, err
 	case lane.Retired != "":
-		return rundir.Event{}, refuse("lane %s is retired: %s", name, lane.Retired)
+		return rundir.Event{}, refuse("%s", retirement(lane.Lane))
 	case !lane.Ping.Time.IsZero():
 		return rundir.Event{}, refuse("lane %s was already pinged in this silence, at %s", name, heartbeat.Stamp(lane.Ping.Time))
 	}

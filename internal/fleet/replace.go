@@ -66,7 +66,7 @@ func (m *Monitor) Replace(ctx context.Context, req ReplaceRequest) (done Replace
 	case successor.Succession.Lane == "":
 		// The run was interrupted, and the successor has begun on its brief.
 		err = m.writeSuccession(ctx, lane, ruling.Body, req, &done)
-	case successor.Succession.Session.Identity() != req.Session.Identity():
+	case !successor.Succession.Session.MayBe(req.Session):
 		err = refuse("lane %s has already been replaced by %s, at %s", lane.Name, done.Successor, successor.Row.Session)
 	}
 	if err != nil {
@@ -81,10 +81,13 @@ func (m *Monitor) ruleHung(ctx context.Context, c *Census, lane *Lane, req Repla
 		missing := strings.Join(lane.missingForHung(m.Config, c.Time), "; ")
 		return refuse("lane %s is %s, not HUNG: %s", lane.Name, lane.Class, missing)
 	}
+	if _, err := rundir.ParseName(string(lane.First.Name)); err != nil {
+		return refuse("no successor can be named after it: %w", err)
+	}
 	for _, other := range c.Lanes {
 		// A bare title may be given to a new session, but an id is the old one's.
-		reusable := other.Retired != "" || other == lane && string(req.Session) == req.Session.Identity()
-		if !reusable && other.Row.Session.Identity() == req.Session.Identity() {
+		reusable := other.Retired != "" || other == lane && req.Session.IsTitle()
+		if !reusable && other.Row.Session.MayBe(req.Session) {
 			return refuse("that session is lane %s; a successor needs one of its own: %s", other.Name, other.Row.Source)
 		}
 	}
@@ -98,7 +101,7 @@ func (m *Monitor) ruleHung(ctx context.Context, c *Census, lane *Lane, req Repla
 
 	// A ruling on this very ping is an interrupted run's.
 	ruling := c.rulings[lane.Name].Body
-	if done.Successor == "" || !strings.Contains(ruling, pingLine(lane)) {
+	if done.Successor == "" || !strings.Contains(ruling, "\n"+pingLine(lane)) {
 		done.Successor = c.roster.NextName(lane.Lane)
 		ruling = m.ruling(c, lane, done.Successor, stopped)
 		done.Ruling = rundir.RulingText(lane.Name, ruling)

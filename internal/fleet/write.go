@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -10,10 +11,27 @@ import (
 	"swarph/internal/file"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
+	"swarph/internal/message"
 )
 
-// Beat appends a heartbeat to the file that a lane writes to, and returns the lane.
-func (m *Monitor) Beat(name string, beat heartbeat.Beat) (*rundir.Lane, error) {
+// Beat appends a heartbeat to the file that a lane writes to. If the registry retires
+// the lane, the warning says what has come of that.
+func (m *Monitor) Beat(name string, beat heartbeat.Beat) (warning string, err error) {
+	lane, err := m.appendBeat(name, beat)
+	if err != nil || lane.Retired == "" {
+		return "", err
+	}
+	if _, now, err := m.readLane(name); err == nil && now.Retired == "" {
+		return now.Contradiction, nil
+	}
+	return retirement(lane), nil
+}
+
+func retirement(lane *rundir.Lane) string {
+	return fmt.Sprintf("lane %s is retired: %s", lane.Name, lane.Retired)
+}
+
+func (m *Monitor) appendBeat(name string, beat heartbeat.Beat) (*rundir.Lane, error) {
 	lane, nameErr := rundir.ParseName(name)
 	line, err := heartbeat.Format(beat)
 	if err := cmp.Or(nameErr, err); err != nil {
@@ -26,20 +44,32 @@ func (m *Monitor) Beat(name string, beat heartbeat.Beat) (*rundir.Lane, error) {
 	return roster.Lane(lane), file.AppendText(roster.Lane(lane).File, "", line+"\n")
 }
 
-// Register appends a registry row and then a start heartbeat, or neither.
-func (m *Monitor) Register(name string, session rundir.Session, note string) (*rundir.Lane, error) {
+// Register appends a registry row and then a start heartbeat, or neither. It returns
+// the lane's file, and a warning for each lane that it retires, or if it is retired.
+func (m *Monitor) Register(name string, session rundir.Session, note string) (path string, warnings []string, err error) {
 	lane, nameErr := rundir.ParseName(name)
 	row := rundir.Row{Time: time.Now(), Lane: lane, Session: session, Note: note}
-	start := heartbeat.Beat{Time: row.Time, State: heartbeat.Start, Task: "registered", Note: strings.TrimSuffix(string(session)+"; "+note, "; ")}
+	start := heartbeat.Beat{Time: row.Time, State: heartbeat.Start, Task: "registered", Note: message.Line(strings.TrimSuffix(string(session)+"; "+note, "; "))}
 	_, rowErr := row.Format()
 	_, beatErr := heartbeat.Format(start)
 	if err := cmp.Or(nameErr, rowErr, beatErr); err != nil {
-		return nil, RefusalError{err}
+		return "", nil, RefusalError{err}
 	}
 	if err := m.Config.Root.Register(row); err != nil {
-		return nil, err
+		return "", nil, err
 	}
-	return m.Beat(name, start)
+	own, err := m.appendBeat(name, start)
+	if err != nil {
+		return "", nil, err
+	}
+	c, err := m.readRun()
+	if err != nil {
+		return "", nil, err
+	}
+	for _, retired := range c.where(func(l *Lane) bool { return l.Retired != "" && (l.Name == lane || l.RetiredBy.Lane == lane) }) {
+		warnings = append(warnings, retirement(retired.Lane))
+	}
+	return own.File, warnings, nil
 }
 
 // Assign records a lane's issue and branch, unless another live lane holds the branch.
@@ -57,15 +87,15 @@ func (m *Monitor) Assign(ctx context.Context, name, issue, branch string) error 
 		return err
 	}
 	defer unlock()
-	roster, err := rundir.ReadRoster(m.Config)
+	c, err := m.readRun()
 	if err != nil {
 		return err
 	}
-	own := roster.Lane(lane)
+	own := c.roster.Lane(lane)
 	if own.Retired != "" {
-		return refuse("lane %s is retired: %s", lane, own.Retired)
+		return refuse("%s", retirement(own))
 	}
-	for _, other := range branchHolders(roster)[branch] {
+	for _, other := range branchHolders(c.roster)[branch] {
 		if other.Name != lane && sameRepo(other, own) {
 			return refuse("lane %s holds branch %s: %s", other.Name, branch, other.Assignment.Source)
 		}
@@ -79,9 +109,8 @@ func branchHolders(roster *rundir.Roster) map[string][]*rundir.Lane {
 	lanes := roster.Sorted()
 	accounted := map[rundir.Name]bool{}
 	for _, lane := range lanes {
-		for ; lane != nil; lane = lane.Predecessor {
-			accounted[lane.Name] = true
-		}
+		// Only the first of a line can be missing from the roster.
+		accounted[lane.Name], accounted[lane.First.Name] = true, true
 	}
 	for _, a := range roster.Assignments {
 		if !accounted[a.Lane] {

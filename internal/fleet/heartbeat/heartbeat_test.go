@@ -112,6 +112,22 @@ func FuzzGate(f *testing.F) {
 	})
 }
 
+// FuzzFormat writes any task and note: unless it is refused, it is one valid line that
+// reads back the same.
+func FuzzFormat(f *testing.F) {
+	for text := range lines {
+		f.Add("task", text[:min(len(text), 200)])
+		f.Add(text[:min(len(text), 20)], "")
+	}
+	f.Fuzz(func(t *testing.T, task, note string) {
+		line, err := Format(Beat{noon, Waiting, task, note})
+		read, want := gate.Read([]byte(line)), Beat{noon, Waiting, strings.TrimSpace(task), strings.TrimSpace(note)}
+		if err == nil && (read.Fault != "" || read.Beat() != want || strings.ContainsAny(line, "\r\n")) {
+			t.Fatalf("%q reads back as %+v: %s", line, read.Beat(), read.Fault)
+		}
+	})
+}
+
 func FuzzStamp(f *testing.F) {
 	for _, year := range []string{"0000", "1900", "1970", "2000", "2024", "2026", "9999"} {
 		for _, day := range []string{"01-01", "02-28", "02-29", "02-30", "03-01", "04-31", "12-31", "12-32", "13-01", "0a-01"} {

@@ -70,6 +70,8 @@ type Summary struct {
 	// Last is the latest heartbeat, and Text its line. Text is "" if there is none.
 	Last Beat
 	Text string
+	// Began is the time of the first heartbeat in the file.
+	Began time.Time
 	// Malformed counts the lines that the gate rejects.
 	Malformed int
 	// BadLine and BadReason are set when the last attempt is not a heartbeat.
@@ -94,6 +96,9 @@ func (g Gate) Summarize(path string) (s Summary, err error) {
 			return
 		}
 		s.BadLine, s.BadReason = 0, ""
+		if last == nil {
+			s.Began = time.Unix(l.unix, 0)
+		}
 		if last == nil || l.unix >= lastUnix {
 			last, lastUnix = append(last[:0], text...), l.unix
 			if !l.state.Waits() {

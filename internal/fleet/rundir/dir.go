@@ -82,15 +82,19 @@ type Source struct {
 func (s Source) String() string { return fmt.Sprintf("%s:%d: %.500s", s.File, s.Line, s.Text) }
 
 // lines reads a record. A missing one is empty.
-func (d Dir) lines(name string) (lines []Source, err error) {
+func (d Dir) lines(name string) ([]Source, error) {
 	text, err := file.ReadText(d.path(name), recordLimitMB)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
+	return splitLines(name, text), err
+}
+
+func splitLines(name, text string) (lines []Source) {
 	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
 		lines = append(lines, Source{name, len(lines) + 1, strings.TrimSpace(line)})
 	}
-	return lines, err
+	return lines
 }
 
 // Lock keeps other runs of swarph from coming between a check and the write that

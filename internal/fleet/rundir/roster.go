@@ -4,10 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -28,22 +26,18 @@ type Lane struct {
 	// Succession is the row that names its predecessor, if one does.
 	Succession  Row
 	Predecessor *Lane
-	Successor   Name
-	// Retired says why it no longer counts as a lane, or is "".
-	Retired string
+	// First is the lane that began its line of succession, which may be itself.
+	First     *Lane
+	Successor Name
+	// Retired says why it no longer counts as a lane, or is "". RetiredBy is the other
+	// lane's row that says so, or only its name if it has none.
+	Retired   string
+	RetiredBy Row
 
 	Config     LaneConfig
 	Assignment Assignment
 
 	hasFile bool
-}
-
-// First is the lane that began its line of succession.
-func (l *Lane) First() *Lane {
-	for l.Predecessor != nil {
-		l = l.Predecessor
-	}
-	return l
 }
 
 // Roster is every lane in the registry, plus every heartbeat file.
@@ -63,52 +57,75 @@ type Roster struct {
 
 // ReadRoster reads the run's records. It opens no heartbeat file.
 func ReadRoster(c Config) (*Roster, error) {
-	r := &Roster{Lanes: map[Name]*Lane{}, Notes: slices.Clone(c.notes), config: c, assigned: map[Name]Assignment{}}
-	unread := func(source Source, cause error) { r.note("row not read (%v): %s", cause, source) }
+	r := newRoster(c)
 	registry, registryErr := c.Root.lines(registryFile)
 	files, filesErr := HeartbeatFiles(c.Root.Heartbeats())
-	assignments, _, queueErr := c.Root.readQueue(unread)
+	assignments, _, queueErr := c.Root.readQueue(r.noteUnread)
 	if err := errors.Join(registryErr, filesErr, queueErr); err != nil {
 		return nil, err
 	}
 	r.Assignments = assignments
 
-	sessionNow := map[string]Name{}
+	for _, a := range assignments {
+		r.assigned[a.Lane] = a
+	}
+	r.enter(registry, files)
+	return r, nil
+}
+
+func newRoster(c Config) *Roster {
+	return &Roster{Lanes: map[Name]*Lane{}, Notes: slices.Clone(c.notes), config: c, assigned: map[Name]Assignment{}}
+}
+
+// enter makes the lanes of the registry's lines and of the heartbeat files' names.
+func (r *Roster) enter(registry []Source, files []string) {
+	sessionNow := map[string]Row{}
 	for _, source := range registry {
-		row, err := parseRow(source)
-		if err != nil {
-			r.UnreadRows++
-			unread(source, err)
-		}
-		if row.Lane == "" {
-			continue
-		}
-		if row.Time.IsZero() || time.Until(row.Time) > heartbeat.MaxSkew {
-			row.Time = time.Time{}
-			r.note("the row's time cannot be read, or is in the future: %s", source)
-		}
-		lane := r.add(row.Lane)
-		if lane.Row, sessionNow[row.Session.Identity()] = row, row.Lane; lane.Succession.Lane == "" && row.succeeds() != "" {
-			lane.Succession = row
+		if row := r.readRow(source); row.Lane != "" {
+			lane := r.add(row.Lane)
+			lane.Row, sessionNow[row.Session.identity()] = row, row
+			if lane.Succession.Lane == "" && row.succeeds() != "" {
+				lane.Succession = row
+			}
 		}
 	}
+	delete(sessionNow, "")
 	for _, path := range files {
 		r.add(Name(strings.TrimSuffix(filepath.Base(path), ".md"))).hasFile = true
 	}
 	lanes := r.Sorted()
+	before := r.predecessors(lanes)
 	for _, lane := range lanes {
-		r.link(lane)
-	}
-	for _, a := range assignments {
-		r.assigned[a.Lane] = a
+		r.link(lane, before)
 	}
 	for _, lane := range lanes {
-		r.inherit(lane)
-		if now := sessionNow[lane.Row.Session.Identity()]; lane.Retired == "" && lane.Row.Session != "" && now != lane.Name {
-			lane.Retired = "its session has since registered as " + string(now)
+		if now, known := sessionNow[lane.Row.Session.identity()]; known && lane.Retired == "" && now.Lane != lane.Name {
+			lane.Retired, lane.RetiredBy = "its session has since registered as "+string(now.Lane), now
 		}
 	}
-	return r, nil
+}
+
+// readRow is parseRow, and notes what is amiss.
+func (r *Roster) readRow(source Source) Row {
+	row, err := parseRow(source)
+	switch {
+	case errors.Is(err, errProse):
+		r.note("a row of prose is skipped: %s", source)
+	case err != nil:
+		r.UnreadRows++
+		r.noteUnread(source, err)
+	case row.Lane == "":
+	case row.Time.IsZero() || time.Until(row.Time) > heartbeat.MaxSkew:
+		row.Time = time.Time{}
+		r.note("the row's time cannot be read, or is in the future: %s", source)
+	case row.succeeds() == "" && strings.Contains(row.Note, succeedsKey):
+		r.note("%q in a sentence makes no successor: %s", succeedsKey, source)
+	}
+	return row
+}
+
+func (r *Roster) noteUnread(source Source, cause error) {
+	r.note("row not read (%v): %s", cause, source)
 }
 
 func (r *Roster) note(format string, args ...any) {
@@ -127,62 +144,6 @@ func (r *Roster) Sorted() []*Lane {
 	return slices.SortedFunc(maps.Values(r.Lanes), func(a, b *Lane) int { return strings.Compare(string(a.Name), string(b.Name)) })
 }
 
-// numbered splits <lane>-N, if the config lists <lane> and not <lane>-N. Such a
-// lane is a successor even though no row says so.
-func (r *Roster) numbered(name Name) (first Name, n int) {
-	hyphen := strings.LastIndex(string(name), "-")
-	base := name[:max(hyphen, 0)]
-	n, err := strconv.Atoi(string(name[hyphen+1:]))
-	_, listed := r.config.Lanes[name]
-	if _, baseListed := r.config.Lanes[base]; err != nil || n < 2 || listed || !baseListed {
-		return name, 1
-	}
-	return base, n
-}
-
-func (r *Roster) link(lane *Lane) {
-	name := lane.Succession.succeeds()
-	if first, n := r.numbered(lane.Name); name == "" && n > 1 {
-		name = first
-		nearest := 1
-		for other := range r.Lanes {
-			if f, m := r.numbered(other); f == first && nearest < m && m < n {
-				name, nearest = other, m
-			}
-		}
-	}
-	if name == "" {
-		return
-	}
-	predecessor := r.Lanes[name]
-	if predecessor == nil {
-		predecessor = &Lane{Name: name} // It left no trace, but its entry and assignment pass on.
-	}
-	if predecessor.First() == lane {
-		r.note("the succession goes round in a circle: %s", lane.Succession.Source)
-		return
-	}
-	if predecessor.Successor != "" {
-		r.note("%s has two successors, %s and %s: %s", name, predecessor.Successor, lane.Name, lane.Row.Source)
-	}
-	lane.Predecessor, predecessor.Successor, predecessor.Retired = predecessor, lane.Name, "succeeded by "+string(lane.Name)
-}
-
-func (r *Roster) inherit(lane *Lane) {
-	lane.File = r.config.Root.Heartbeat(lane.Name)
-	if lane.Succession.Lane != "" && lane.Predecessor != nil && !lane.hasFile {
-		lane.File, lane.SharedSince = r.config.Root.Heartbeat(lane.First().Name), lane.Succession.Time
-	}
-	for from := lane; from != nil; from = from.Predecessor {
-		if lane.Config == (LaneConfig{}) {
-			lane.Config = r.config.Lanes[from.Name]
-		}
-		if lane.Assignment.Lane == "" {
-			lane.Assignment = r.assigned[from.Name]
-		}
-	}
-}
-
 // Lane returns a lane, which need not be in the record yet.
 func (r *Roster) Lane(name Name) *Lane {
 	if lane := r.Lanes[name]; lane != nil {
@@ -190,21 +151,4 @@ func (r *Roster) Lane(name Name) *Lane {
 	}
 	first, _ := r.numbered(name)
 	return &Lane{Name: name, File: r.config.Root.Heartbeat(name), Config: r.config.Lanes[first], Assignment: r.assigned[name]}
-}
-
-// NextName is the successor's name: <first lane>-N, with an N that no record, file
-// or config entry has used.
-func (r *Roster) NextName(lane *Lane) Name {
-	first := string(lane.First().Name)
-	suffix, _ := strings.CutPrefix(string(lane.Name), first+"-")
-	n, _ := strconv.Atoi(suffix)
-	for n = max(n+1, 2); ; n++ {
-		name := Name(first + "-" + strconv.Itoa(n))
-		_, listed := r.config.Lanes[name]
-		_, briefErr := os.Lstat(r.config.Root.Brief(name))
-		_, reportErr := os.Lstat(r.config.Root.Report(name))
-		if !listed && r.Lanes[name] == nil && r.assigned[name].Lane == "" && briefErr != nil && reportErr != nil {
-			return name
-		}
-	}
 }

@@ -49,10 +49,13 @@ func isTime(cell string) bool {
 }
 
 func formatRow(at time.Time, cells ...string) (string, error) {
+	line := "| " + heartbeat.Stamp(at) + " |"
 	for _, cell := range cells {
 		if strings.ContainsAny(cell, "\r\n\x00") {
 			return "", fmt.Errorf("a row is one line, and %.80q is not", cell)
 		}
+		// In a table, a pipe ends the cell even inside a code span.
+		line += " " + strings.ReplaceAll(Literal(cell), "|", `\|`) + " |"
 	}
-	return "| " + heartbeat.Stamp(at) + " | " + strings.Join(cells, " | ") + " |", nil
+	return line, nil
 }

@@ -46,3 +46,82 @@ func BenchmarkCensus(b *testing.B) {
 	budget(b, ms[2]/ms[1], 12, "1000-lanes/100-lanes")
 	budget(b, full.peakMB(b), 40, "1000-lanes-MB")
 }
+
+// successionRun is a census of a run in which most lanes have been replaced. A third
+// of them are in short lines of succession that the registry states, a third in short
+// ones that only their names show, and a third in one long line.
+func successionRun(b *testing.B, lanes int) process {
+	const line = 5
+	m := testenv.New(b)
+	stamp := heartbeat.Stamp(time.Now())
+	var registry, config strings.Builder
+	add := func(first string, n int, stated bool) {
+		name, note := fmt.Sprint(first, "-", n), ""
+		switch {
+		case n == 1:
+			name = first
+			fmt.Fprintf(&config, `{"name": %q},`, name)
+		case stated:
+			note = strings.TrimSuffix(fmt.Sprint("succeeds=", first, "-", n-1), "-1")
+		}
+		if note == "" {
+			m.Write("run/heartbeats/"+name+".md", stamp+" | working | rate limiter\n")
+		}
+		fmt.Fprintf(&registry, "| %s | %s | session [%[2]s] | %s |\n", stamp, name, note)
+	}
+	for i := range lanes / 3 {
+		add(fmt.Sprint("stated", i/line), 1+i%line, true)
+		add(fmt.Sprint("named", i/line), 1+i%line, false)
+		add("long", 1+i, true)
+	}
+	m.Write("run/registry.md", registry.String())
+	m.Write("fleet.config.json", `{"logRoot": "run", "lanes": [`+strings.TrimSuffix(config.String(), ",")+`]}`)
+	live := 2*lanes/3/line + 1
+	return checkedCensus(b, m, 0, map[string]int{" ACTIVE ": live, " RETIRED ": lanes - live})
+}
+
+// worktreeRun is a census of stale successors, each with a branch on the remote and a
+// worktree. Nothing has moved, so every artifact is read.
+func worktreeRun(b *testing.B, lanes int) process {
+	m := testenv.New(b).With("GIT_COMMITTER_DATE=2026-01-01T00:00:00Z")
+	m.Use("git")
+	m.Write("home/.gitconfig", "[user]\nname = lane\nemail = lane@example.com\n")
+	var config, registry, queue strings.Builder
+	script := "git init -q --bare remote.git; git clone -q remote.git app; cd app; echo one >file; git add file; git commit -qm first\n"
+	for i := range lanes {
+		name := fmt.Sprint("lane", i)
+		script += fmt.Sprintf("git worktree add -q -b %s ../trees/%[1]s\n", name)
+		fmt.Fprintf(&config, `{"name": %q, "repo": "app"},`, name)
+		fmt.Fprintf(&registry, "| 2026-01-01T00:00:00Z | %s | [%[1]s] |\n| 2026-01-02T00:00:00Z | %[1]s-2 | [%[1]s-2] | succeeds=%[1]s |\n", name)
+		fmt.Fprintf(&queue, "| 2026-01-01T00:00:00Z | #%d | %s | %[2]s |\n", i+1, name)
+		m.Write("run/heartbeats/"+name+".md", "2026-01-03T00:00:00Z | working | rate limiter\n")
+	}
+	m.Output(".", "/bin/sh", "-ec", script+"git push -q --all origin")
+	m.Write("run/registry.md", registry.String())
+	m.Write("run/queue.md", "## Assignments\n"+queue.String())
+	m.Write("fleet.config.json", `{"logRoot": "run", "lanes": [`+strings.TrimSuffix(config.String(), ",")+`]}`)
+	return checkedCensus(b, m, 1, map[string]int{"branch: still": lanes, "worktree: still": lanes, " RETIRED ": lanes})
+}
+
+// checkedCensus is a census that prints each text so many times.
+func checkedCensus(b *testing.B, m *testenv.Machine, code int, counts map[string]int) process {
+	got := m.Swarph(".", "fleet", "census")
+	for text, want := range counts {
+		if n := strings.Count(got.Stdout, text); n != want {
+			b.Fatalf("%q is there %d times, not %d:\n%.1000s%s", text, n, want, got.Stdout, got.Stderr)
+		}
+	}
+	return process{machine: m, args: []string{testenv.Binary(b), "fleet", "census"}, code: code}
+}
+
+func BenchmarkCensusOfSuccessors(b *testing.B) {
+	ms := medians(b, 21, successionRun(b, 600), successionRun(b, 6000))
+	report(b, ms[1], "6000-lanes-ms")
+	budget(b, ms[1]/ms[0], 12, "6000-lanes/600-lanes")
+}
+
+func BenchmarkCensusOfWorktrees(b *testing.B) {
+	ms := medians(b, 11, worktreeRun(b, 20), worktreeRun(b, 200))
+	report(b, ms[1], "200-worktrees-ms")
+	budget(b, ms[1]/ms[0], 12, "200-worktrees/20-worktrees")
+}

@@ -1,0 +1,129 @@
+package fleet_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"swarph/internal/test/testenv"
+)
+
+// recordsOnly is a run with no repository. A row or a heartbeat is "FILE: LINE".
+func recordsOnly(t *testing.T, lines ...string) *fleetRun {
+	t.Parallel()
+	r := &fleetRun{Machine: testenv.New(t), t: t, start: time.Now()}
+	files := map[string]string{"fleet.config.json": `{"logRoot": "run", "lanes": [{"name": "a"}]}`}
+	for _, line := range lines {
+		name, text, _ := strings.Cut(line, ": ")
+		if name != "registry" {
+			name = "heartbeats/" + name
+		}
+		files["run/"+name+".md"] += r.dated(text) + "\n"
+	}
+	for path, text := range files {
+		r.Write(path, text)
+	}
+	return r
+}
+
+func TestWhoIsRetired(t *testing.T) {
+	const early, late = "a: {-4h} | working | t", "a: {-1h} | working | t"
+	sessions := func(a, b string) string { return "registry: | {-5h} | a | " + a + " |\n| {-2h} | b | " + b + " |" }
+	successor := func(lane, note string) string {
+		return "registry: | {-5h} | a | one |\n| {-2h} | " + lane + " | two | " + note + " |"
+	}
+	for name, c := range map[string]struct {
+		lines []string
+		// retired is the retired lanes, and note a part of the notes.
+		retired, note string
+	}{
+		"one title":                      {[]string{sessions("New session", "New session"), early}, "a", ""},
+		"one title, heartbeats since":    {[]string{sessions("New session", "New session"), late}, "", "registry.md:2: | {-2h} | b | New session |; {-1h} | working | t"},
+		"one id":                         {[]string{sessions("API [3f9c]", "Web [3f9c]"), early}, "a", ""},
+		"one id, heartbeats since":       {[]string{sessions("API [3f9c]", "Web [3f9c]"), late}, "", "a is not retired"},
+		"a tag in front":                 {[]string{sessions("[p1] API", "[p1] Web"), early}, "", ""},
+		"a tag behind":                   {[]string{sessions("API [wip]", "Web [wip]"), early}, "", ""},
+		"a placeholder":                  {[]string{sessions("-", "-"), early}, "", ""},
+		"a row with no time":             {[]string{"registry: | {-5h} | a | s |\n| - | b | s |", early}, "", "a is not retired"},
+		"succeeded":                      {[]string{successor("b", "succeeds=a"), early}, "a", ""},
+		"the successor shares its file":  {[]string{successor("b", "succeeds=a"), late}, "a", ""},
+		"succeeded, heartbeats since":    {[]string{successor("b", "succeeds=a"), late, "b: {-2h} | start | t"}, "", "a is not retired"},
+		"numbered, heartbeats since":     {[]string{successor("a-2", ""), late, "a-2: {-2h} | start | t"}, "", "a is not retired"},
+		"numbered with no row":           {[]string{early, "a-2: {-2h} | start | t"}, "a", ""},
+		"the same, but heartbeats since": {[]string{late, "a-2: {-2h} | start | t\n{-1m} | working | t"}, "", "a is not retired"},
+		"a third takes the first's file": {[]string{successor("a-2", ""), "registry: | {-90m} | a-3 | three | succeeds=a-2 |", late, "a-2: {-2h} | start | t"}, "a a-2", ""},
+		"a sentence":                     {[]string{successor("b", "do not write succeeds=a until it hangs"), early}, "", "makes no successor"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := recordsOnly(t, c.lines...)
+			census := gjson.Parse(r.Swarph(".", "fleet", "census", "--json").Stdout)
+			var retired []string
+			for _, lane := range census.Get(`lanes.#(class=="RETIRED")#.lane`).Array() {
+				retired = append(retired, lane.Str)
+			}
+			notes := census.Get("notes").Raw
+			if strings.Join(retired, " ") != c.retired || !strings.Contains(notes, r.dated(c.note)) || c.note == "" && strings.Contains(notes, "retired") {
+				t.Errorf("want %q retired, and a note of %q:\n%s", c.retired, c.note, census)
+			}
+		})
+	}
+}
+
+func TestRegisterSaysWhomItRetiresAndAHeartbeatUndoesIt(t *testing.T) {
+	r := recordsOnly(t, "registry: | {-5h} | a | New session |", "a: {-4h} | working | t")
+	r.fleet(0, "assign", "a", "--issue", "1", "--branch", "mine")
+	if said := r.fleet(0, "register", "c", "Other", "will", "say", "succeeds=a", "later"); strings.Contains(said, "retired") || !strings.Contains(said, "heartbeats/c.md") {
+		t.Error(said)
+	}
+	testenv.MustSay(t, r.fleet(0, "register", "b", "New session"), "lane a is retired: its session has since registered as b")
+
+	r.Write("run/registry.md", r.dated("| {-5h} | a | New session |\n| {-2h} | b | New session |\n"))
+	r.mustBe("a", "RETIRED")
+	testenv.MustSay(t, r.fleet(0, "hb", "a", "working", "t"), "a is not retired")
+	r.mustBe("a", "ACTIVE")
+	testenv.MustSay(t, r.fleet(1, "assign", "b", "--issue", "2", "--branch", "mine"), "lane a holds branch mine")
+	testenv.MustSay(t, r.fleet(0, "register", "d", "Next", "succeeds=c"), "lane c is retired: succeeded by d")
+}
+
+func TestProseInTheRegistryIsQuotedAndCountsAsNoLane(t *testing.T) {
+	r := recordsOnly(t, "registry: | {-5h} | a | s |\n| {-4h} | Note: router restarted |", "a: {-1m} | working | t")
+	testenv.MustSay(t, r.fleet(0, "census"), "lanes read=1 of 1", r.dated("registry.md:2: | {-4h} | Note: router restarted |"))
+}
+
+func TestALanesTextStaysTextInTheRegistryTheBriefAndTheRuling(t *testing.T) {
+	const hostile = "`<!-- \x1b[2J"
+	r := hungLane(t)
+	testenv.MustSay(t, r.fleet(1, "register", "b", "title \x1b[2J"), "control character")
+	r.fleet(0, "register", "a", "First <!-- [1]", "x | "+hostile)
+	r.Write("run/heartbeats/a.md", r.dated("{-3h} | delivered | "+hostile+"\n{-2h} | working | t | "+hostile+"\n"))
+	r.fleet(0, "assign", "a", "--issue", "3", "--branch", "<!--")
+	r.fleet(0, "ping", "a", "--via", `printf %s "$SWARPH_SESSION" >address`)
+	r.pingedAgo("-16m")
+	for range 2 {
+		r.fleet(0, "replace", "a", "--session", "Second <!--", "--stopped")
+	}
+	if lane := r.mustBe("a-2", "ACTIVE"); lane.Get("session").Str != "Second <!--" || lane.Get("branch").Str != "<!--" || r.Read("address") != "First <!-- [1]" {
+		t.Error(lane, r.Read("address"))
+	}
+	const spelt = "`<!-- \\x1b[2J ``"
+	for path, spans := range map[string][]string{
+		"run/registry.md":    {"`First <!-- [1]`", "`` x \\| " + spelt, "`Second <!--`"},
+		"run/queue.md":       {"`<!--`"},
+		"run/escalations.md": {r.dated("`` {-2h} | working | t | ") + spelt, "`<!-- is not on the remote`", "`no worktree is on <!--`", "`First <!-- [1]`"},
+	} {
+		text := r.Read(path)
+		if path == "run/escalations.md" {
+			text += r.Read("run/briefs/a-2.md")
+			spans = append(spans, r.dated("`` {-3h} | delivered | ")+spelt, "`<!--`")
+		}
+		testenv.MustSay(t, text, spans...)
+		for _, span := range spans {
+			text = strings.ReplaceAll(text, span, "")
+		}
+		if strings.ContainsAny(text, "<\x1b`") {
+			t.Errorf("%s has, outside its code spans:\n%s", path, text)
+		}
+	}
+}
