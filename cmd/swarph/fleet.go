@@ -33,7 +33,7 @@ func (c *call) fleetCommand() *node {
 		failed:  exitBadCall,
 		children: []*node{
 			f.heartbeatCommand(), f.registerCommand(), f.assignCommand(), f.validateCommand(),
-			f.censusCommand(), f.blockersCommand(), f.pingCommand(), f.replaceCommand(),
+			f.censusCommand(), f.blockersCommand(), f.nudgeCommand(), f.pingCommand(), f.replaceCommand(),
 		},
 	}
 }

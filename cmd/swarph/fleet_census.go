@@ -29,8 +29,6 @@ func (f *fleetCall) censusCommand() *node {
 		switch view := (censusView{census, m.Config, f}); {
 		case err != nil:
 			return err
-		case len(census.Lanes)+census.Total == 0:
-			return fmt.Errorf("no lane is registered in %s, and none has a heartbeat file there", m.Config.Root)
 		case as.prometheus:
 			// Exit 1 would stop a collector's "&& mv" just when there is something to alert on.
 			_, err = fmt.Fprint(f.stdout, metrics.Lanes(census, m.Config.Root))
@@ -57,15 +55,15 @@ type censusView struct {
 	call   *fleetCall
 }
 
-func (v censusView) command(verb string, lane *fleet.Lane) string {
-	line := command.Join("swarph", "fleet", verb, string(lane.Name))
+func (v censusView) command(verb string, args ...string) string {
+	line := command.Join(append([]string{"swarph", "fleet", verb}, args...)...)
 	repeat := func(name string, flag optional) {
 		if flag.given {
 			line += " " + command.Join(name, flag.text)
 		}
 	}
 	repeat("--config", v.call.config)
-	if repeat("--log-root", v.call.logRoot); verb == "replace" {
+	if repeat("--log-root", v.call.logRoot); verb == "replace" || verb == "nudge" {
 		repeat("--stale", v.call.stale)
 	}
 	return line
@@ -79,12 +77,12 @@ func (v censusView) next(lane *fleet.Lane) (lines []string) {
 	}
 	for _, step := range lane.Next {
 		lines = append(lines, map[fleet.Step]string{
-			fleet.ReplaceIt:        v.command("replace", lane) + " --session NEW-SESSION" + stop,
-			fleet.TellItCleared:    v.command("blockers", lane) + "  # all have cleared; tell it",
-			fleet.RemindIt:         "# it is working: remind it to heartbeat, and do not replace it",
+			fleet.ReplaceIt:        v.command("replace", string(lane.Name)) + " --session NEW-SESSION" + stop,
+			fleet.TellItCleared:    v.command("nudge") + "  # all its blockers have cleared: tell it",
+			fleet.RemindIt:         v.command("nudge") + "  # it is working: remind it to heartbeat, and do not replace it",
 			fleet.MendItsLine:      command.Join("swarph", "fleet", "validate", lane.File),
 			fleet.LookAtItsSession: "# look at its session, which has written no heartbeat: " + string(cmp.Or(lane.Row.Session, "not registered")),
-			fleet.PingIt:           v.command("ping", lane) + send,
+			fleet.PingIt:           v.command("ping", string(lane.Name)) + send,
 			fleet.AwaitItsAnswer:   "# pinged; take the census again after " + heartbeat.Stamp(lane.AnswerDue(v.config)),
 			fleet.MendWhatIsUnread: "# the ping is unanswered, but it cannot be ruled HUNG while something is unread",
 		}[step])
@@ -108,6 +106,12 @@ func (v censusView) details(lane *fleet.Lane) (lines []string) {
 	}
 	for _, b := range lane.Blockers {
 		lines = append(lines, fmt.Sprintf("blocker %s: %s (%s)", b.Reference, b.Status, b.Detail))
+	}
+	if !lane.Reminded.IsZero() {
+		lines = append(lines, "reminded "+age(lane.Reminded, v.Time)+" ago")
+	}
+	if !lane.Told.IsZero() {
+		lines = append(lines, "told "+age(lane.Told, v.Time)+" ago that its blockers have cleared")
 	}
 	if !lane.Ping.Time.IsZero() {
 		lines = append(lines, "pinged "+age(lane.Ping.Time, v.Time)+" ago, with no answer")

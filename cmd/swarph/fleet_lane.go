@@ -48,6 +48,40 @@ func (f *fleetCall) blockersCommand() *node {
 	}
 }
 
+func viaFlag(via *optional) cli.Flag {
+	return optionalFlag("via", "deliver with this shell `COMMAND`, which gets $SWARPH_LANE, $SWARPH_SESSION and $SWARPH_MESSAGE", via)
+}
+
+func (f *fleetCall) nudgeCommand() *node {
+	var via optional
+	var dryRun, asJSON bool
+	nudge := func(ctx *cli.Context, m *fleet.Monitor) error {
+		nudges, err := m.Nudge(ctx.Context, fleet.Delivery{Command: via.text}, dryRun)
+		var table message.Table
+		for _, n := range nudges {
+			table = append(table, []string{string(n.Lane), string(n.Kind), string(n.Outcome), cmp.Or(n.Reason, n.Message)})
+		}
+		switch {
+		case err != nil && nudges == nil:
+		case asJSON:
+			err = errors.Join(err, f.printJSON(struct {
+				Messages []fleet.Nudge `json:"messages"`
+			}{orEmpty(nudges)}))
+		case nudges != nil:
+			fmt.Fprint(f.stdout, table)
+		case isTerminal(f.stdout): // cron would mail this.
+			f.say("No message is due.")
+		}
+		return cmp.Or(err, lookIf(slices.ContainsFunc(nudges, func(n fleet.Nudge) bool { return n.Outcome == fleet.NotSent })))
+	}
+	return &node{
+		Command: f.onRun("nudge", "take a census, and send each ping, reminder and cleared blocker that is due, once", nudge,
+			viaFlag(&via), switchFlag("dry-run", "say what is due, and send nothing", &dryRun), jsonFlag(&asJSON), f.staleFlag(), f.deadlineFlag()),
+		about:   "Without --via, a message is typed into the cell of the same name, if that is idle or stalled.\nIt never replaces a lane. Exits 1 when a message could not be sent.",
+		example: "swarph fleet nudge --dry-run",
+	}
+}
+
 func (f *fleetCall) pingCommand() *node {
 	var via optional
 	var sent bool
@@ -63,7 +97,7 @@ func (f *fleetCall) pingCommand() *node {
 	}
 	return &node{
 		Command: f.onRun("ping", `say "heartbeat now" to a lane, once for each silence`, ping,
-			optionalFlag("via", "deliver it with this shell `COMMAND`, which gets $SWARPH_LANE, $SWARPH_SESSION and $SWARPH_MESSAGE", &via),
+			viaFlag(&via),
 			switchFlag("sent", "only record it: you have sent it another way", &sent), f.deadlineFlag()),
 		args: "LANE", about: "With neither flag, it is typed into the cell of the same name, if that is safe.",
 		example: "swarph fleet ping api --sent",

@@ -47,6 +47,9 @@ func (m *Monitor) Census(ctx context.Context) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(c.Lanes)+c.Total == 0 {
+		return nil, fmt.Errorf("no lane is registered in %s, and none has a heartbeat file there", m.Config.Root)
+	}
 	if c.rulings, err = m.Config.Root.Rulings(); err != nil {
 		return nil, err
 	}
@@ -64,13 +67,20 @@ func (m *Monitor) Census(ctx context.Context) (*Census, error) {
 	return c, m.classifyAll(c)
 }
 
-// classifyAll drops the pings that have been answered, and classes each lane.
+// classifyAll finds the messages that still count, and classes each lane.
 func (m *Monitor) classifyAll(c *Census) error {
-	pings, err := m.Config.Root.Latest(rundir.Pinged)
+	events, err := m.Config.Root.Events()
 	for _, lane := range c.Lanes {
-		if ping, sent := pings[lane.Name]; sent && !lane.answers(ping) {
+		if ping, sent := events[lane.Name][rundir.Pinged]; sent && !lane.answers(ping) {
 			lane.Ping = ping
 		}
+		when := func(kind rundir.EventKind) time.Time {
+			if e, sent := events[lane.Name][kind]; sent && e.Occasion == lane.occasion(kind) {
+				return e.Time
+			}
+			return time.Time{}
+		}
+		lane.Reminded, lane.Told = when(rundir.Reminded), when(rundir.Unblocked)
 		lane.Class = lane.classify(m.Config, c.Time)
 		lane.Next = lane.nextSteps(m.Config, c.Time)
 	}

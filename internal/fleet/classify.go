@@ -60,9 +60,12 @@ type Lane struct {
 	Artifacts []Artifact
 	Blockers  []Blocker
 	// Ping is the ping that is still unanswered, if it has a Time.
-	Ping  rundir.Event
-	Class Class
-	Next  []Step
+	Ping rundir.Event
+	// Reminded is when it was reminded in this silence, and Told when it was told that
+	// these blockers have cleared. They are zero if it has not been.
+	Reminded, Told time.Time
+	Class          Class
+	Next           []Step
 
 	// These say how its branch and its worktree stand, if they were read.
 	remoteHead, worktreeState string
@@ -155,47 +158,4 @@ func (l *Lane) answers(ping rundir.Event) bool {
 	differs := func(then, now string) bool { return then != "" && now != "" && then != now }
 	return !l.Beats.Version.Same(ping.File) || differs(ping.RemoteHead, l.remoteHead) || differs(ping.Worktree, l.worktreeState) ||
 		slices.ContainsFunc(l.Artifacts, func(a Artifact) bool { return !a.Time.Before(sent) })
-}
-
-// Step is something to do about a lane.
-type Step int
-
-// The steps.
-const (
-	ReplaceIt Step = iota
-	TellItCleared
-	RemindIt
-	MendItsLine
-	LookAtItsSession
-	PingIt
-	AwaitItsAnswer
-	MendWhatIsUnread
-)
-
-// nextSteps is what to do about a lane that has been classed. It reads nothing.
-func (l *Lane) nextSteps(config rundir.Config, now time.Time) (steps []Step) {
-	switch l.Class {
-	case Hung:
-		return []Step{ReplaceIt}
-	case Unblocked:
-		return []Step{TellItCleared}
-	case Moving:
-		return []Step{RemindIt}
-	case Malformed:
-		steps = []Step{MendItsLine}
-	case NoHeartbeat:
-		steps = []Step{LookAtItsSession}
-	case HungCandidate, WaitingStale:
-	default:
-		return nil
-	}
-	switch {
-	case !l.Stale || l.moved() || l.State == heartbeat.Standby || l.State == heartbeat.Blocked:
-		return steps
-	case l.Ping.Time.IsZero():
-		return append(steps, PingIt)
-	case now.Before(l.AnswerDue(config)):
-		return append(steps, AwaitItsAnswer)
-	}
-	return append(steps, MendWhatIsUnread)
 }

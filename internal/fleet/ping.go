@@ -17,7 +17,7 @@ import (
 
 const pingText = "heartbeat now"
 
-// Delivery is how a ping gets to a lane. The zero value types it into the lane's cell.
+// Delivery is how a message gets to a lane. The zero value types it into the lane's cell.
 type Delivery struct {
 	// Command is the operator's shell line.
 	Command string
@@ -46,23 +46,38 @@ func (m *Monitor) Ping(ctx context.Context, name string, by Delivery) (rundir.Ev
 	case !lane.Ping.Time.IsZero():
 		return rundir.Event{}, refuse("lane %s was already pinged in this silence, at %s", name, heartbeat.Stamp(lane.Ping.Time))
 	}
+	ping, err := m.send(ctx, lane, rundir.Pinged, pingText, by)
+	if _, undelivered := errors.AsType[RefusalError](err); undelivered {
+		err = fmt.Errorf("lane %s was not pinged: %w", name, err)
+	}
+	return ping, err
+}
 
+// send delivers a message and then records it, since a ping on record is evidence
+// against the lane. One that was not delivered is a refusal.
+func (m *Monitor) send(ctx context.Context, lane *Lane, kind rundir.EventKind, text string, by Delivery) (rundir.Event, error) {
 	// All of this is from before the delivery, so the quickest answer still counts.
-	ping := rundir.Event{Time: time.Now(), Kind: rundir.Pinged, Lane: lane.Name, File: lane.Beats.Version, RemoteHead: lane.remoteHead, Worktree: lane.worktreeState}
+	event := rundir.Event{
+		Time: time.Now(), Kind: kind, Lane: lane.Name, Occasion: lane.occasion(kind),
+		File: lane.Beats.Version, RemoteHead: lane.remoteHead, Worktree: lane.worktreeState,
+	}
+	err := m.Config.Root.CanRecord()
 	switch {
+	case err != nil:
+		return event, err
 	case by.Sent:
-		ping.Via = "operator"
+		event.Via = "operator"
 	case by.Command != "":
-		ping.Via, err = "command", m.runDelivery(ctx, by.Command, lane, pingText)
+		event.Via, err = "command", m.runDelivery(ctx, by.Command, lane, text)
 	case lane.Cell != nil:
-		ping.Via, err = "cell", m.Cells.Type(ctx, cellyaml.Role(name), pingText)
+		event.Via, err = "cell", m.Cells.Type(ctx, cellyaml.Role(lane.Name), text)
 	default:
-		err = message.WithHint(errors.New("it is not a cell on this machine"), fmt.Sprintf("give --via COMMAND, or send %q yourself and give --sent", pingText))
+		err = message.WithHint(errors.New("it is not a cell on this machine"), fmt.Sprintf("give --via COMMAND, or send %q yourself and give --sent", text))
 	}
 	if err != nil {
-		return rundir.Event{}, refuse("lane %s was not pinged: %w", name, err)
+		return event, RefusalError{err}
 	}
-	return ping, m.Config.Root.Record(ping)
+	return event, m.Config.Root.Record(event)
 }
 
 // runDelivery runs one of the operator's commands, with the message on its stdin and in

@@ -35,8 +35,10 @@ type probes struct {
 	remotes   parallel.Memo[string, git.Remote]
 	commits   parallel.Memo[string, map[string]git.Commit]
 	worktrees parallel.Memo[string, map[string]string]
+	hosts     parallel.Memo[string, forge.Host]
+	logins    parallel.Memo[forge.Host, forge.GitHub]
 	pulls     parallel.Memo[string, []forge.Pull]
-	items     parallel.Memo[Reference, forge.Item]
+	items     parallel.Memo[reference, forge.Item]
 }
 
 // newProbes prepares to read the artifacts of some lanes.
@@ -95,30 +97,9 @@ func (p *probes) worktreeOf(ctx context.Context, lane *Lane) (string, error) {
 	}
 }
 
-func (p *probes) forge() (forge.GitHub, error) {
-	var err error
-	switch {
-	case p.Config.Forge == "":
-		err = errNoForge
-	case p.Config.Forge != "github":
-		err = fmt.Errorf("forge.kind is %q, and only github can be read", p.Config.Forge)
-	case p.Offline:
-		err = errOffline
-	}
-	return forge.GitHub{Env: p.Environ, Deadline: p.Deadline}, err
-}
-
-// forgeRepo reads "name" or "owner/name".
-func (m *Monitor) forgeRepo(repo string) forge.Repo {
-	if owner, name, full := strings.Cut(repo, "/"); full {
-		return forge.Repo{Owner: owner, Name: name}
-	}
-	return forge.Repo{Owner: m.Config.Owner, Name: repo}
-}
-
 func (p *probes) openPulls(ctx context.Context, repo string) ([]forge.Pull, error) {
 	return p.pulls.Get(repo, func() ([]forge.Pull, error) {
-		gh, err := p.forge()
+		gh, err := p.forge(ctx, p.hostOf(ctx, repo))
 		switch {
 		case err != nil:
 			return nil, err

@@ -163,8 +163,8 @@ func (m *Monitor) ensureStopped(ctx context.Context, lane *Lane, req ReplaceRequ
 }
 
 func (m *Monitor) announce(ctx context.Context, lane *Lane, req ReplaceRequest, done *Replacement) error {
-	announced, err := m.Config.Root.Latest(rundir.Announced)
-	if _, already := announced[done.Successor]; already || err != nil {
+	events, err := m.Config.Root.Events()
+	if _, already := events[done.Successor][rundir.Announced]; already || err != nil {
 		return err
 	}
 	brief := m.Config.Root.Brief(done.Successor)

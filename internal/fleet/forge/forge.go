@@ -16,8 +16,9 @@ import (
 	"swarph/internal/command"
 )
 
-// GitHub is the gh program's environment, which holds its login.
+// GitHub is a host, and the gh program's environment, which holds its login.
 type GitHub struct {
+	Host     Host
 	Env      []string
 	Deadline time.Duration
 }
@@ -35,11 +36,13 @@ func (g GitHub) get(ctx context.Context, repo Repo, path string, flags ...string
 			return nil, fmt.Errorf("%q is not a repository on the forge", repo)
 		}
 	}
-	return command.Cmd{
-		Args:     slices.Concat([]string{"gh", "api"}, flags, []string{"repos/" + repo.String() + "/" + path}),
-		Env:      append(slices.Clip(g.Env), "GH_NO_UPDATE_NOTIFIER=1", "GH_PROMPT_DISABLED=1", "NO_COLOR=1", "CLICOLOR_FORCE=0", "GH_FORCE_TTY="),
-		Deadline: g.Deadline,
-	}.Output(ctx)
+	return g.command(slices.Concat([]string{"api"}, flags, []string{"repos/" + repo.String() + "/" + path})...).Output(ctx)
+}
+
+func (g GitHub) command(args ...string) command.Cmd {
+	// GH_HOST takes a port, which "gh api --hostname" refuses.
+	env := append(slices.Clip(g.Env), "GH_HOST="+string(g.Host), "GH_NO_UPDATE_NOTIFIER=1", "GH_PROMPT_DISABLED=1", "NO_COLOR=1", "CLICOLOR_FORCE=0", "GH_FORCE_TTY=")
+	return command.Cmd{Args: append([]string{"gh"}, args...), Env: env, Deadline: g.Deadline}
 }
 
 // Pull is an open pull request.
@@ -88,7 +91,11 @@ func (g GitHub) OpenPulls(ctx context.Context, repo Repo) (pulls []Pull, err err
 }
 
 // Item is how a pull request or an issue stands.
-type Item struct{ IsPull, Closed, Merged bool }
+type Item struct {
+	IsPull, Closed, Merged bool
+	// Time is when it was merged or closed, if the forge says.
+	Time time.Time
+}
 
 // Item reads a number, which the forge shares between issues and pull requests.
 func (g GitHub) Item(ctx context.Context, repo Repo, number int) (Item, error) {
@@ -96,8 +103,9 @@ func (g GitHub) Item(ctx context.Context, repo Repo, number int) (Item, error) {
 		At *time.Time `json:"merged_at"`
 	}
 	var issue struct {
-		State string  `json:"state"`
-		Pull  *merged `json:"pull_request"`
+		State  string    `json:"state"`
+		Closed time.Time `json:"closed_at"`
+		Pull   *merged   `json:"pull_request"`
 	}
 	out, err := g.get(ctx, repo, fmt.Sprint("issues/", number))
 	if err != nil {
@@ -106,13 +114,15 @@ func (g GitHub) Item(ctx context.Context, repo Repo, number int) (Item, error) {
 	if err := json.Unmarshal(out, &issue); err != nil || issue.State != "open" && issue.State != "closed" {
 		return Item{}, errors.New("gh printed no issue")
 	}
-	item := Item{IsPull: issue.Pull != nil, Closed: issue.State == "closed"}
+	item := Item{IsPull: issue.Pull != nil, Closed: issue.State == "closed", Time: issue.Closed}
 	// The issue's copy of merged_at is optional, so its absence proves nothing.
 	if item.IsPull && item.Closed && issue.Pull.At == nil {
 		if out, err = g.get(ctx, repo, fmt.Sprint("pulls/", number)); err == nil {
 			err = json.Unmarshal(out, issue.Pull)
 		}
 	}
-	item.Merged = item.IsPull && issue.Pull.At != nil
+	if item.Merged = item.IsPull && issue.Pull.At != nil; item.Merged {
+		item.Time = *issue.Pull.At
+	}
 	return item, err
 }

@@ -80,6 +80,8 @@ type Summary struct {
 	// Waits holds the tasks and notes of the current run of waiting and blocked
 	// lines, as far as they could name a blocker, one a line.
 	Waits string
+	// WaitBegan is the time of the last heartbeat before that run.
+	WaitBegan time.Time
 }
 
 // Summarize validates every line of a file. Of heartbeats, the latest in time
@@ -112,6 +114,7 @@ func (g Gate) Summarize(path string) (s Summary, err error) {
 	if last != nil {
 		line := g.Read(last)
 		s.Last, s.Text, s.Waits = line.Beat(), string(bytes.TrimPrefix(last, []byte("\ufeff"))), string(waits)
+		s.WaitBegan = time.Unix(waitingSince, 0)
 	}
 	return s, err
 }

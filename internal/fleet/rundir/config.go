@@ -20,9 +20,9 @@ type Config struct {
 	// Cycle is how long a ping may go unanswered.
 	Cycle, Stale time.Duration
 	RepoRoot     string
-	// Forge is "" for a fleet that has none.
-	Forge, Owner string
-	Lanes        map[Name]LaneConfig
+	// Forge is "" for a fleet that has none, and Host unless it is stated.
+	Forge, Host, Owner string
+	Lanes              map[Name]LaneConfig
 
 	notes []string
 }
@@ -101,7 +101,7 @@ func (c *Config) read(path string) error {
 		}
 	}
 	forge := get(root, "forge", jsondoc.Object)
-	c.Forge, c.Owner = get(forge, "kind", jsondoc.String).Str, get(forge, "owner", jsondoc.String).Str
+	c.Forge, c.Host, c.Owner = get(forge, "kind", jsondoc.String).Str, get(forge, "host", jsondoc.String).Str, get(forge, "owner", jsondoc.String).Str
 	if c.Forge == "" && c.Owner != "" {
 		c.Forge = "github"
 	} else if c.Forge == "none" {

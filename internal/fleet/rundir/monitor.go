@@ -2,8 +2,12 @@ package rundir
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"swarph/internal/file"
 	"swarph/internal/fleet/heartbeat"
@@ -20,6 +24,8 @@ type EventKind string
 // The kinds of event.
 const (
 	Pinged    EventKind = "ping"
+	Reminded  EventKind = "reminder"
+	Unblocked EventKind = "unblocked"
 	Announced EventKind = "announcement"
 )
 
@@ -29,8 +35,10 @@ type Event struct {
 	Time    time.Time `json:"time"`
 	Kind    EventKind `json:"event"`
 	Lane    Name      `json:"lane"`
-	// The rest is a ping's: how it went, and how things stood just before.
-	Via        string            `json:"via,omitempty"`
+	// Via is how a message went, and Occasion what it was about, unless it is a ping.
+	Via      string `json:"via,omitempty"`
+	Occasion string `json:"occasion,omitempty"`
+	// The rest is how things stood just before a message.
 	File       heartbeat.Version `json:"heartbeat_file,omitzero"`
 	RemoteHead string            `json:"remote_head,omitempty"`
 	Worktree   string            `json:"worktree,omitempty"`
@@ -46,20 +54,38 @@ func (d Dir) Record(e Event) error {
 	return file.AppendText(d.path(monitorFile), "", string(line)+"\n")
 }
 
-// Latest returns each lane's latest event of a kind. A torn line is passed over:
-// at worst, a lane is pinged again.
-func (d Dir) Latest(kind EventKind) (map[Name]Event, error) {
+// CanRecord fails if the log's permissions or its file system would make Record fail.
+func (d Dir) CanRecord() error {
+	err := unix.Access(d.path(monitorFile), unix.W_OK)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = unix.Access(string(d), unix.W_OK)
+	}
+	if err != nil {
+		return fmt.Errorf("%s cannot be written: %w", d.path(monitorFile), err)
+	}
+	return nil
+}
+
+// Events is each lane's latest event of each kind.
+type Events map[Name]map[EventKind]Event
+
+// Events reads the log. A torn line is passed over: at worst, a message is sent again.
+func (d Dir) Events() (Events, error) {
 	lines, err := d.lines(monitorFile)
-	latest := map[Name]Event{}
+	latest := Events{}
 	for _, source := range lines {
 		var e Event
 		torn := json.Unmarshal([]byte(source.Text), &e) != nil
 		if e.Version > monitorVersion {
 			return nil, fmt.Errorf("%s:%d is in format %d, from a newer swarph", d.path(monitorFile), source.Line, e.Version)
 		}
-		if !torn && e.Kind == kind {
-			latest[e.Lane] = e
+		if torn {
+			continue
 		}
+		if latest[e.Lane] == nil {
+			latest[e.Lane] = map[EventKind]Event{}
+		}
+		latest[e.Lane][e.Kind] = e
 	}
 	return latest, err
 }
