@@ -98,19 +98,31 @@ func surroundings(pane []proc.Process, server proc.Process) (obstacles []string)
 // starting the client. Its arguments may be secret.
 func wrapper(p proc.Process) string {
 	started, _ := proc.ReadLaunch(p.PID)
-	operand := ""
-	if len(started.Args) > 1 && !strings.HasPrefix(started.Args[1], "-") {
-		operand = started.Args[1]
-	}
+	operand := scriptOf(started.Args)
 	switch shell := matches(p.Name, "sh ash dash bash zsh zsh-* fish csh tcsh ksh ksh93 mksh nu elvish xonsh pwsh login"); {
 	case shell && operand == "", p.Name == "npm", strings.HasPrefix(p.Name, "npm "):
 		return ""
-	case shell:
+	case shell && !strings.ContainsAny(operand, " ="):
 		return filepath.Base(operand)
 	case isRuntime(started.Executable) && matches(filepath.Base(operand), "claude cli-wrapper.cjs cli.js"):
 		return ""
 	}
 	return p.Name
+}
+
+// scriptOf returns the file that an interpreter was asked to run, or "".
+func scriptOf(args []string) string {
+	for i := 1; i < len(args); i++ {
+		switch arg := args[i]; {
+		case like(arg, `^(--rcfile|--init-file|--init-command|[-+][a-z]*[oOC])$`):
+			i++
+		case like(arg, `^(--command|-[a-zA-Z]*c)`):
+			return ""
+		case !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+"):
+			return arg
+		}
+	}
+	return ""
 }
 
 func exists(path string) bool {

@@ -14,12 +14,16 @@ func TestConfinedOrWrappedIsNeverStartedBare(t *testing.T) {
 		"unshare --map-root-user --net claude":          "its own net namespace, its own user namespace",
 		"timeout --foreground 60 claude":                "ran under timeout",
 		"sh ../wrap":                                    "ran under wrap",
+		"bash -o pipefail -e ../wrap":                   "ran under wrap",
 		"env ../wrap":                                   "ran under wrap",
 		`env claude --settings '{"env":{"A":"other"}}'`: "a secret in --settings",
 	} {
 		t.Run(line, func(t *testing.T) {
 			c := newCell(t)
 			testenv.Need(t, strings.Fields(line)[0])
+			if strings.HasPrefix(line, "unshare") && testenv.Run(t, c.Command(".", "unshare", "--map-root-user", "true")).Code != 0 {
+				testenv.Missing(t, "user namespaces are switched off")
+			}
 			c.Script("home/wrap", "claude; :")
 			r := c.first(line)
 			testenv.MustSay(t, fmt.Sprint(Check(r)), want)
@@ -32,7 +36,7 @@ func TestConfinedOrWrappedIsNeverStartedBare(t *testing.T) {
 }
 
 func TestOrdinaryClientsAreNotFlagged(t *testing.T) {
-	for _, line := range []string{"exec claude", "bash -l -i -c 'claude; :'", "sh -c 'claude; :'", "../shim", "node ../cli-wrapper.cjs"} {
+	for _, line := range []string{"exec claude", "bash -l -i -c 'claude; :'", "bash --rcfile /dev/null -ic 'claude; :'", "sh -c 'claude; :'", "../shim", "node ../cli-wrapper.cjs"} {
 		t.Run(line, func(t *testing.T) {
 			c := newCell(t)
 			if strings.HasPrefix(line, "node") {

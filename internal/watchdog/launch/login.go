@@ -50,6 +50,10 @@ type login struct {
 
 func (r Request) login(ctx context.Context) login {
 	own := parseEnvironment(r.Environ)
+	// The watchdog's own stand in only for those that are not known, or have gone stale.
+	maps.DeleteFunc(own, func(name, _ string) bool {
+		return r.Launch.Salt != "" && r.Launch.Variables[name] == "" && name != "SHELL"
+	})
 	base := environment{"HOME": r.home(), "PATH": systemPath}
 	for _, env := range []environment{own, r.Launch.Variables} {
 		for name, value := range env {
@@ -70,7 +74,7 @@ func (r Request) login(ctx context.Context) login {
 	return login{dir: r.Dir, base: base}
 }
 
-func export(name, value string) string { return "export " + name + "=" + command.Quote(value) }
+func export(name, value string) string { return "export " + command.Quote(name+"="+value) }
 
 // start is the lines that come before the shell is asked.
 func (l login) start() []string {

@@ -15,9 +15,9 @@ func TestChoosingVariablesComeBack(t *testing.T) {
 	c := newCell(t)
 	c.bashrc("export AWS_PROFILE=default ANTHROPIC_API_KEY=" + key + " CLAUDE_CODE_USE_VERTEX=1 CLAUDE_CONFIG_DIR=/other EDITOR=ed")
 	r := c.first(`AWS_PROFILE="it's work" CLAUDE_CODE_USE_BEDROCK=1 HTTPS_PROXY=http://127.0.0.1:9 CLAUDE_CODE_SSE_PORT=9 claude`)
-	r.FallbackRole = true
+	r.FallbackRole, r.Environ = true, append(r.Environ, "XDG_CONFIG_HOME="+c.Home)
 	c.mustHave(c.respawn(r), "AWS_PROFILE=it's work", "CLAUDE_CODE_USE_BEDROCK=1", "HTTPS_PROXY=http://127.0.0.1:9", "EDITOR=ed", "SWARPH_SELF=a",
-		"PATH="+r.Launch.Path, "ANTHROPIC_API_KEY", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SSE_PORT")
+		"PATH="+r.Launch.Path, "ANTHROPIC_API_KEY", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SSE_PORT", "XDG_CONFIG_HOME")
 }
 
 func TestChangedCredential(t *testing.T) {
@@ -68,6 +68,8 @@ func TestWithheldFlagsOutliveASecondCrash(t *testing.T) {
 	c.mustRun(c.respawn(r), launched...)
 	r.Prompt = "-p"
 	c.mustRun(c.respawn(r), append(launched, "--", "-p")...)
+	r.Prompt = "update"
+	c.mustRun(c.respawn(r), append([]string{"update "}, launched...)...)
 
 	if got := c.first(choicesVariable + `='999999999 ["--model","leaked"]' claude`).Launch.Flags; len(got) > 0 {
 		t.Errorf("another client's choices were taken: %q", got)

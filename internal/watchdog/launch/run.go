@@ -20,6 +20,9 @@ func (r Request) run(ctx context.Context, env environment) (lines []string, err 
 	}
 	if r.Prompt != "" {
 		prompt = []string{"--", r.Prompt} // Or a flag with many values would swallow it.
+		if like(r.Prompt, `^[a-z][a-z-]*$`) {
+			prompt[1] += " " // Or "update" would be the client's command of that name.
+		}
 	}
 	var args []string
 	switch {
@@ -47,7 +50,7 @@ func (r Request) run(ctx context.Context, env environment) (lines []string, err 
 		choices, _ := json.Marshal(slices.Concat(slices.DeleteFunc(claude.ParseFlags(r.Launch.Flags), func(f claude.Flag) bool { return !f.IsChoice() })...))
 		lines = []string{"export " + choicesVariable + `="$$ "` + command.Quote(string(choices))}
 		if args = slices.Concat(program, conversation, flags, prompt); r.Prompt != "" && r.Prompt[0] != '-' {
-			args = slices.Concat(program, []string{r.Prompt}, conversation, flags)
+			args = slices.Concat(program, prompt[1:], conversation, flags)
 		}
 	}
 	return append(lines, "exec "+command.Join(args...)), nil
