@@ -32,7 +32,7 @@ type Worktree struct {
 // ReadWorktree reads the last commit and the uncommitted work in and below dir, a real path.
 // Ignored files are not work.
 func (g Git) ReadWorktree(ctx context.Context, dir string) (w Worktree, err error) {
-	status, err := g.run(ctx, dir, "status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--", ".")
+	status, err := g.run(ctx, dir, "status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=none", "--", ".")
 	if err != nil {
 		return w, err
 	}
