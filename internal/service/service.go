@@ -36,11 +36,17 @@ type Manager struct {
 	// Render returns the file for a job.
 	Render func(Job) (string, error)
 
-	// enabled is a link that the manager makes, or "".
-	enabled     string
-	start, stop [][]string
-	// tidy may fail, as when there is nothing to tidy.
-	tidy []string
+	driver
+}
+
+// driver is what differs between managers.
+type driver interface {
+	// Install writes the file, and starts or restarts the service.
+	Install(ctx context.Context, text string, env []string) error
+	// Uninstall stops the service and removes its file.
+	Uninstall(ctx context.Context, env []string) error
+	// Restart is the command line that starts the service as it is installed.
+	Restart() string
 }
 
 // ManagerError reports that the file is as it should be, but the manager could
@@ -63,9 +69,6 @@ func run(ctx context.Context, env []string, steps ...[]string) error {
 	return nil
 }
 
-// Restart is the command line that starts the service as it is installed.
-func (m Manager) Restart() string { return command.Join(m.start[len(m.start)-1]...) }
-
 // Installed reports whether our file is there. Somebody else's is an error.
 func (m Manager) Installed() (bool, error) {
 	text, err := file.Read(m.Path, 1)
@@ -78,30 +81,9 @@ func (m Manager) Installed() (bool, error) {
 	return err == nil, err
 }
 
-// Install writes the file, and starts or restarts the service.
-func (m Manager) Install(ctx context.Context, text string, env []string) error {
-	if err := os.MkdirAll(filepath.Dir(m.Path), 0o755); err != nil {
+func write(path, text string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(m.Path, []byte(text), 0o644); err != nil {
-		return err
-	}
-	_ = run(ctx, env, m.tidy)
-	return run(ctx, env, m.start...)
-}
-
-// Uninstall stops the service and removes its file, in that order: without the
-// file, systemd would forget to spare the cells.
-func (m Manager) Uninstall(ctx context.Context, env []string) error {
-	stopErr := run(ctx, env, m.stop...)
-	if _, err := os.Lstat(m.enabled); err == nil && stopErr != nil {
-		return fmt.Errorf("the service is enabled and may be running, so %s was kept: %s", m.Path, stopErr.Error())
-	}
-	if err := os.Remove(m.Path); err != nil {
-		return err
-	}
-	if stopErr == nil {
-		_ = run(ctx, env, m.tidy)
-	}
-	return stopErr
+	return renameio.WriteFile(path, []byte(text), 0o644)
 }

@@ -1,24 +1,51 @@
 package service
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"swarph/internal/command"
 )
 
 const unit = "swarph-watchdog.service"
 
 // Systemd is a user unit under configHome, which is ~/.config unless moved.
 func Systemd(configHome string) Manager {
-	dir := filepath.Join(configHome, "systemd/user")
-	systemctl := func(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
-	return Manager{
-		Path: filepath.Join(dir, unit), Render: renderUnit, enabled: filepath.Join(dir, "default.target.wants", unit),
-		tidy:  systemctl("daemon-reload"),
-		start: [][]string{systemctl("enable", unit), systemctl("restart", unit)},
-		stop:  [][]string{systemctl("disable", "--now", unit)},
+	path := filepath.Join(configHome, "systemd/user", unit)
+	return Manager{path, renderUnit, systemd{path}}
+}
+
+type systemd struct{ path string }
+
+func systemctl(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
+
+func (systemd) Restart() string { return command.Join(systemctl("restart", unit)...) }
+
+func (s systemd) Install(ctx context.Context, text string, env []string) error {
+	if err := write(s.path, text); err != nil {
+		return err
 	}
+	_ = run(ctx, env, systemctl("daemon-reload"))
+	return run(ctx, env, systemctl("enable", unit), systemctl("restart", unit))
+}
+
+// Uninstall stops the service first: without the file, systemd would forget to spare the cells.
+func (s systemd) Uninstall(ctx context.Context, env []string) error {
+	stopErr := run(ctx, env, systemctl("disable", "--now", unit))
+	if _, err := os.Lstat(filepath.Join(filepath.Dir(s.path), "default.target.wants", unit)); err == nil && stopErr != nil {
+		return fmt.Errorf("the service is enabled and may be running, so %s was kept: %s", s.path, stopErr.Error())
+	}
+	if err := os.Remove(s.path); err != nil {
+		return err
+	}
+	if stopErr == nil {
+		_ = run(ctx, env, systemctl("daemon-reload"))
+	}
+	return stopErr
 }
 
 // quote writes one word as systemd.syntax(7) reads it. Go's escapes are a subset
@@ -48,9 +75,9 @@ ExecStart=%s
 %sRestart=always
 RestartSec=10
 TimeoutStopSec=%.0f
-# A tmux server that the watchdog starts is in this unit's control group. It and
-# its cells must outlive a stop or a restart, and a cell that runs out of memory
-# must not stop the watchdog.
+# A tmux server that could not be given a scope of its own is in this unit's control
+# group. It and its cells must outlive a stop or a restart, and a cell that runs out
+# of memory must not stop the watchdog.
 KillMode=process
 OOMPolicy=continue
 
