@@ -2,8 +2,10 @@
 package proc
 
 import (
+	"cmp"
 	"errors"
 	"iter"
+	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -87,6 +89,13 @@ func (id ID) Signal(signal syscall.Signal) error {
 		return err
 	}
 	return nil
+}
+
+// Host tells this machine from another that shares the home, and is the same after
+// a reboot. It is the system's own id, or the host name where there is none.
+func Host() string {
+	name, _ := os.Hostname()
+	return cmp.Or(machineID(), name)
 }
 
 // Clock is one reading of the machine's clocks.

@@ -1,10 +1,9 @@
 package proc
 
 import (
-	"encoding/binary"
-	"fmt"
-	"strings"
+	"encoding/hex"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,6 +18,21 @@ const (
 func (id ID) Began(Clock) time.Time { return time.UnixMicro(id.Start) }
 
 func bootID() (string, error) { return unix.Sysctl("kern.bootsessionuuid") }
+
+// Domain is where this process's pids mean something, spelt as Claude Code spells
+// pidDomain. On macOS that names no machine, so only Host tells two Macs apart.
+func Domain() string { return "darwin" }
+
+// machineID is the hardware's, from gethostuuid(2). kern.uuid would name the kernel's build.
+func machineID() string {
+	var id [16]byte
+	wait := unix.Timespec{Sec: 5}
+	//nolint:staticcheck // Without cgo there is no other way to this call.
+	if _, _, errno := unix.Syscall(unix.SYS_GETHOSTUUID, uintptr(unsafe.Pointer(&id)), uintptr(unsafe.Pointer(&wait)), 0); errno != 0 {
+		return ""
+	}
+	return hex.EncodeToString(id[:])
+}
 
 // ReadTable reads the process table.
 func ReadTable() (Table, error) {
@@ -49,19 +63,11 @@ func fromKernel(row *unix.KinfoProc) (p Process, live bool) {
 	}, row.Proc.P_stat != zombie
 }
 
-// ReadLaunch reads how one of the user's own processes was started. The kernel
-// gives argc, the executable, padding, the arguments and the environment.
+// ReadLaunch reads how one of the user's own processes was started.
 func ReadLaunch(pid int) (Launch, error) {
 	raw, err := unix.SysctlRaw("kern.procargs2", pid)
 	if err != nil {
 		return Launch{}, err
 	}
-	if len(raw) > 4 {
-		executable, rest, _ := strings.Cut(string(raw[4:]), "\x00")
-		words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
-		if argc := int(binary.NativeEndian.Uint32(raw)); 0 < argc && argc <= len(words) {
-			return Launch{executable, words[:argc], words[argc:]}, nil
-		}
-	}
-	return Launch{}, fmt.Errorf("the arguments of process %d cannot be read", pid)
+	return parseProcargs(raw)
 }

@@ -31,6 +31,18 @@ func bootID() (string, error) {
 	return string(bytes.TrimSpace(id)), err
 }
 
+// Domain is where this process's pids mean something, spelt as Claude Code spells
+// pidDomain: the machine id and the pid namespace, each empty if it cannot be read.
+func Domain() string {
+	namespace, _ := os.Readlink("/proc/self/ns/pid")
+	return "linux:" + machineID() + ":" + namespace
+}
+
+func machineID() string {
+	id, _ := os.ReadFile("/etc/machine-id")
+	return string(bytes.TrimSpace(id))
+}
+
 // ReadTable reads the process table.
 func ReadTable() (Table, error) {
 	entries, err := os.ReadDir("/proc")
@@ -93,12 +105,12 @@ func read(pid int) (Process, error) {
 	}, nil
 }
 
-// ReadLaunch reads how one of the user's own processes was started.
+// ReadLaunch reads how one of the user's own processes was started. One that has
+// changed its privileges shows only its arguments.
 func ReadLaunch(pid int) (Launch, error) {
 	dir := "/proc/" + strconv.Itoa(pid)
-	args, argsErr := os.ReadFile(dir + "/cmdline")
-	env, envErr := os.ReadFile(dir + "/environ")
+	args, err := os.ReadFile(dir + "/cmdline")
+	env, _ := os.ReadFile(dir + "/environ")
 	executable, _ := os.Readlink(dir + "/exe")
-	split := func(list []byte) []string { return strings.Split(strings.TrimSuffix(string(list), "\x00"), "\x00") }
-	return Launch{strings.TrimSuffix(executable, " (deleted)"), split(args), split(env)}, errors.Join(argsErr, envErr)
+	return Launch{strings.TrimSuffix(executable, " (deleted)"), words(string(args)), variables(words(string(env)))}, err
 }

@@ -29,7 +29,7 @@ func TestAProcessIsReadSignalledOnlyByItsOwnIDAndGoneAsAZombie(t *testing.T) {
 	if lineage := slices.Collect(table.Lineage(child.PID)); len(lineage) < 2 || lineage[1].PID != os.Getpid() || child.Start < lineage[1].Start {
 		t.Errorf("lineage: %+v", lineage)
 	}
-	if launch, err := ReadLaunch(child.PID); err != nil || !slices.Equal(launch.Args, cmd.Args) || launch.Getenv("NOTE") != "a=b" {
+	if launch, err := ReadLaunch(child.PID); err != nil || !slices.Equal(launch.Args, cmd.Args) || launch.Getenv("NOTE") != "a=b" || !slices.Equal(launch.Environ(), m.Env) {
 		t.Errorf("launch: %+v, %v", launch, err)
 	}
 

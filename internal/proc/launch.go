@@ -1,0 +1,33 @@
+package proc
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// words splits strings that each end in a zero byte.
+func words(list string) []string { return strings.Split(strings.TrimSuffix(list, "\x00"), "\x00") }
+
+// variables is the words up to the first empty one, or nil if there are none.
+func variables(words []string) []string {
+	if end := slices.Index(words, ""); end >= 0 {
+		words = words[:end]
+	}
+	return append([]string(nil), words...)
+}
+
+// parseProcargs reads macOS's kern.procargs2: argc, the executable, padding, the
+// arguments, the environment, and after more padding the loader's own strings. For
+// a restricted binary it ends after the arguments.
+func parseProcargs(raw []byte) (Launch, error) {
+	if len(raw) > 4 {
+		executable, rest, _ := strings.Cut(string(raw[4:]), "\x00")
+		list := words(strings.TrimLeft(rest, "\x00"))
+		if argc := int(binary.LittleEndian.Uint32(raw)); 0 < argc && argc <= len(list) {
+			return Launch{executable, list[:argc], variables(list[argc:])}, nil
+		}
+	}
+	return Launch{}, errors.New("kern.procargs2 holds no arguments")
+}
