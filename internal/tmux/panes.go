@@ -27,6 +27,13 @@ type Pane struct {
 	sessionID, windowID string
 }
 
+// InSession reports whether the pane's session is the one asked for by this name,
+// however its tmux has spelt it.
+func (p Pane) InSession(name string) bool {
+	listed := strings.NewReplacer(`\\`, `\`, `\$`, `$`).Replace(p.Session)
+	return listed == name || listed == SessionName(name)
+}
+
 const paneFormat = "pane #{pane_id} #{pane_pid} #{pid} #{session_id} #{window_id} #{session_activity} #{cursor_y} " +
 	"#{?pane_in_mode,1,0} #{?pane_input_off,1,#{?pane_synchronized,1,0}}|#{session_name}"
 

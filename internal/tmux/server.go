@@ -5,8 +5,6 @@ package tmux
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -38,12 +36,13 @@ func SocketOf(variable string) string {
 // IsProgram reports whether a process with this name is tmux.
 func IsProgram(name string) bool { return strings.HasPrefix(name, "tmux") }
 
-// SessionName is what tmux calls a session that was asked for by this name.
+// SessionName is a spelling of the name that every tmux accepts and keeps. A "." or
+// a ":" becomes "_" up to tmux 3.6, is refused by 3.7, and is kept from 3.7a.
 func SessionName(name string) string { return strings.NewReplacer(".", "_", ":", "_").Replace(name) }
 
-// run runs commands in one call. -u keeps tmux from mangling its output in a
-// locale as bare as cron's.
-func (s Server) run(ctx context.Context, commands ...[]string) (string, error) {
+// call is one run of tmux with several commands. -u keeps it from mangling its
+// output in a locale as bare as cron's.
+func (s Server) call(commands ...[]string) command.Cmd {
 	args := []string{s.Program, "-u", "-S", s.Socket}
 	for i, words := range commands {
 		if i > 0 {
@@ -57,52 +56,27 @@ func (s Server) run(ctx context.Context, commands ...[]string) (string, error) {
 			args = append(args, word)
 		}
 	}
-	out, err := command.Cmd{Args: args, Env: s.Env, Dir: "/", Deadline: s.Deadline}.Output(ctx)
+	return command.Cmd{Args: args, Env: s.Env, Dir: "/", Deadline: s.Deadline}
+}
+
+func (s Server) run(ctx context.Context, commands ...[]string) (string, error) {
+	return s.output(ctx, s.call(commands...), directly)
+}
+
+// output has run make a call, and make it again with Native if Program cannot.
+func (s Server) output(ctx context.Context, call command.Cmd, run func(context.Context, command.Cmd) ([]byte, error)) (string, error) {
+	out, err := run(ctx, call)
 	if s.Native != "" && saysAny(err, "server exited unexpectedly", "protocol version mismatch") {
-		s.Program, s.Native = s.Native, ""
-		return s.run(ctx, commands...)
+		call.Args[0] = s.Native
+		out, err = run(ctx, call)
 	}
 	return string(out), err
 }
+
+func directly(ctx context.Context, call command.Cmd) ([]byte, error) { return call.Output(ctx) }
 
 // saysAny reports whether tmux failed with one of these messages.
 func saysAny(err error, messages ...string) bool {
 	exit, ok := errors.AsType[*command.ExitError](err)
 	return ok && slices.ContainsFunc(messages, func(message string) bool { return strings.Contains(exit.Stderr, message) })
-}
-
-// Type sends text as it is, with no Enter.
-func (s Server) Type(ctx context.Context, pane PaneID, text string) error {
-	_, err := s.run(ctx, []string{"send-keys", "-t", string(pane), "-l", "--", text})
-	return err
-}
-
-// Enter presses Enter.
-func (s Server) Enter(ctx context.Context, pane PaneID) error {
-	_, err := s.run(ctx, []string{"send-keys", "-t", string(pane), "Enter"})
-	return err
-}
-
-// Open runs a program in a new window of the session with exactly this name,
-// creating the socket's directory, the server and the session as needed.
-func (s Server) Open(ctx context.Context, session, dir string, args []string) error {
-	// Without the directory, new-session fails and still exits 0.
-	if err := os.MkdirAll(filepath.Dir(s.Socket), 0o700); err != nil {
-		return err
-	}
-	panes, err := s.List(ctx)
-	if err != nil {
-		return err
-	}
-	// tmux expands formats in both of these, and a format can run a command.
-	literal := strings.NewReplacer("#", "##").Replace
-	open := []string{"new-session", "-x", "160", "-y", "50", "-s", literal(session)}
-	if i := slices.IndexFunc(panes, func(p Pane) bool { return p.Session == SessionName(session) }); i >= 0 {
-		open = []string{"new-window", "-t", panes[i].sessionID + ":"}
-	}
-	out, err := s.run(ctx, slices.Concat(open, []string{"-d", "-P", "-F", "#{pane_id}", "-c", literal(dir), "--"}, args))
-	if err == nil && !strings.HasPrefix(out, "%") {
-		return errors.New("tmux opened no window")
-	}
-	return err
 }

@@ -1,8 +1,6 @@
 package tmux
 
 import (
-	"os"
-	"strings"
 	"testing"
 
 	"swarph/internal/command"
@@ -46,27 +44,6 @@ func TestGarbledOutputIsAFailure(t *testing.T) {
 			t.Errorf("%q was read as %+v", body, panes)
 		}
 	}
-}
-
-func TestOpenTreatsNamesAsTextAndMatchesThemExactly(t *testing.T) {
-	m, _, s := private(t)
-	testenv.Must(t, os.RemoveAll(m.Path("tmux")))
-	const session = "é.b|#(touch ran);"
-	dir := m.Mkdir("#{pid} #(touch ran);")
-	for _, name := range []string{session + "-2", session, session} {
-		testenv.Must(t, s.Open(t.Context(), name, dir, []string{"/bin/sh", "-c", `echo "$0" >>out; exec cat`, "word;"}))
-	}
-	counts := map[string]int{}
-	for _, pane := range list(t, s) {
-		counts[pane.Session]++
-	}
-	if len(counts) != 2 || counts[SessionName(session)] != 2 {
-		t.Errorf("panes by session: %v", counts)
-	}
-	testenv.Eventually(t, "all three ran in the directory", func() bool {
-		out, _ := os.ReadFile(dir + "/out")
-		return string(out) == strings.Repeat("word;\n", 3)
-	})
 }
 
 func TestLookSeesModesClientsAndTheScreen(t *testing.T) {

@@ -1,0 +1,69 @@
+package tmux
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"swarph/internal/command"
+)
+
+// Open runs a program in a new window of the session with exactly this name, and
+// makes that window the active one. It creates the socket's directory, the server
+// and the session as needed, also while others are doing the same.
+func (s Server) Open(ctx context.Context, session, dir string, args []string) (err error) {
+	// Without the directory, new-session fails and still exits 0.
+	if err := os.MkdirAll(filepath.Dir(s.Socket), 0o700); err != nil {
+		return err
+	}
+	for range 5 {
+		// Each of these means that things changed since the listing, and no window is left open.
+		if err = s.open(ctx, session, dir, args); !saysAny(err, "duplicate session", "can't find session", "no server running", "server exited") {
+			break
+		}
+	}
+	return err
+}
+
+func (s Server) open(ctx context.Context, session, dir string, args []string) error {
+	panes, err := s.List(ctx)
+	if err != nil {
+		return err
+	}
+	// tmux expands formats in a name and a directory, and a format can run a command.
+	literal := strings.NewReplacer("#", "##").Replace
+	open, run := []string{"new-session", "-d", "-x", "160", "-y", "50", "-s", literal(SessionName(session))}, outsideOurUnit
+	if i := slices.IndexFunc(panes, func(p Pane) bool { return p.InSession(session) }); i >= 0 {
+		open, run = []string{"new-window", "-t", panes[i].sessionID + ":"}, directly
+	}
+	out, err := s.output(ctx, s.call(slices.Concat(open, []string{"-P", "-F", "#{pane_id}", "-c", literal(dir), "--"}, args)), run)
+	if err == nil && !strings.HasPrefix(out, "%") {
+		return errors.New("tmux opened no window")
+	}
+	return err
+}
+
+// outsideOurUnit makes a call that may start a server. From tmux 3.7 a pane is PartOf=
+// its server's systemd unit, so under a user manager the call gets a scope of its own.
+// Elsewhere it must not: a scope would tie the cells to a manager that ends at logout.
+func outsideOurUnit(ctx context.Context, call command.Cmd) ([]byte, error) {
+	if slices.ContainsFunc(call.Env, func(variable string) bool { return strings.HasPrefix(variable, "MANAGERPID=") }) {
+		scoped := call
+		scoped.Args = []string{"systemd-run", "--user", "--scope", "--quiet", "--collect", "--description=tmux server started by swarph", "/bin/sh"}
+		// Newer systemd-runs expand variables in their arguments.
+		scoped.Stdin = "echo scoped; exec " + command.Join(call.Args...) + " </dev/null\n"
+		out, err := scoped.Output(ctx)
+		if out, ran := bytes.CutPrefix(out, []byte("scoped\n")); ran {
+			if exit, failed := errors.AsType[*command.ExitError](err); failed {
+				exit.Program = "tmux"
+			}
+			return out, err
+		}
+	}
+	// A manager that gives us no scope gives the panes none either, and our unit's KillMode spares them.
+	return call.Output(ctx)
+}

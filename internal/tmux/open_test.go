@@ -1,0 +1,86 @@
+package tmux
+
+import (
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"swarph/internal/test/testenv"
+)
+
+func TestOpenTreatsNamesAsTextAndMatchesThemExactly(t *testing.T) {
+	m, real, s := private(t)
+	testenv.Must(t, os.RemoveAll(m.Path("tmux")))
+	const session = `é.b:$c\d|#(touch ran);`
+	dir := m.Mkdir("#{pid} #(touch ran);")
+	for _, name := range []string{session + "-2", session, session} {
+		testenv.Must(t, s.Open(t.Context(), name, dir, []string{"/bin/sh", "-c", `echo "$0" >>out; exec cat`, "word;"}))
+	}
+	var own []Pane
+	for _, pane := range list(t, s) {
+		if pane.InSession(session) {
+			own = append(own, pane)
+		}
+	}
+	if len(own) != 2 || own[0].sessionID != own[1].sessionID {
+		t.Fatalf("panes: %+v", list(t, s))
+	}
+	if active := real.Run("display-message", "-p", "-t", own[0].sessionID+":", "#{pane_id}"); active != "%2" {
+		t.Errorf("the active pane is %s", active)
+	}
+	testenv.Eventually(t, "all three ran in the directory", func() bool {
+		out, _ := os.ReadFile(dir + "/out")
+		return string(out) == strings.Repeat("word;\n", 3)
+	})
+}
+
+func TestInSessionKnowsEachVersionsSpelling(t *testing.T) {
+	for listed, want := range map[string]bool{"a_b_c": true, "a.b:c": true, "a:b.c": false, "a_b_c2": false, "a": false} {
+		if (Pane{Session: listed}).InSession("a.b:c") != want {
+			t.Errorf("%s: want %v", listed, want)
+		}
+	}
+	if (Pane{Session: "a.b"}).InSession("a_b") {
+		t.Error("a.b was taken for a_b")
+	}
+}
+
+func TestRacingOpensEachGetAWindow(t *testing.T) {
+	for range 5 {
+		m, _, s := private(t)
+		var racers sync.WaitGroup
+		for range 8 {
+			racers.Go(func() {
+				if err := s.Open(t.Context(), "work", m.Home, []string{"/bin/cat", "-"}); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		racers.Wait()
+		if panes := list(t, s); len(panes) != 8 || panes[0].sessionID != panes[7].sessionID {
+			t.Fatalf("panes: %+v", panes)
+		}
+	}
+}
+
+func TestAServerIsStartedOutsideOurUnit(t *testing.T) {
+	const scope = `case "$*" in *'$'*) exit 1;; '--user --scope '*) for last; do :; done; UNIT=own exec "$last";; esac; exit 1`
+	for name, c := range map[string]struct{ variable, systemdRun, want string }{
+		"under a user manager":     {"MANAGERPID=1", scope, "own"},
+		"from cron":                {"LOGNAME=a", scope, "ours"},
+		"with no manager to reach": {"MANAGERPID=1", `XDG_RUNTIME_DIR=$TMPDIR exec /usr/bin/systemd-run "$@"`, "ours"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, real, s := private(t)
+			m.Script("bin/systemd-run", c.systemdRun)
+			t.Setenv("PATH", m.Getenv("PATH"))
+			s.Env = m.With(c.variable, "UNIT=ours").Env
+			testenv.Must(t, s.Open(t.Context(), "a", m.Home, []string{"/bin/sh", "-c", `echo "$0 in $UNIT."; exec cat`, "it's\n$HOME"}))
+			real.Pane("%0").WaitFor("it's\n$HOME in " + c.want + ".")
+			if panes := list(t, s); len(panes) != 1 {
+				t.Errorf("panes: %+v", panes)
+			}
+		})
+	}
+}
