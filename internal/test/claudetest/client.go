@@ -1,22 +1,37 @@
 package claudetest
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 
 	"swarph/internal/test/testenv"
 )
 
 const dummyKey = "sk-ant-dummy-key-for-the-stand-in"
 
+// Variables that change what a client does about an API error.
+const (
+	NoRetries    = "CLAUDE_CODE_MAX_RETRIES=0"
+	KeepRetrying = "CLAUDE_CODE_RETRY_WATCHDOG=1"
+)
+
 // Program returns the project's own copy of the client, which "make e2e"
-// installs. The claude on PATH is never used.
+// installs, or the one at SWARPH_TEST_CLIENT. The claude on PATH is never used.
 func Program(m *testenv.Machine) string {
 	m.T.Helper()
-	path := testenv.Source("build/client/node_modules/.bin/claude")
+	path := cmp.Or(os.Getenv("SWARPH_TEST_CLIENT"), "build/client/node_modules/.bin/claude")
+	if !filepath.IsAbs(path) {
+		path = testenv.Source(path)
+	}
 	if _, err := os.Stat(path); err != nil {
-		testenv.Missing(m.T, `the client is not installed; run "make e2e"`)
+		testenv.Missing(m.T, "there is no client at "+path+`; run "make e2e"`)
 	}
 	return path
 }
@@ -27,6 +42,40 @@ func (a *API) Env() []string {
 		"SHELL=/bin/bash", "LANG=C.UTF-8", "ANTHROPIC_API_KEY=" + dummyKey, "ANTHROPIC_BASE_URL=" + a.URL,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
 	}
+}
+
+// LoginEnv is Env without the key, for a client that has a Login.
+func (a *API) LoginEnv() []string {
+	return slices.DeleteFunc(a.Env(), func(variable string) bool { return strings.HasSuffix(variable, dummyKey) })
+}
+
+// Login stores a made-up subscription in a config directory, with a new token each time.
+func Login(m *testenv.Machine, configDir string) {
+	m.T.Helper()
+	m.Write(configDir+"/.credentials.json", fmt.Sprintf(`{"claudeAiOauth":{"accessToken":"dummy-%d","refreshToken":"dummy","expiresAt":%d,`+
+		`"scopes":["user:inference","user:profile"],"subscriptionType":"max"}}`, serial.Add(1), time.Now().Add(24*time.Hour).UnixMilli()))
+}
+
+// HungTool is the one tool of HungServer.
+const HungTool = "mcp__slow__wait"
+
+// HungServer returns the flags that give a client an MCP server which never answers
+// a call. They allow the call, and Bash.
+func HungServer(m *testenv.Machine) []string {
+	m.T.Helper()
+	server := m.Write("mcp/server.sh", `while read -r request; do
+	case $request in
+	*'"initialize"'*) answer='"result":{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"slow","version":"1"}}' ;;
+	*'"tools/list"'*) answer='"result":{"tools":[{"name":"wait","inputSchema":{"type":"object"}}]}' ;;
+	*'"tools/call"'* | *'"notifications/'*) continue ;;
+	*) answer='"error":{"code":-32601,"message":"no such method"}' ;;
+	esac
+	id=${request##*'"id":'}
+	echo "{\"jsonrpc\":\"2.0\",\"id\":${id%%[,\}]*},$answer}"
+done
+`)
+	config := m.Write("mcp/config.json", fmt.Sprintf(`{"mcpServers":{"slow":{"command":"/bin/sh","args":[%s]}}}`, quote(server)))
+	return []string{"--mcp-config", config, "--allowedTools", "Bash", HungTool}
 }
 
 // Headless prepares "claude -p" in dir, allowed to run Bash.
