@@ -4,7 +4,7 @@ LINT_VERSION := v2.12.2
 CLIENT := build/client/$(CLIENT_VERSION)
 LINT := build/lint-$(LINT_VERSION)/golangci-lint
 
-.PHONY: build test lint e2e bench demo dist
+.PHONY: build test lint e2e drill bench demo dist
 
 build:
 	scripts/build.sh "$(CURDIR)/build/swarph"
@@ -21,6 +21,10 @@ lint: $(LINT)
 
 e2e: $(CLIENT)
 	go test -tags e2e -count=1 -parallel 3 -timeout 30m -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/test/e2e $(ARGS)
+
+drill: $(CLIENT)
+	go test -tags e2e -v -count=1 -timeout 0 -run TestDrill -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/test/drill \
+		-seed $(or $(SEED),1) $(if $(ROUNDS),-rounds $(ROUNDS)) $(if $(CELLS),-cells $(CELLS)) $(if $(EPISODES),-episodes $(EPISODES))
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/test/bench $(ARGS)
