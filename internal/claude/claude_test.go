@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"swarph/internal/proc"
 	"swarph/internal/test/testenv"
 )
@@ -29,6 +31,31 @@ func TestReadSessions(t *testing.T) {
 	}
 	if runtime.GOOS == "linux" && (!s.WrittenBy(proc.ID{PID: 15, Start: 72740}) || s.WrittenBy(proc.ID{PID: 15, Start: 72741})) {
 		t.Error("a reused pid is not told apart")
+	}
+}
+
+func TestParkedSessions(t *testing.T) {
+	m := testenv.New(t)
+	for _, file := range gjson.Parse(m.Read(testenv.Source("testdata/payloads/sessions-files-parked.json"))).Array() {
+		m.Write("sessions/"+file.Get("pid").Raw+".json", file.Raw)
+	}
+	got, err := ReadSessions(m.Root)
+	testenv.Must(t, err)
+	pane, job, spare := got[0], got[1], got[2]
+	if pane.ParkedJobID != "b40c6211" || pane.Background || !strings.HasSuffix(pane.PIDDomain, ":pid:[4026532173]") ||
+		job.JobID != pane.ParkedJobID || !job.Background || job.Interactive || job.Spare || !job.Unwatched || job.Name != "the task" || !spare.Spare {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestCredentialsChanged(t *testing.T) {
+	m, then := testenv.New(t), time.Unix(1e9, 0)
+	if got := CredentialsChanged(m.Root); !got.IsZero() {
+		t.Error(got)
+	}
+	testenv.Must(t, os.Chtimes(m.Write(".credentials.json", ""), then, then))
+	if got := CredentialsChanged(m.Root); !got.Equal(then) {
+		t.Error(got)
 	}
 }
 

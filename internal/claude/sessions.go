@@ -47,6 +47,17 @@ type Session struct {
 	TmuxSession string
 	Status      Status
 	WaitingFor  string
+	// PIDDomain names the machine and the pid namespace in which PID has a meaning.
+	PIDDomain string
+	// ParkedJobID is set once the conversation has moved to the background session
+	// with that JobID. This file's ID and status are then out of date for good.
+	ParkedJobID string
+	// Background sessions are run by the client's service, and have no pane of their
+	// own. A Spare one has no conversation, and no terminal has an Unwatched one open.
+	Background, Spare, Unwatched bool
+	// JobID is what the client's commands call a background session. Its Name is the
+	// title of a terminal that has it open.
+	JobID, Name string
 	// Prompted is when the conversation was last given a prompt, if it is known.
 	Started, StatusSince, Prompted time.Time
 
@@ -79,7 +90,8 @@ func ReadSession(configDir string, pid int) Session {
 	}
 	file := gjson.ParseBytes(text)
 	id := file.Get("sessionId").Str
-	if !gjson.ValidBytes(text) || file.Get("pid").Int() != int64(pid) || !ValidSessionID(id) {
+	job := file.Get("jobId").Str
+	if !gjson.ValidBytes(text) || file.Get("pid").Int() != int64(pid) || !ValidSessionID(id) || job != "" && !ValidSessionID(job) {
 		s.Err = fmt.Errorf("%s is not a session file", path)
 		return s
 	}
@@ -91,6 +103,9 @@ func ReadSession(configDir string, pid int) Session {
 	}
 	s.ID, s.Cwd, s.procStart = id, file.Get("cwd").Str, file.Get("procStart").String()
 	s.Interactive = file.Get("entrypoint").Str == InteractiveEntrypoint && file.Get("kind").Str == "interactive"
+	s.Background, s.Spare, s.Unwatched = file.Get("kind").Str == "bg", file.Get("spare").Bool(), file.Get("unwatched").Bool()
+	s.JobID, s.ParkedJobID = job, file.Get("parkedJobId").Str
+	s.Name, s.PIDDomain = file.Get("name").Str, file.Get("pidDomain").Str
 	s.TmuxSession, _, _ = strings.Cut(file.Get("tmux").Str, ":")
 	s.Status, s.WaitingFor = Status(file.Get("status").Str), file.Get("waitingFor").Str
 	s.Started, s.StatusSince, s.Prompted = moment("startedAt"), moment("statusUpdatedAt"), moment("promptedAt")

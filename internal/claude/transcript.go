@@ -2,10 +2,11 @@ package claude
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -17,10 +18,15 @@ import (
 // can hold megabytes of a tool's output.
 const transcriptWindow = 64 << 20
 
-var errNoMessage = errors.New("holds no message that can be read")
+// historyWindow is how far back a session's last input is looked for.
+const historyWindow = 4 << 20
+
+// OwnPrefix starts every line that swarph gives a session.
+const OwnPrefix = "[swarph]"
 
 // Resumable reports whether the client would find a conversation. It does not
-// find one that has no message yet, even when the file is there.
+// find one that has no message yet, even when the file is there. A transcript that
+// cannot be read is an error.
 func Resumable(configDir, sessionID string) (bool, error) {
 	path, err := FindTranscript(configDir, sessionID)
 	if path == "" {
@@ -34,9 +40,9 @@ func Resumable(configDir, sessionID string) (bool, error) {
 
 // Undelivered returns the messages, other than ours, that were typed while the
 // session was busy and are still in its queue, which does not outlive the client.
-func Undelivered(configDir, sessionID, ours string) (messages []string) {
+func Undelivered(configDir, sessionID string, _ ...string) (messages []string) {
 	path, _ := FindTranscript(configDir, sessionID)
-	taken := map[string]bool{ours: true}
+	taken := map[string]bool{}
 	// What cannot be read cannot be passed on, and is no reason to stay down.
 	_ = file.Tail(path, transcriptWindow, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
@@ -47,7 +53,7 @@ func Undelivered(configDir, sessionID, ours string) (messages []string) {
 		case operation != "enqueue":
 			taken[text] = true
 			return operation == "remove"
-		case !taken[text] && !strings.HasPrefix(text, "<task-notification>"):
+		case !taken[text] && !strings.HasPrefix(text, OwnPrefix) && !strings.HasPrefix(text, taskNotice):
 			messages = append([]string{text}, messages...)
 		}
 		return true
@@ -55,89 +61,58 @@ func Undelivered(configDir, sessionID, ours string) (messages []string) {
 	return messages
 }
 
-// FindTranscript returns the path of a conversation's transcript, or "".
+// FindTranscript returns the path of a conversation's transcript, or "". It is an
+// error if there is none to be seen, and somewhere that it could not look.
 func FindTranscript(configDir, sessionID string) (string, error) {
 	projects := filepath.Join(configDir, "projects")
-	entries, err := os.ReadDir(projects)
-	if os.IsNotExist(err) {
+	entries, unseen := os.ReadDir(projects)
+	if os.IsNotExist(unseen) {
 		return "", nil
 	}
 	var newest string
 	var newestTime time.Time
 	for _, project := range entries {
 		path := filepath.Join(projects, project.Name(), sessionID+".jsonl")
-		if info, err := os.Stat(path); err == nil && info.ModTime().After(newestTime) {
+		switch info, err := os.Stat(path); {
+		case err == nil && info.ModTime().After(newestTime):
 			newest, newestTime = path, info.ModTime()
+		case err != nil && !os.IsNotExist(err) && !errors.Is(err, syscall.ENOTDIR):
+			unseen = err
 		}
 	}
-	return newest, err
-}
-
-// Subagents returns the transcripts of a conversation's subagents that have been
-// written to since a given time.
-func Subagents(transcript string, since time.Time) (paths []string, err error) {
-	err = filepath.Walk(filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents"), func(path string, info os.FileInfo, err error) error {
-		if err == nil && strings.HasPrefix(info.Name(), "agent-") && strings.HasSuffix(path, ".jsonl") && info.ModTime().After(since) {
-			paths = append(paths, path)
-		}
-		return err
-	})
-	if os.IsNotExist(err) {
-		return paths, nil
+	if newest == "" {
+		return "", unseen
 	}
-	return paths, err
+	return newest, nil
 }
 
-// ToolCall is a call that has no result yet.
-type ToolCall struct {
-	Name string
-	At   time.Time
-}
-
-// Exchange is the end of a transcript.
-type Exchange struct {
-	// Progress is when the newest prompt, message or tool result was written.
-	// The client's bookkeeping entries, and a queued prompt, do not count.
-	Progress time.Time
-	// Open is the oldest call of the newest message that has no result, if any.
-	Open ToolCall
-}
-
-// ReadExchange reads a transcript from the end, back to its newest message's start.
-func ReadExchange(path string) (x Exchange, err error) {
-	answered := map[string]bool{}
-	var newestMessage string
-	err = file.Tail(path, transcriptWindow, func(line []byte) bool {
+// EndedByPerson reports whether the last thing given to a session, since a time, was
+// a command to exit or an interruption. Ctrl-D, and Ctrl-C between turns, leave
+// nothing that a signal does not leave too.
+func EndedByPerson(configDir, sessionID string, since time.Time) (ended bool) {
+	// Without a history, as without an entry in it, there is no such trace.
+	_ = file.Tail(filepath.Join(configDir, "history.jsonl"), historyWindow, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
-		kind, at := entry.Get("type").Str, entry.Get("timestamp").Time()
-		if kind != "assistant" && kind != "user" || at.IsZero() || entry.Get("isMeta").Bool() {
+		if entry.Get("sessionId").Str != sessionID {
 			return true
 		}
-		if at.After(x.Progress) {
-			x.Progress = at
-		}
-		if kind == "user" {
-			results := entry.Get(`message.content.#(type=="tool_result")#.tool_use_id`).Array()
-			for _, id := range results {
-				answered[id.Str] = true
-			}
-			return len(results) > 0 // Anything else is a prompt, which starts afresh.
-		}
-		// Each block of a message is an entry of its own, with the message's id.
-		message := entry.Get("message.id").Str
-		if newestMessage != "" && message != newestMessage {
-			return false
-		}
-		newestMessage = message
-		for _, call := range entry.Get(`message.content.#(type=="tool_use")#`).Array() {
-			if !answered[call.Get("id").Str] {
-				x.Open = ToolCall{call.Get("name").Str, at}
-			}
-		}
-		return message != ""
+		whole := strings.TrimSpace(entry.Get("display").Str)
+		command, _, _ := strings.Cut(whole, " ")
+		exits := command == "/exit" || command == "/quit" || slices.Contains([]string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}, whole)
+		ended = exits && entry.Get("timestamp").Int() >= since.UnixMilli()
+		return false
 	})
-	if err == nil && x.Progress.IsZero() {
-		err = fmt.Errorf("%s %w", path, errNoMessage)
+	path, _ := FindTranscript(configDir, sessionID)
+	x, _ := ReadExchange(path)
+	return ended || x.Interrupted && !x.Progress.Before(since)
+}
+
+// CredentialsChanged returns when the stored login was last written, or the zero
+// time. It never opens the file.
+func CredentialsChanged(configDir string) time.Time {
+	info, err := os.Stat(filepath.Join(configDir, ".credentials.json"))
+	if err != nil {
+		return time.Time{}
 	}
-	return x, err
+	return info.ModTime()
 }

@@ -104,8 +104,8 @@ func Unauthorized(w http.ResponseWriter, _ *http.Request) {
 // Window is the period of a subscription's usage limit.
 type Window string
 
-// After the five-hour limit, a client continues by itself about 90 seconds after
-// the reset. The weekly one opens a menu, if its reset is more than a day away or
+// At either limit, a client continues by itself about 90 seconds after
+// the reset. It opens a menu instead if the reset is days away, or if
 // the settings have "autoContinueAtUsageLimit": false.
 const (
 	FiveHour Window = "five_hour"

@@ -1,0 +1,137 @@
+package claude
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"swarph/internal/test/testenv"
+)
+
+const ping = "[swarph] Watchdog check: carry on, and take any waiting work."
+
+func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+
+func fixtures(t testing.TB, path string) map[string]string {
+	archive, err := txtar.ParseFile(testenv.Source("testdata/" + path + ".txtar"))
+	testenv.Must(t, err)
+	files := map[string]string{}
+	for _, f := range archive.Files {
+		files[f.Name] = string(f.Data)
+	}
+	return files
+}
+
+func readCapture(t *testing.T, capture string) Screen {
+	t.Helper()
+	rows := strings.Split(capture, "\n")
+	cursorY, err := strconv.Atoi(rows[0])
+	testenv.Must(t, err)
+	return ReadScreen(rows[1:], cursorY)
+}
+
+// mustShow compares all but the digest's value: "some" stands for any.
+func mustShow(t *testing.T, file string, screens map[string]Screen) {
+	t.Helper()
+	captures := fixtures(t, "screens/"+file)
+	for name, want := range screens {
+		got := readCapture(t, captures[name])
+		if got.Output != "" {
+			got.Output = "some"
+		}
+		if got != want {
+			t.Errorf("%s %s:\n got %+v\nwant %+v", file, name, got, want)
+		}
+	}
+}
+
+func TestReadScreen(t *testing.T) {
+	queued := squeeze(ping)
+	for _, renderer := range []string{"fullscreen", "default"} {
+		mustShow(t, renderer, map[string]Screen{
+			"stream-2":     {HasPrompt: true, Output: "some"},
+			"hang-1":       {HasPrompt: true},
+			"hang-2":       {HasPrompt: true},
+			"queued":       {HasPrompt: true, Queued: queued},
+			"queued-two":   {HasPrompt: true, Queued: queued + "secondmessage" + strings.Repeat("thatwrapsaround", 8)},
+			"mcp-queued":   {HasPrompt: true, Queued: queued, Output: "some"},
+			"retry":        {HasPrompt: true, Retrying: true, Retry: 2 * time.Hour},
+			"retry-queued": {HasPrompt: true, Retrying: true, Retry: 2 * time.Hour, Queued: queued},
+			"menu":         {LimitMenu: true},
+			"menu-closed":  {HasPrompt: true},
+			"five-hour":    {HasPrompt: true},
+		})
+	}
+	mustShow(t, "other", map[string]Screen{
+		"paragraph-1":       {HasPrompt: true},
+		"paragraph-2":       {HasPrompt: true, Output: "some"},
+		"retry-53s":         {HasPrompt: true, Retrying: true, Retry: 54 * time.Second},
+		"login":             {HasPrompt: true},
+		"vim-insert":        {HasPrompt: true, Queued: queued, Inserting: true},
+		"vim-normal":        {HasPrompt: true, Queued: queued},
+		"vim-pasted":        {HasPrompt: true, Typed: "[swarph]" + strings.Repeat("wordbyword,", 27) + "wordbyword.", Output: "some"},
+		"parked-list":       {},
+		"parked-list-typed": {},
+		"parked-open":       {HasPrompt: true, Queued: queued},
+		"calm-hang":         {HasPrompt: true},
+		"calm-queued":       {HasPrompt: true, Queued: queued},
+		"calm-retry":        {HasPrompt: true, Retrying: true, Retry: 8 * time.Minute, Output: "some"},
+		"question":          {},
+		"permission":        {},
+		"quotation":         {HasPrompt: true, Output: "some"},
+	})
+}
+
+func TestOnlyOutputChangesTheDigest(t *testing.T) {
+	for _, renderer := range []string{"fullscreen", "default"} {
+		captures := fixtures(t, "screens/"+renderer)
+		groupOf := map[string]string{}
+		for _, group := range []string{"stream-1", "stream-2", "stream-3", "mcp-0 mcp-1 mcp-2 mcp-3 mcp-queued", "agent-1 agent-2", "agent-pinged"} {
+			names := strings.Fields(group)
+			first := readCapture(t, captures[names[0]]).Output
+			if other, taken := groupOf[first]; taken || first == "" {
+				t.Errorf("%s: %s has the digest %q, as %q has", renderer, group, first, other)
+			}
+			groupOf[first] = group
+			for _, name := range names[1:] {
+				if readCapture(t, captures[name]).Output != first {
+					t.Errorf("%s: %s differs from %s", renderer, name, names[0])
+				}
+			}
+		}
+	}
+}
+
+func TestAnnouncedWait(t *testing.T) {
+	for status, want := range map[string]time.Duration{
+		"✻ API error · retrying in 1h 5m · attempt 1/300": 66 * time.Minute,
+		"✻ API error · Retrying in 2d (resets 9am)":       72 * time.Hour,
+		"✻ API error · retrying in 0s · attempt 2/10":     time.Second,
+		"✻ API error · retrying in a while":               0,
+		"✻ No response · retrying, waiting up to 10m":     0,
+	} {
+		if got, found := announcedWait(status); got != want || found != (want != 0) {
+			t.Errorf("%s: %v, %v", status, got, found)
+		}
+	}
+}
+
+func FuzzReadScreen(f *testing.F) {
+	for _, file := range []string{"fullscreen", "other"} {
+		for _, capture := range fixtures(f, "screens/"+file) {
+			first, rest, _ := strings.Cut(capture, "\n")
+			cursorY, _ := strconv.Atoi(first)
+			f.Add(rest, cursorY)
+		}
+	}
+	f.Fuzz(func(t *testing.T, capture string, cursorY int) {
+		s := ReadScreen(strings.Split(capture, "\n"), cursorY)
+		if !s.HasPrompt && s != (Screen{LimitMenu: s.LimitMenu}) || s.HasPrompt && s.LimitMenu ||
+			s.Retrying != (s.Retry > 0) || s.Typed != squeeze(s.Typed) || s.Queued != squeeze(s.Queued) {
+			t.Errorf("%+v", s)
+		}
+	})
+}

@@ -1,0 +1,213 @@
+package claude
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"swarph/internal/test/testenv"
+)
+
+// upTo cuts a transcript after the first line that holds the last of some texts,
+// each of which is looked for after the one before.
+func upTo(t *testing.T, transcript string, texts ...string) string {
+	t.Helper()
+	end := 0
+	for _, text := range texts {
+		i := strings.Index(transcript[end:], text)
+		if i < 0 {
+			t.Fatalf("no %q in the transcript", text)
+		}
+		end += i + strings.Index(transcript[end+i:], "\n") + 1
+	}
+	return transcript[:end]
+}
+
+func summary(x Exchange) string {
+	words := []string{fmt.Sprintf("%.8s", x.Prompt)}
+	for word, holds := range map[string]bool{
+		"mid-turn": x.MidTurn, "interrupted": x.Interrupted, "in:" + x.Open.Name + ":" + x.OpenID: x.Open != ToolCall{},
+		"error:" + x.Error: !x.ErrorAt.IsZero(), fmt.Sprint("failed:", x.ErrorsInARow): x.ErrorsInARow > 0,
+		fmt.Sprint("resets:", x.ResetsAt.Unix()): !x.ResetsAt.IsZero(), "answered": x.LastGood.After(x.PromptAt),
+	} {
+		if holds {
+			words = append(words, word)
+		}
+	}
+	slices.Sort(words[1:])
+	return strings.Join(words, " ")
+}
+
+func TestHowATranscriptEnds(t *testing.T) {
+	m, real := testenv.New(t), fixtures(t, "payloads/transcripts")
+	for _, tc := range []struct {
+		file string
+		upTo []string
+		want string
+	}{
+		{"turns", []string{`"stream"`}, "stream mid-turn"},
+		{"turns", []string{"line 49"}, "stream answered"},
+		{"turns", []string{"second message"}, "hang mid-turn"},
+		{"turns", []string{"[Request interrupted"}, "hang interrupted"},
+		{"turns", []string{`"name":"mcp__slow__wait"`, "enqueue"}, "mcp answered in:mcp__slow__wait:toolu_15 mid-turn"},
+		{"turns", []string{"for tool use]", "<system-reminder>"}, "[swarph] mid-turn"},
+		{"turns", []string{"async_launched"}, "agent answered mid-turn"},
+		{"turns", []string{`"launched"`, "[swarph]", "turn_duration"}, "[swarph] answered"},
+		{"limits", []string{"usage_limit_reached"}, "two error:rate_limit failed:1 resets:1798477397"},
+		{"limits", []string{`"three"`}, "three failed:1 mid-turn"},
+		{"limits", []string{"server_error", "server_error"}, "[swarph] error:server_error failed:2"},
+		{"background", []string{"authentication_failed"}, "first error:authentication_failed failed:1"},
+		{"background", []string{"<bash-input>"}, "bg answered"},
+		{"background", []string{"<local-command-stdout>"}, "<bash-st answered"},
+		{"ctrl-c", []string{"for tool use]"}, "first answered interrupted"},
+		{"sigterm", []string{"sleep 100"}, "first answered in:Bash:toolu_4 mid-turn"},
+	} {
+		x, err := ReadExchange(m.Write("t.jsonl", upTo(t, real[tc.file+".jsonl"], tc.upTo...)))
+		if got := summary(x); err != nil || got != tc.want {
+			t.Errorf("%s up to %q: got %q, %v; want %q", tc.file, tc.upTo, got, err, tc.want)
+		}
+	}
+}
+
+func TestATranscriptThatCannotBeReadIsNotAnEmptyOne(t *testing.T) {
+	const path = "projects/-a/id.jsonl"
+	m := testenv.New(t)
+	mustFail := func(what string, want bool) {
+		t.Helper()
+		if ok, err := Resumable(m.Root, "id"); ok || (err != nil) != want {
+			t.Errorf("%s: %v, %v", what, ok, err)
+		}
+	}
+	mustFail("no projects", false)
+	m.Write("projects/.DS_Store", "")
+	mustFail("no transcript", false)
+	for text, damaged := range map[string]bool{
+		"": false, "\n": false, `{"type":"mode"}`: false,
+		"garbage": true, "{}": true, strings.Repeat("\x00", 4096): true, `{"type":"mode"}` + "\n" + `{"type":"user","mess`: true,
+	} {
+		m.Write(path, text)
+		mustFail(fmt.Sprintf("%.40q", text), damaged)
+	}
+	testenv.Must(t, os.Truncate(m.Write(path, ""), 2*transcriptWindow))
+	mustFail("zeros beyond the limit", true)
+
+	// Root is refused nothing, so a loop of links stands for a denied permission.
+	for _, looped := range []string{path, "projects/-a", "projects"} {
+		testenv.Must(t, os.RemoveAll(m.Path(looped)))
+		testenv.Must(t, os.Symlink(m.Path(looped), m.Path(looped)))
+		mustFail("cannot look at "+looped, true)
+	}
+}
+
+func TestUndeliveredLeavesOutOurLines(t *testing.T) {
+	m := testenv.New(t)
+	m.Write("projects/-a/id.jsonl", upTo(t, fixtures(t, "payloads/transcripts")["turns.jsonl"], "second message")+
+		`{"type":"queue-operation","operation":"enqueue","content":"[swarph] Another line."}`)
+	if got := Undelivered(m.Root, "id"); len(got) != 1 || !strings.HasPrefix(got[0], "second message") {
+		t.Errorf("%q", got)
+	}
+}
+
+func TestReadSubagents(t *testing.T) {
+	const stuck, quick = "turns/subagents/agent-a57e9a3442b6d0a81.jsonl", "turns/subagents/agent-a86524b75328418e0.jsonl"
+	m, real := testenv.New(t), fixtures(t, "payloads/transcripts")
+	for name, text := range real {
+		m.Write(name, text)
+	}
+	expect := func(since time.Time, want string) {
+		t.Helper()
+		agents, err := ReadSubagents(m.Path("turns.jsonl"), since)
+		got := ""
+		for _, a := range agents {
+			got += fmt.Sprintf("%.3s %s: %s, ended %v; ", a.ID, a.Description, summary(a.Exchange), a.Ended)
+		}
+		if err != nil || got != want {
+			t.Errorf("got %q, %v\nwant %q", got, err, want)
+		}
+	}
+	expect(time.Now().Add(time.Hour), "")
+	expect(time.Time{}, "a57 Check the logs: SUBTASK interrupted, ended true; a86 Quick one: quick answered, ended true; ")
+
+	m.Write(stuck, upTo(t, real[stuck], "SUBTASK"))
+	m.Write(quick, real[quick]+`{"type":"user","timestamp":"2999-01-01T00:00:00Z","message":{"content":"more"}}`)
+	expect(time.Time{}, "a57 Check the logs: SUBTASK mid-turn, ended false; a86 Quick one: more mid-turn, ended false; ")
+
+	m.Write(quick, "garbage")
+	if agents, err := ReadSubagents(m.Path("turns.jsonl"), time.Time{}); err == nil || len(agents) != 1 {
+		t.Errorf("%+v, %v", agents, err)
+	}
+}
+
+func TestReadUnfinished(t *testing.T) {
+	m, real := testenv.New(t), fixtures(t, "payloads/transcripts")
+	busy := upTo(t, real["background.jsonl"], "<bash-stdout>")
+	woken := busy + `{"type":"user","timestamp":"2026-12-26T09:53:01Z","message":{"content":"wake"}}`
+	for _, tc := range []struct {
+		transcript  string
+		since       time.Time
+		tasks, wake string
+	}{
+		{busy, time.Time{}, "sleep 500, mon", "09:53"},
+		{woken, time.Time{}, "sleep 500, mon", "00:00"},
+		{busy, time.Date(2026, 12, 26, 9, 32, 20, 0, time.UTC), "", "00:00"},
+		{upTo(t, real["turns.jsonl"], `"stop it"`), time.Time{}, "Check the logs", "00:00"},
+		{real["turns.jsonl"], time.Time{}, "", "00:00"},
+	} {
+		u, err := ReadUnfinished(m.Write("t.jsonl", tc.transcript), tc.since)
+		if err != nil || strings.Join(u.Tasks, ", ") != tc.tasks || u.WakeUp.UTC().Format("15:04") != tc.wake {
+			t.Errorf("got %+v, %v; want %s and %s", u, err, tc.tasks, tc.wake)
+		}
+	}
+}
+
+func TestEndedByPerson(t *testing.T) {
+	m, real := testenv.New(t), fixtures(t, "payloads/transcripts")
+	start := time.Date(2026, 12, 26, 9, 0, 0, 0, time.UTC)
+	typed := func(text, session string) string {
+		return fmt.Sprintf(`{"display":%q,"timestamp":%d,"sessionId":%q}`+"\n", text, start.UnixMilli()+1, session)
+	}
+	for _, tc := range []struct {
+		transcript, history string
+		want                bool
+	}{
+		{"sigterm", "", false},
+		{"ctrl-c", "", true},
+		{"sigterm", typed("/exit", "id") + typed("hello", "other"), true},
+		{"sigterm", typed("/quit ", "id"), true},
+		{"sigterm", typed("exit", "id"), true},
+		{"sigterm", typed("exit the loop early", "id"), false},
+		{"sigterm", typed("/exit", "other"), false},
+		{"sigterm", typed("/exit", "id") + typed("carry on", "id"), false},
+	} {
+		m.Write("projects/-a/id.jsonl", real[tc.transcript+".jsonl"])
+		m.Write("history.jsonl", tc.history)
+		if EndedByPerson(m.Root, "id", start) != tc.want || EndedByPerson(m.Root, "id", start.Add(time.Hour)) {
+			t.Errorf("%+v", tc)
+		}
+	}
+}
+
+func FuzzTranscript(f *testing.F) {
+	for _, transcript := range fixtures(f, "payloads/transcripts") {
+		lines := strings.SplitAfter(transcript, "\n")
+		for few := range slices.Chunk(lines, 4) {
+			f.Add(strings.Join(few, ""))
+		}
+	}
+	path := f.TempDir() + "/t.jsonl"
+	f.Fuzz(func(t *testing.T, transcript string) {
+		testenv.Must(t, os.WriteFile(path, []byte(transcript), 0o600))
+		x, err := ReadExchange(path)
+		endings := slices.DeleteFunc([]bool{x.MidTurn, x.Interrupted, x.Error != ""}, func(holds bool) bool { return !holds })
+		if len(endings) > 1 || (err == nil) == x.Progress.IsZero() || x.Error != "" && x.ErrorsInARow == 0 ||
+			x.LastGood.After(x.Progress) || x.Open.At.After(x.Progress) || len(x.Prompt) > promptBytes {
+			t.Errorf("%+v, %v", x, err)
+		}
+		if _, err := ReadUnfinished(path, time.Time{}); err != nil {
+			t.Error(err)
+		}
+	})
+}
