@@ -36,12 +36,14 @@ type Entry struct {
 	APIError  string
 	// BackgroundTasks is nil when the count is unknown.
 	BackgroundTasks *int
-	Transcript      string
-	TmuxSocket      string
-	TmuxPane        string
-	ProjectDir      string
-	CellFile        string
-	Marker          string
+	// ScheduledWakeUps counts the timers that would start another turn. It is nil when unknown.
+	ScheduledWakeUps *int
+	Transcript       string
+	TmuxSocket       string
+	TmuxPane         string
+	ProjectDir       string
+	CellFile         string
+	Marker           string
 
 	markerInTemp bool
 }
@@ -101,6 +103,9 @@ func (e *Entry) encode() []byte {
 	if e.BackgroundTasks != nil {
 		line = append(line, `,"background_tasks":`+strconv.Itoa(*e.BackgroundTasks)...)
 	}
+	if e.ScheduledWakeUps != nil {
+		line = append(line, `,"scheduled_wake_ups":`+strconv.Itoa(*e.ScheduledWakeUps)...)
+	}
 	return append(line, '}')
 }
 
@@ -123,6 +128,8 @@ func decodeEntry(object gjson.Result) (e Entry) {
 			e.PID = int(value.Int())
 		case "background_tasks":
 			e.BackgroundTasks = new(int(value.Int()))
+		case "scheduled_wake_ups":
+			e.ScheduledWakeUps = new(int(value.Int()))
 		case "marker_in_tmpdir":
 			e.markerInTemp = value.Bool()
 		default:

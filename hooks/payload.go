@@ -75,10 +75,17 @@ func (e *Entry) takePayload(payload []byte) {
 		case "error":
 			e.APIError = value.Str
 		case "background_tasks":
-			if value.IsArray() {
-				e.BackgroundTasks = new(int(value.Get("#").Int()))
-			}
+			e.BackgroundTasks = count(value)
+		case "session_crons":
+			e.ScheduledWakeUps = count(value)
 		}
 		return true
 	})
+}
+
+func count(list gjson.Result) *int {
+	if !list.IsArray() {
+		return nil
+	}
+	return new(int(list.Get("#").Int()))
 }

@@ -24,8 +24,8 @@ func journal(t *testing.T, m *testenv.Machine) (entries []Entry) {
 func TestTheJournalKeepsWhatTheWatchdogNeedsAndNoMore(t *testing.T) {
 	for payload, want := range map[string]Entry{
 		"PreToolUse-subagent": {Event: PreToolUse, AgentID: "a176f0bb929e19af3", Tool: "Bash", ToolUseID: "toolu_fb417b41de3645bb84123968"},
-		"Stop":                {Event: Stop, BackgroundTasks: new(0)},
-		"Stop-background":     {Event: Stop, BackgroundTasks: new(1)},
+		"Stop":                {Event: Stop, BackgroundTasks: new(0), ScheduledWakeUps: new(0)},
+		"Stop-background":     {Event: Stop, BackgroundTasks: new(1), ScheduledWakeUps: new(0)},
 		"StopFailure-429":     {Event: StopFailure, APIError: "rate_limit"},
 	} {
 		m := layout{`a "é"/cell.yaml`: "role: a"}.build(t)
@@ -57,13 +57,14 @@ func TestTheJournalKeepsWhatTheWatchdogNeedsAndNoMore(t *testing.T) {
 }
 
 func TestACutPayloadNeverGivesAWrongValue(t *testing.T) {
-	const payload = `{"tool_input":{"error":"no"},"session_id":"abc","background_tasks":[{},{}],"tool_use_id":"toolu_1"}`
+	const payload = `{"tool_input":{"error":"no"},"session_id":"abc","background_tasks":[{},{}],"session_crons":[{},{},{}],"tool_use_id":"toolu_1"}`
 	for n := range len(payload) + 1 {
 		var e Entry
 		e.takePayload([]byte(payload[:n]))
 		wrong := e.APIError != "" || e.SessionID != "" && e.SessionID != "abc" ||
-			e.ToolUseID != "" && e.ToolUseID != "toolu_1" || e.BackgroundTasks != nil && *e.BackgroundTasks != 2
-		if wrong || n == len(payload) && e.ToolUseID == "" {
+			e.ToolUseID != "" && e.ToolUseID != "toolu_1" || e.BackgroundTasks != nil && *e.BackgroundTasks != 2 ||
+			e.ScheduledWakeUps != nil && *e.ScheduledWakeUps != 3
+		if wrong || n == len(payload) && (e.ToolUseID == "" || e.ScheduledWakeUps == nil) {
 			t.Errorf("%s gave %+v", payload[:n], e)
 		}
 	}
@@ -75,7 +76,7 @@ func TestATornLineCostsOnlyItself(t *testing.T) {
 		"home/.swarph/activity/a.jsonl": `{"v":1,"time":"2026-01-02T03:04:05Z","event":"Stop","pid":7}` + "\n\x00\x00\n" + `{"v":1,"time":"2026-01-02T03:04:06Z","ev`,
 	}.build(t)
 	fire(m, "a")
-	if got := journal(t, m); len(got) != 2 || got[0].ProjectDir != m.Path("a") || got[1].PID != 7 {
+	if got := journal(t, m); len(got) != 2 || got[0].ProjectDir != m.Path("a") || got[1].PID != 7 || got[1].ScheduledWakeUps != nil {
 		t.Errorf("got %+v", got)
 	}
 }
