@@ -16,11 +16,11 @@ func Create(path string, role Role, dir string) error {
 		Name          Role   `yaml:"name"`
 		Role          Role   `yaml:"role"`
 		Cwd           string `yaml:"cwd"`
-	}{"v1", role, role, dir})
+	}{SchemaVersion, role, role, dir})
 	if err != nil {
 		return err
 	}
-	if err := (&File{Path: path}).parse(text, ""); err != nil {
+	if _, err := fromText(path, string(text), ""); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

@@ -7,6 +7,7 @@ package cellyaml
 
 import (
 	"cmp"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -33,31 +34,31 @@ type File struct {
 	TmuxSession string
 }
 
+// ErrForeign marks the fault of a file that has none of a File's keys, and so may
+// be another program's.
+var ErrForeign = errors.New("not a cell file")
+
+type foreign struct{ error }
+
+func (foreign) Is(target error) bool { return target == ErrForeign }
+
 // Load reads the cell file at an absolute path, expanding "~" to home. On an
 // error the File still holds its Path and whatever was read before the fault.
 func Load(path, home string) (File, error) {
+	text, err := file.ReadText(path, limitMB)
+	if err != nil {
+		return File{Path: path}, err
+	}
+	return fromText(path, text, home)
+}
+
+func fromText(path, text, home string) (File, error) {
 	f := File{Path: path}
-	text, err := file.Read(path, limitMB)
+	node, err := parse(path, text)
 	if err != nil {
 		return f, err
 	}
-	err = f.parse(text, home)
-	return f, err
-}
-
-func (f *File) parse(text []byte, home string) error {
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
-		cause := strings.TrimPrefix(err.Error(), "yaml: ")
-		if located, ok := strings.CutPrefix(cause, "line "); ok {
-			return fmt.Errorf("%s:%s", f.Path, located)
-		}
-		return fmt.Errorf("%s: %s (a cell file is YAML, saved as UTF-8)", f.Path, cause)
-	}
-	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
-		return fmt.Errorf(`%s:1: expected keys such as "role: lab"`, f.Path)
-	}
-	keys := mapping{node: document.Content[0], path: f.Path, home: home}
+	keys := mapping{node: node, path: path, home: home}
 
 	// The directory comes first, so that a file with a fault still claims it.
 	f.Cwd = keys.location("cwd")
@@ -65,7 +66,25 @@ func (f *File) parse(text []byte, home string) error {
 	f.Marker = keys.location("activity_marker_path")
 	f.Cursor = keys.location("cursor_path")
 	f.TmuxSession, _ = keys.text("tmux_session")
-	return keys.err
+	if !keys.ours {
+		return f, foreign{keys.err}
+	}
+	return f, keys.err
+}
+
+// SchemaVersion is the only format of cell files so far.
+const SchemaVersion = "v1"
+
+// Labels returns two keys that do not bear on where a cell is: "name" and
+// "schema_version". One that is left out, or cannot be read, is "".
+func Labels(path string) (name, schemaVersion string) {
+	text, _ := file.ReadText(path, limitMB)
+	if node, err := parse(path, text); err == nil {
+		keys := mapping{node: node}
+		name, _ = keys.text("name")
+		schemaVersion, _ = keys.text("schema_version")
+	}
+	return name, schemaVersion
 }
 
 // mapping reads a file's top-level keys and keeps the first fault. It walks the
@@ -74,6 +93,8 @@ type mapping struct {
 	node       *yaml.Node
 	path, home string
 	err        error
+	// ours is set once the file has, or could hide, a key that was asked for.
+	ours bool
 }
 
 func (m *mapping) fail(line int, cause error) {
@@ -86,6 +107,7 @@ func (m *mapping) fail(line int, cause error) {
 func (m *mapping) scalar(key string) (value yaml.Node, line int) {
 	for i := 0; i+1 < len(m.node.Content); i += 2 {
 		k, v := m.node.Content[i], m.node.Content[i+1]
+		m.ours = m.ours || k.Value == key || k.Value == "<<"
 		if k.Value == "<<" {
 			m.fail(k.Line, errors.New(`a merge key ("<<") is not read at the top level; write the keys out`))
 		}
@@ -96,6 +118,10 @@ func (m *mapping) scalar(key string) (value yaml.Node, line int) {
 			m.fail(k.Line, fmt.Errorf("%s is already set on line %d", key, line))
 		}
 		value, line = *cmp.Or(v.Alias, v), k.Line
+		if value.Tag == "!!binary" { // That is how YAML writes a path that is not UTF-8.
+			decoded, _ := base64.StdEncoding.DecodeString(value.Value)
+			value.Value = string(decoded)
+		}
 		if value.Kind != yaml.ScalarNode || strings.ContainsFunc(value.Value, unicode.IsControl) {
 			m.fail(line, fmt.Errorf("%s must be one line of text", key))
 			value = yaml.Node{}

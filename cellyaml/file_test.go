@@ -2,15 +2,19 @@ package cellyaml
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"strings"
 	"testing"
 	"unicode/utf16"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
 
 	"swarph/internal/test/testenv"
 )
+
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestAFileAsPeopleSaveIt(t *testing.T) {
 	const clean = "name: Lab box\nrole: 007\ncwd: ~/é\nactivity_marker_path: run/../m\ncursor_path: /c/\ntmux_session: 1.50\ncommand: [ignored]\n"
@@ -28,6 +32,9 @@ func TestAFileAsPeopleSaveIt(t *testing.T) {
 		"document markers": "---\n" + clean + "...\n",
 		"comments":         "# mine\n" + strings.ReplaceAll(clean, "\n", "  # why\n"),
 		"alias":            "x: &r 007\n" + strings.Replace(clean, "role: 007", "role: *r", 1),
+		"any policy":       "watchdog: &w\n  role: [1, {a: b}]\n  role: 2\n" + clean + "more: *w\n",
+		"a policy's slip":  "\ufeffwatchdog:\r\n  command: 'a: *b\r\n\r\n# c\r\n- d\r\n" + clean,
+		"base64":           strings.Replace(clean, "~/é", "!!binary |\n  fi/D\n  qQ==", 1),
 		"name for role":    strings.Replace(clean, "Lab box\nrole: 007", "007\nrole: null", 1),
 	} {
 		got, err := Load(m.Write(Name, text), "/h")
@@ -55,6 +62,7 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 		"role: a\ncwd: ~bob/x":             `:2: cwd: another user's home`,
 		"role: a\ncwd: ~/x":                `:2: cwd starts with ~, but HOME is not set`,
 		"role: a\n<<: {cwd: /x}":           `:2: a merge key`,
+		"watchdog:\n  a: [\nb: c: d":       `:3: mapping values are not allowed`,
 		"role: a\nb: c: d":                 `:2: mapping values are not allowed`,
 		"role: a # caf\xe9 \n":             `saved as UTF-8`,
 		strings.Repeat("#", 1<<20+1):       `over the limit of 1 MB`,
@@ -75,5 +83,34 @@ func TestCreateReadsBackAndNeverOverwrites(t *testing.T) {
 	}
 	if got, err := LoadRegistered(path, ""); err != nil || got != (File{Path: path, Role: "null", Cwd: dir}) {
 		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestTheFlatReaderAgreesWithYAML(t *testing.T) {
+	word := rapid.Custom(func(r *rapid.T) string {
+		pieces := []string{"a", "/x", "007", "1e3", "true", "null", "NULL", ".", "-", "_", "~", " ", ": ", "#", "'", "*", "\r", "é"}
+		return rapid.SampledFrom(pieces[:7]).Draw(r, "start") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 1).Draw(r, "rest"), "")
+	})
+	flat, declined := 0, 0
+	rapid.Check(t, func(r *rapid.T) {
+		for range 20 {
+			text := ""
+			for _, start := range rapid.SliceOfN(rapid.SampledFrom([]string{"role: ", "name: ", "\ncwd: ", "tmux_session: ", "x: ", "role:", " cwd: ", "---\nrole: "}), 1, 3).Draw(r, "keys") {
+				text += start + word.Draw(r, "value") + "\n"
+			}
+			if _, ok := parseFlat(text); !ok {
+				declined++
+				continue
+			}
+			flat++
+			got, gotErr := fromText("/c.yaml", text, "/h")
+			want, wantErr := fromText("/c.yaml", text+"# a comment is for the YAML parser", "/h")
+			if got != want || fmt.Sprint(gotErr) != fmt.Sprint(wantErr) {
+				r.Fatalf("%q gave %+v, %v; YAML gives %+v, %v", text, got, gotErr, want, wantErr)
+			}
+		}
+	})
+	if _, ok := parseFlat("role: a\n# a"); ok || flat < 100 || declined < 100 {
+		t.Errorf("too narrow: %d flat, %d declined", flat, declined)
 	}
 }

@@ -12,11 +12,14 @@ const maxRoleLength = 64
 func ParseRole(s string) (Role, error) {
 	valid := s != "" && len(s) <= maxRoleLength
 	for i, c := range []byte(s) {
-		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		valid = valid && (alphanumeric || i > 0 && (c == '.' || c == '_' || c == '-'))
+		valid = valid && (isAlphanumeric(c) || i > 0 && (c == '.' || c == '_' || c == '-'))
 	}
 	if !valid {
 		return "", fmt.Errorf(`%.80q is not a role: use 1 to 64 letters, digits, ".", "_" or "-", starting with a letter or digit`, s)
 	}
 	return Role(s), nil
+}
+
+func isAlphanumeric(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
 }

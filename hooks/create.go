@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"unicode/utf8"
 
 	"swarph/cellyaml"
 	"swarph/internal/file"
@@ -29,6 +30,9 @@ func (r *Resolver) DefaultRole(dir string) string {
 // Create writes a cell file for dir at path. It never overwrites, nor gives a
 // directory a second role. It returns another directory that has the role, or "".
 func (r *Resolver) Create(path string, role cellyaml.Role, dir string) (sharedWith string, err error) {
+	if !utf8.ValidString(dir) && filepath.Dir(path) != dir {
+		return "", message.WithHint(fmt.Errorf("%q is not UTF-8, so neither the client nor the journal can name it; nothing was written", dir), "rename the directory")
+	}
 	here := r.cellAt(dir)
 	if _, err := os.Lstat(path); err != nil && here.Role != "" && here.Role != role {
 		return "", fmt.Errorf("this directory is already cell %s, by %s; nothing was written", here.Role, here.File)

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"slices"
 	"time"
 
 	"swarph/internal/file"
@@ -37,5 +38,6 @@ func Failures(env Env, after time.Time) (failures []Failure, err error) {
 		}
 		return true
 	})
+	slices.SortStableFunc(failures, func(a, b Failure) int { return b.Time.Compare(a.Time) })
 	return failures, err
 }

@@ -24,6 +24,8 @@ const (
 // Entry is one run of the hook. A field that the hook could not learn is zero.
 // An entry never holds a prompt, a tool's input or other environment.
 type Entry struct {
+	// Time is when the hook ran. The client does not wait for it on PreToolUse, so
+	// that can be a little after the session's next event.
 	Time       time.Time
 	Event      Event
 	SessionID  string
@@ -144,8 +146,9 @@ func decodeEntry(object gjson.Result) (e Entry) {
 	return e
 }
 
-// ReadJournal calls visit with a role's entries, newest first, until visit
-// returns false or limit bytes have been read. Torn lines are passed over.
+// ReadJournal calls visit with a role's entries, from the last one written, until
+// visit returns false or limit bytes have been read. Torn lines are passed over.
+// Hooks run side by side, so neighbours may be out of order in time.
 func ReadJournal(env Env, role cellyaml.Role, limit int64, visit func(Entry) bool) error {
 	return file.LogBackward(journalPath(env, role), limit, func(line []byte) bool {
 		object, ok := wholeObject(line)
@@ -155,13 +158,4 @@ func ReadJournal(env Env, role cellyaml.Role, limit int64, visit func(Entry) boo
 		entry := decodeEntry(object)
 		return entry.Time.IsZero() || visit(entry)
 	})
-}
-
-// LastEntry returns a role's newest entry, or the zero Entry if it has none.
-func LastEntry(env Env, role cellyaml.Role) (last Entry, err error) {
-	err = ReadJournal(env, role, 64<<10, func(e Entry) bool {
-		last = e
-		return false
-	})
-	return last, err
 }

@@ -20,6 +20,7 @@ import (
 type Resolver struct {
 	env          Env
 	uid          uint32
+	identify     func(dir string) dirID
 	registry     func() *registry
 	realHome     func() string
 	byConfigHome parallel.Memo[string, *Resolver]
@@ -27,10 +28,10 @@ type Resolver struct {
 
 // NewResolver returns a resolver for the given environment.
 func NewResolver(env Env) *Resolver {
-	return &Resolver{
+	r := &Resolver{
 		env:      env,
 		uid:      uint32(os.Geteuid()),
-		registry: sync.OnceValue(func() *registry { return readRegistry(env) }),
+		identify: identify,
 		realHome: sync.OnceValue(func() string {
 			if home, err := filepath.EvalSymlinks(env.Home()); err == nil && filepath.IsAbs(home) {
 				return home
@@ -38,12 +39,32 @@ func NewResolver(env Env) *Resolver {
 			return env.Home()
 		}),
 	}
+	r.registry = sync.OnceValue(r.readRegistry)
+	return r
 }
 
-// FromDir returns the cell of a session started in dir, an absolute path. An
-// error says why the hook would touch nothing there.
+// FromDir returns the cell of a session started in dir. An error says why the hook
+// would touch nothing there.
 func (r *Resolver) FromDir(dir string) (Cell, error) {
-	start, err := filepath.EvalSymlinks(dir)
+	if dir == "" {
+		return Cell{}, errors.New("the session's directory is not known")
+	}
+	cell, err := r.nearest(dir)
+	if err == nil {
+		err = r.sharedMarker(cell)
+	}
+	if err != nil {
+		return Cell{}, err
+	}
+	return cell, nil
+}
+
+// nearest climbs from dir to the first directory that a file makes a cell.
+func (r *Resolver) nearest(dir string) (Cell, error) {
+	start, err := filepath.Abs(dir)
+	if err == nil {
+		start, err = filepath.EvalSymlinks(start)
+	}
 	if err != nil {
 		return Cell{}, fmt.Errorf("the session's directory cannot be read: %w", err)
 	}
@@ -59,12 +80,12 @@ func (r *Resolver) FromDir(dir string) (Cell, error) {
 			}
 			copied = file
 		}
-		if file, err = r.registry().claiming(dir); err != nil {
+		if file, err = r.claiming(dir); err != nil {
 			return Cell{}, err
 		} else if file.Path != "" {
 			return newCell(file, SourceRegistered, dir, r.env.tempDir(dir)), nil
 		}
-		if err := r.brokenClaim(dir); err != nil {
+		if err := r.doubtfulClaim(dir); err != nil {
 			return Cell{}, err
 		}
 	}
@@ -74,17 +95,6 @@ func (r *Resolver) FromDir(dir string) (Cell, error) {
 			`to make this directory a cell of its own, run "swarph init --register ROLE" in it`)
 	}
 	return r.fallback(start)
-}
-
-// brokenClaim is the fault of a registered file that is too broken to name its
-// directory, if the journal shows that it used to serve a session started in dir.
-func (r *Resolver) brokenClaim(dir string) error {
-	for _, broken := range r.registry().broken {
-		if last := r.recall(broken.role).fromFile; last.CellFile == broken.Path && identify(last.ProjectDir) == identify(dir) {
-			return broken.err
-		}
-	}
-	return nil
 }
 
 // parent is the next directory to try, or "" at a repository's root and where
@@ -101,6 +111,8 @@ func (r *Resolver) parent(dir string) string {
 }
 
 // localFile loads dir's cell.yaml, and returns the zero File when there is none.
+// Another program's gives way to a registration, and only to that: it may be a
+// cell file with its one key misspelt.
 func (r *Resolver) localFile(dir string, mustOwn bool) (cellyaml.File, error) {
 	path := filepath.Join(dir, cellyaml.Name)
 	info, err := os.Lstat(path)
@@ -112,7 +124,14 @@ func (r *Resolver) localFile(dir string, mustOwn bool) (cellyaml.File, error) {
 			return cellyaml.File{}, nil
 		}
 	}
-	return cellyaml.Load(path, r.env.Home())
+	file, err := cellyaml.Load(path, r.env.Home())
+	if !errors.Is(err, cellyaml.ErrForeign) {
+		return file, err
+	}
+	if registered, err := r.claiming(dir); err != nil || registered.Path != "" {
+		return cellyaml.File{}, err
+	}
+	return file, message.WithHint(err, `add a role or, if the file is another program's, run "swarph init --register" beside it`)
 }
 
 func (r *Resolver) owns(info fs.FileInfo) bool {
@@ -126,7 +145,7 @@ func (r *Resolver) isCopy(file cellyaml.File, dir string) bool {
 	if file.Cwd == "" || file.Cwd == dir {
 		return false
 	}
-	if original := identify(file.Cwd); original == (dirID{}) || original == identify(dir) {
+	if original := r.identify(file.Cwd); original == (dirID{}) || original == r.identify(dir) {
 		return false
 	}
 	// An original with a fault may well be this role's, and a wrong touch is
@@ -134,7 +153,7 @@ func (r *Resolver) isCopy(file cellyaml.File, dir string) bool {
 	if original, err := r.localFile(file.Cwd, false); err != nil || original.Role == file.Role {
 		return true
 	}
-	original, err := r.registry().claiming(file.Cwd)
+	original, err := r.claiming(file.Cwd)
 	return err != nil || original.Role == file.Role
 }
 

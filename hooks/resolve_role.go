@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"swarph/cellyaml"
+	"swarph/internal/message"
 )
 
 // FromRole returns the cell with this role, as its own hook resolves it. It
@@ -21,7 +22,7 @@ func (r *Resolver) FromRole(role cellyaml.Role, workDir string) (Cell, error) {
 }
 
 // FromJournal is FromRole for a caller that is reading the role's journal anyway.
-// The entries come newest first.
+// The entries come as ReadJournal gives them.
 func (r *Resolver) FromJournal(role cellyaml.Role, workDir string, entries iter.Seq[Entry]) (Cell, error) {
 	if _, err := cellyaml.ParseRole(string(role)); err != nil {
 		return Cell{}, err
@@ -46,12 +47,33 @@ func (r *Resolver) locate(role cellyaml.Role, past recollection, workDir string)
 	if err := cmp.Or(registeredErr, journalErr); err != nil {
 		return Cell{}, err
 	}
-	if workDir != "" {
-		if cell, err := r.FromDir(workDir); err == nil && cell.Role == role && cell.File != "" {
-			return cell, nil
+	here, _ := r.FromDir(workDir)
+	if here.Role == role && here.File != "" {
+		return here, nil
+	}
+	if past.last.Time.IsZero() {
+		if err := r.mistakenName(role, here); err != nil {
+			return Cell{}, err
 		}
 	}
 	return newCell(cellyaml.File{Role: role}, SourceDefault, past.last.ProjectDir, r.env.tempDir(workDir)), nil
+}
+
+// mistakenName is an error if a cell with another role is called this, by its
+// registered file's name or its "name" key.
+func (r *Resolver) mistakenName(asked cellyaml.Role, here Cell) error {
+	mistake := func(role cellyaml.Role, path string) error {
+		return message.WithHint(fmt.Errorf("%s is not a role, but the name of cell %s, in %s", asked, role, path), "use the role: "+string(role))
+	}
+	for _, c := range r.registry().all {
+		if name, _ := cellyaml.Labels(c.Path); c.role != "" && c.role != asked && (name == string(asked) || stem(c.Path) == string(asked)) {
+			return mistake(c.role, c.Path)
+		}
+	}
+	if name, _ := cellyaml.Labels(here.File); name == string(asked) {
+		return mistake(here.Role, here.File)
+	}
+	return nil
 }
 
 func (r *Resolver) byRegistration(role cellyaml.Role) (Cell, error) {
@@ -60,7 +82,7 @@ func (r *Resolver) byRegistration(role cellyaml.Role) (Cell, error) {
 	case len(claims) == 0:
 		return Cell{}, r.registry().err
 	case len(claims) > 1:
-		return Cell{}, fmt.Errorf("role %s is registered twice: in %s and in %s", role, claims[0].Path, claims[1].Path)
+		return Cell{}, registeredTwice(claims)
 	case claims[0].err != nil:
 		return Cell{}, claims[0].err
 	}
@@ -85,44 +107,6 @@ func (r *Resolver) byJournal(role cellyaml.Role, path string) (Cell, error) {
 		return NewResolver(r.env.With("XDG_CONFIG_HOME", configHome)), nil
 	})
 	return theirs.byRegistration(role)
-}
-
-// recollection is what the end of a role's journal says of where it lives: the
-// newest entry, the newest from a cell file, and the newest under TMPDIR.
-type recollection struct{ last, fromFile, inTemp Entry }
-
-// These bound the search, which the hook makes for a fallback role. No fallback
-// is journalled while a cell file claims the role, so an entry from a file that
-// still counts is among the newest.
-const (
-	recallWindow  = 32 << 10
-	recallEntries = 128
-)
-
-// journal yields nothing from a journal that cannot be read; ReadJournal reports it.
-func (r *Resolver) journal(role cellyaml.Role) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) { _ = ReadJournal(r.env, role, recallWindow, yield) }
-}
-
-func (r *Resolver) recall(role cellyaml.Role) recollection { return recollect(r.journal(role)) }
-
-func recollect(entries iter.Seq[Entry]) (past recollection) {
-	read := 0
-	for e := range entries {
-		if read++; read == 1 {
-			past.last = e
-		}
-		if e.markerInTemp && past.inTemp.Marker == "" {
-			past.inTemp = e
-		}
-		if e.CellFile != "" {
-			past.fromFile = e
-		}
-		if e.CellFile != "" || read == recallEntries {
-			break
-		}
-	}
-	return past
 }
 
 // Registered lists the roles that have a registered file, sorted.

@@ -4,6 +4,10 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
+
+	"pgregory.net/rapid"
 
 	"swarph/cellyaml"
 	"swarph/internal/test/testenv"
@@ -70,6 +74,11 @@ func TestFromDir(t *testing.T) {
 		"worktree inside the cell":    {layout{"a/cell.yaml": "role: a\ncwd: @/a\nactivity_marker_path: m", "a/w/cell.yaml": "role: a\ncwd: @/a\nactivity_marker_path: m", "a/w/.git": "gitdir"}, nil, "a/w", "a cell.yaml @/a/m"},
 		"moved cell":                  {layout{"a/cell.yaml": "role: a\ncwd: @/gone"}, nil, "a", "a cell.yaml"},
 		"clone with its own role":     {layout{"a/cell.yaml": "role: a", "c/cell.yaml": "role: a\ncwd: @/a", registered + "c.yaml": "role: c\ncwd: @/c"}, nil, "c", "c registered"},
+		"another program's file":      {layout{"a/cell.yaml": "voltage: 3.7", registered + "b.yaml": "role: b\ncwd: @/a"}, nil, "a/sub", "b registered"},
+		"another program's list":      {layout{"a/cell.yaml": "- 3.7", registered + "b.yaml": "role: b\ncwd: @/a"}, nil, "a", "b registered"},
+		"one role, two markers":       {layout{"b/": "", registered + "x.yaml": "role: r\ncwd: @/a\nactivity_marker_path: @/m", registered + "y.yaml": "role: r\ncwd: @/b"}, nil, "a", "r registered @/m"},
+		"one role, one still there":   {layout{registered + "x.yaml": "role: r\ncwd: @/a", registered + "y.yaml": "role: r\ncwd: @/gone"}, nil, "a", "r registered"},
+		"a slip in the policy":        {layout{registered + "a.yaml": "role: a\nwatchdog:\n  command: echo a: \"b\n\tcycle: [\ncwd: @/a"}, nil, "a", "a registered"},
 		"another's broken file":       {layout{registered + "b.yaml": "{", registered + "a.yaml": "role: a\ncwd: @/a"}, nil, "a", "a registered"},
 
 		"clone":                   {layout{"a/cell.yaml": "role: a", "c/cell.yaml": "role: a\ncwd: @/a"}, nil, "c", "error: @/c/cell.yaml is a copy"},
@@ -78,6 +87,10 @@ func TestFromDir(t *testing.T) {
 		"dangling link":           {layout{"a/cell.yaml": "-> @/gone"}, nil, "a", "error: open @/a/cell.yaml"},
 		"invalid registered file": {layout{registered + "a.yaml": "role: /\ncwd: @/a"}, nil, "a", "error: @/" + registered + "a.yaml:1:"},
 		"claimed twice":           {layout{registered + "a.yaml": "role: a\ncwd: @/a", registered + "b.yaml": "role: b\ncwd: @/a/"}, nil, "a", "error: two registered files claim @/a"},
+		"one role, one marker":    {layout{"b/": "", registered + "x.yaml": "role: r\ncwd: @/a", registered + "y.yaml": "role: r\ncwd: @/b"}, nil, "a", "error: role r is registered twice"},
+		"the same, linked in":     {layout{"a/cell.yaml": "-> @/" + registered + "x.yaml", "b/": "", registered + "x.yaml": "role: r\ncwd: @/a", registered + "y.yaml": "role: r\ncwd: @/b"}, nil, "a", "error: role r is registered twice"},
+		"a misspelt role":         {layout{"a/cell.yaml": "role: a", "a/b/cell.yaml": "rol: b"}, nil, "a/b", `error: @/a/b/cell.yaml:1: no "role"`},
+		"ours, though registered": {layout{"a/cell.yaml": "activity_marker_path: m", registered + "b.yaml": "role: b\ncwd: @/a"}, nil, "a", `error: @/a/cell.yaml:1: no "role"`},
 		"invalid fallback":        {nil, []string{"SWARPH_CELL=../x"}, "a", `error: SWARPH_CELL: "../x" is not a role`},
 		"fallback is registered":  {layout{registered + "lab.yaml": "role: lab\ncwd: @/b"}, nil, "a", "error: @/a has no cell file, and the fallback role lab"},
 	} {
@@ -142,6 +155,10 @@ func TestFromRole(t *testing.T) {
 		"the hook's TMPDIR":         {layout{"a/cell.yaml": "role: a"}, []string{"TMPDIR=t"}, "", "a cell.yaml @/a/t/a-claude-active.txt"},
 		"the role never changes":    {layout{"a/cell.yaml": "role: b", registered + "a.yaml": custom}, nil, "", "error: @/" + registered + "a.yaml registers a for @/a, but"},
 		"registered twice":          {layout{registered + "a.yaml": custom, registered + "b.yaml": custom}, nil, "", "error: role a is registered twice"},
+		"a registered file's name":  {layout{"a/": "", registered + "a.yaml": "role: b\ncwd: @/a"}, nil, "", "error: a is not a role, but the name of cell b"},
+		"a registered name key":     {layout{"a/": "", registered + "x.yaml": "name: a\nrole: b\ncwd: @/a"}, nil, "", "error: a is not a role, but the name of cell b"},
+		"this directory's name key": {layout{"a/cell.yaml": "name: a\nrole: b"}, nil, "a", "error: a is not a role, but the name of cell b"},
+		"a name that is in use":     {layout{"a/": "", registered + "a.yaml": "role: b\ncwd: @/b"}, []string{"SWARPH_CELL=a"}, "", "a default @/tmp/a-claude-active.txt"},
 		"broken registration":       {layout{registered + "a.yaml": "role: a"}, nil, "", "error: @/" + registered + `a.yaml:1: a registered file needs "cwd"`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -170,5 +187,74 @@ func TestFromRoleUnderCron(t *testing.T) {
 		if cell, err := NewResolver(m.Getenv).FromRole("cell", ""); err == nil {
 			t.Errorf("with %q there, the hook would not touch %s", own, cell.Marker)
 		}
+	}
+}
+
+func TestTheOrderOfTheLastLinesDoesNotMatter(t *testing.T) {
+	m := layout{"old/cell.yaml": "role: a", "new/cell.yaml": "role: a"}.build(t)
+	at := time.Now().Add(-time.Minute).UTC()
+	line := func(dir string, at time.Time) string {
+		e := Entry{Time: at, ProjectDir: m.Path(dir), CellFile: m.Path(dir + "/cell.yaml"), Marker: m.Path(dir + "/tmp/a-claude-active.txt"), markerInTemp: true}
+		return string(e.encode()) + "\n"
+	}
+	// The last was written before the clock was set back.
+	lines := []string{line("new", at), line("old", at.Add(-time.Millisecond)), line("old", at.Add(-time.Second)), line("old", at.Add(time.Hour))}
+	rapid.Check(t, func(r *rapid.T) {
+		m.Write("home/.swarph/activity/a.jsonl", strings.Join(rapid.Permutation(lines).Draw(r, "order"), ""))
+		cell, err := NewResolver(m.Getenv).FromRole("a", "")
+		if got := outcome(m, cell, err); got != "a cell.yaml @/new/tmp/a-claude-active.txt" || cell.Dir != m.Path("new") {
+			r.Fatalf("%s in %s", got, cell.Dir)
+		}
+		if last, err := LastEntry(m.Getenv, "a"); err != nil || !last.Time.Equal(at) {
+			r.Fatalf("the last activity is %v: %v", last.Time, err)
+		}
+	})
+}
+
+func TestAnEmptyOrRelativeDirectoryEnds(t *testing.T) {
+	m := layout{"a/cell.yaml": "role: a", "a/b/": "", "c/": ""}.build(t)
+	for _, tc := range [][3]string{{"c", "", "error: "}, {"c", ".", "lab default"}, {"c", "..", "lab default"}, {"a/b", ".", "a cell.yaml"}, {".", "a/b", "a cell.yaml"}} {
+		t.Chdir(m.Path(tc[0]))
+		cell, err := NewResolver(m.Getenv).FromDir(tc[1])
+		if got := outcome(m, cell, err); !strings.HasPrefix(got, tc[2]) {
+			t.Errorf("%q gave %s", tc, got)
+		}
+	}
+}
+
+func TestAHungMountHoldsUpNoOtherCell(t *testing.T) {
+	m := layout{
+		"a/sub/": "", "b/": "", "link": "-> @/b", "c/cell.yaml": "role: c", "d/": "", "e/": "", "mount/e": "-> @/e",
+		registered + "a.yaml": "role: a\ncwd: @/a", registered + "b.yaml": "role: b\ncwd: @/link",
+		registered + "e.yaml": "role: e\ncwd: @/mount/e", registered + "h.yaml": "role: h\ncwd: @/mount",
+	}.build(t)
+	fire(m, "c")
+	fire(m, "e")
+	for dir, want := range map[string]struct {
+		outcome string
+		wait    time.Duration
+	}{
+		"a": {"a registered", 0}, "c": {"c cell.yaml", 0},
+		"a/sub": {"a registered", mountPatience}, "b": {"b registered", mountPatience}, "d": {"lab default", mountPatience},
+		"e": {"error: @/" + registered + "e.yaml: its directory @/mount/e does not answer", mountPatience},
+	} {
+		// The clock in here is simulated, and moves only when everything waits.
+		synctest.Test(t, func(t *testing.T) {
+			mended, r, start := make(chan struct{}), NewResolver(m.Getenv), time.Now()
+			defer close(mended)
+			r.identify = func(dir string) dirID {
+				if strings.HasPrefix(dir, m.Path("mount")) {
+					<-mended
+				}
+				return identify(dir)
+			}
+			cell, err := r.FromDir(m.Path(dir))
+			if err == nil {
+				cell, err = r.FromRole(cell.Role, "")
+			}
+			if got := outcome(m, cell, err); !strings.HasPrefix(got, want.outcome) || time.Since(start) != want.wait {
+				t.Errorf("%s: %s, after %v", dir, got, time.Since(start))
+			}
+		})
 	}
 }
