@@ -53,6 +53,13 @@ func ActivityMarker(binary string) Bundle {
 	}
 }
 
+// Async reports whether the client is to carry on without waiting for the script.
+// That takes the marker off each tool call's path. A turn's end waits for it, since
+// "claude -p" kills what is still running when it exits.
+func (b Bundle) Async(binding Binding) bool {
+	return b.Name == ActivityMarkerName && binding.Event == "PreToolUse"
+}
+
 // BinaryOf returns the swarph binary that an installed activity-marker script runs.
 // It reports false for a script that this program did not write.
 func BinaryOf(script []byte) (string, bool) {

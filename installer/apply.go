@@ -10,9 +10,10 @@ import (
 	"syscall"
 	"time"
 
-	"swarph/internal/file"
-
 	"github.com/google/renameio/v2"
+
+	"swarph/internal/claude"
+	"swarph/internal/file"
 )
 
 const (
@@ -34,6 +35,11 @@ func (c Change) Apply(ctx context.Context) (backups []string, err error) {
 		return nil, fmt.Errorf("waiting for %s: %w", c.target.own("install.lock"), err)
 	}
 	defer unlock()
+	settings := follow(c.target.Settings)
+	file.ClearLeftovers(filepath.Dir(settings), filepath.Base(settings))
+	for _, dir := range []string{"backups", "bundles", "hooks"} {
+		file.ClearLeftovers(c.target.own(dir), "")
+	}
 
 	for attempt := 1; ; attempt++ {
 		for _, e := range c.edits {
@@ -68,14 +74,14 @@ func (t Target) write(e edit) (backup string, err error) {
 	if _, err := pending.Write(e.after); err != nil {
 		return "", err
 	}
+	fresh := false
 	if e.before.info != nil {
 		if owner, ok := e.before.info.Sys().(*syscall.Stat_t); ok {
 			if err := pending.Chown(int(owner.Uid), int(owner.Gid)); err != nil {
 				return "", err
 			}
 		}
-		backup = t.own("backups", filepath.Base(e.before.path)+time.Now().UTC().Format(".20060102T150405.000000Z"))
-		if err := renameio.WriteFile(backup, e.before.text, 0o600); err != nil {
+		if backup, fresh, err = t.backUp(e.before); err != nil {
 			return "", err
 		}
 	}
@@ -91,16 +97,40 @@ func (t Target) write(e edit) (backup string, err error) {
 		return "", err
 	}
 	if now.real != e.before.real || !bytes.Equal(now.text, e.before.text) {
-		_ = os.Remove(backup) // It backs up nothing that was replaced.
+		if fresh {
+			_ = os.Remove(backup) // It backs up nothing that was replaced.
+		}
 		return "", errChanged
 	}
 	return backup, pending.CloseAtomicallyReplace()
+}
+
+// backUp returns a backup of the file. If one has these bytes already, it only gets
+// a new mtime, so that the newest backup is still the last thing replaced.
+func (t Target) backUp(f snapshot) (path string, fresh bool, err error) {
+	dir, now := t.own("backups"), time.Now()
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(f.text)) {
+			continue
+		}
+		path = filepath.Join(dir, entry.Name())
+		if text, err := file.Read(path, claude.SettingsLimitMB); err == nil && bytes.Equal(text, f.text) {
+			_ = os.Chtimes(path, now, now)
+			return path, false, nil
+		}
+	}
+	path = filepath.Join(dir, filepath.Base(f.path)+now.UTC().Format(".20060102T150405.000000Z"))
+	return path, true, renameio.WriteFile(path, f.text, 0o600, renameio.WithTempDir(dir))
 }
 
 // takeClientLock takes the directory that the client holds while it rewrites
 // its settings. Like the client, it goes ahead if the holder seems to be gone.
 func takeClientLock(settings string) (release func()) {
 	lock := settings + ".lock"
+	if info, err := os.Lstat(lock); err == nil && info.IsDir() && time.Since(info.ModTime()) > time.Minute {
+		_ = os.Remove(lock) // Nobody holds it for that long, so its holder was killed.
+	}
 	for range 100 {
 		err := os.Mkdir(lock, 0o700)
 		if err == nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
 	"swarph/bundles"
@@ -267,5 +268,69 @@ func TestApplyWaitsForAnotherSwarph(t *testing.T) {
 	defer cancel()
 	if _, err := change.Apply(ctx); !errors.Is(err, context.DeadlineExceeded) || f.state() != Available {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestEachContentIsBackedUpOnce(t *testing.T) {
+	f := newFixture(t)
+	f.Write(f.Target.Settings, `{"a":1}`)
+	for _, name := range []string{"settings.json.1", "settings.json.2"} {
+		f.Write(f.Target.own("backups", name), `{"a":2}`)
+	}
+	for range 3 {
+		for _, plan := range []func(bundles.Bundle) (Change, error){f.Target.Install, f.Target.Uninstall} {
+			before := f.Read(f.Target.Settings)
+			change, err := plan(marker)
+			testenv.Must(t, err)
+			if backups, err := change.Apply(t.Context()); err != nil || len(backups) != 1 || f.Read(backups[0]) != before {
+				t.Fatalf("backups %q: %v", backups, err)
+			}
+		}
+	}
+	// A write that has to start again keeps the backup that it would have shared.
+	change, err := f.Target.Install(marker)
+	f.Write(f.Target.Settings, `{"a":2}`)
+	f.apply(change, err)
+	if kept := f.Snapshot(f.Target.own("backups")); len(kept) != 4 {
+		t.Errorf("want the two that were there and two more: %v", kept)
+	}
+}
+
+func TestOnlyOurOwnLeftoversAreCleared(t *testing.T) {
+	f, longAgo := newFixture(t), time.Unix(1e9, 0)
+	const random = "4037200794235010051"
+	stays := map[string]bool{
+		".claude/.settings.json" + random: false, ".swarph/hooks/.other.sh" + random: false,
+		".swarph/bundles/.other.json" + random: false, ".swarph/backups/.settings.json.20260101T000000.000000Z" + random: false,
+		".claude/.settings.json20260101120000": true, ".claude/.settings.json.swp": true, ".claude/.other.json" + random: true,
+	}
+	for path := range stays {
+		f.Write("home/"+path, "")
+	}
+	testenv.Must(t, os.Chtimes(f.Mkdir(f.Target.Settings+".lock"), longAgo, longAgo))
+	stays[".claude/settings.json.lock"] = false
+	f.apply(f.Target.Install(marker))
+	for path, want := range stays {
+		if _, err := os.Stat(f.Path("home/" + path)); (err == nil) != want {
+			t.Errorf("%s: %v", path, err)
+		}
+	}
+}
+
+func TestABindingThatWaitsKeepsWorkingAndIsUpgradedInPlace(t *testing.T) {
+	f := newFixture(t)
+	f.Write(f.Target.Settings, `{"a":1}`)
+	current := f.apply(f.Target.Install(marker))
+	if got := gjson.Get(current, "hooks.@values.#.0.hooks.0.async").Raw; got != "[true]" || !gjson.Get(current, "hooks.PreToolUse.0.hooks.0.async").Bool() {
+		t.Fatalf("want only PreToolUse in the background: %s", current)
+	}
+	for _, earlier := range []string{"", `,"async":false`} {
+		f.Write(f.Target.Settings, strings.Replace(current, `,"async":true`, earlier, 1))
+		if status, err := f.Target.Status(marker); err != nil || status.State != Installed || status.Bindings == "" {
+			t.Errorf("%+v, %v", status, err)
+		}
+		if got := f.apply(f.Target.Install(marker)); got != current {
+			t.Errorf("upgraded to %s", got)
+		}
 	}
 }

@@ -5,10 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"swarph/bundles"
+	"swarph/cellyaml"
 	"swarph/internal/command"
 	"swarph/internal/file"
 	"swarph/internal/message"
@@ -41,29 +44,46 @@ func (t Target) Local() (local []bundles.Bundle, failed error) {
 		if !isRecord || strings.HasPrefix(name, ".") {
 			continue
 		}
-		var r record
-		text, err := file.Read(t.recordPath(name), 16)
-		if err == nil && (json.Unmarshal(text, &r) != nil || r.Version != recordVersion || r.Name != name) {
-			err = fmt.Errorf("%s is not a bundle record in format %d", t.recordPath(name), recordVersion)
-		}
+		b, err := t.recorded(name)
 		if failed = errors.Join(failed, err); err == nil {
-			local = append(local, bundles.Bundle{Name: r.Name, Description: r.Description, ScriptName: r.ScriptName, Script: r.Script, Bindings: r.Bindings})
+			local = append(local, b)
 		}
 	}
 	return local, failed
 }
 
+var errGarbled = errors.New("not a bundle record")
+
+func (t Target) recorded(name string) (bundles.Bundle, error) {
+	var r record
+	path := t.recordPath(name)
+	text, err := file.Read(path, 16)
+	if err == nil && (json.Unmarshal(text, &r) != nil || r.Version != recordVersion || r.Name != name || !filepath.IsLocal(r.ScriptName)) {
+		err = message.WithHint(fmt.Errorf("%s is %w in format %d", path, errGarbled, recordVersion),
+			"swarph hooks install ./DIR  # from the bundle's directory; or forget it: rm "+command.Word(path))
+	}
+	return bundles.Bundle{Name: r.Name, Description: r.Description, ScriptName: r.ScriptName, Script: r.Script, Bindings: r.Bindings}, err
+}
+
+// Named returns the local bundle that was installed under a name. If there is none,
+// the error is fs.ErrNotExist.
+func (t Target) Named(name string) (bundles.Bundle, error) {
+	if _, err := cellyaml.ParseRole(name); err != nil {
+		return bundles.Bundle{}, fs.ErrNotExist
+	}
+	return t.recorded(name)
+}
+
 // planRecord plans to remember a local bundle, and returns the version that it
 // supersedes, if any. It refuses a script name that is not the bundle's to take.
 func (t Target) planRecord(b bundles.Bundle, script snapshot) (e edit, earlier bundles.Bundle, err error) {
-	others, err := t.Local()
-	if err != nil {
-		return e, earlier, err
-	}
+	others, _ := t.Local() // The script of a bundle that cannot be read counts as foreign.
 	if earlier, err = claim(b, others); err != nil {
 		return e, earlier, err
 	}
-	foreign := script.info != nil && !bytes.Equal(script.text, b.Script) || script.real != script.path
+	_, err = t.recorded(b.Name)
+	// A garbled record no longer names its script, but shows that there was one.
+	foreign := script.info != nil && !bytes.Equal(script.text, b.Script) && !errors.Is(err, errGarbled) || script.real != script.path
 	if foreign && earlier.ScriptName != b.ScriptName {
 		return e, earlier, message.WithHint(fmt.Errorf("%s is there already, and is not %s's", script.path, b.Name),
 			"give another script_name or, if it is an old copy, run: rm "+command.Word(script.path))

@@ -34,7 +34,7 @@ func (t Target) entries(doc jsondoc.Doc, b bundles.Bundle) (found []entry, err e
 				for _, hook := range value.Children() {
 					if value.Key == "hooks" && t.runs(hook.Member("command").Str, b) {
 						found = append(found, entry{hook, bundles.Binding{Event: event.Key, Matcher: group.Member("matcher").Str}})
-						err = cmp.Or(err, hooks.Unique(event.Key), group.Unique("matcher", "hooks"), hook.Unique("type", "command", "timeout"))
+						err = cmp.Or(err, hooks.Unique(event.Key), group.Unique("matcher", "hooks"), hook.Unique("type", "command", "timeout", "async"))
 					}
 				}
 			}
@@ -71,12 +71,11 @@ func (t Target) nextEdit(doc jsondoc.Doc, b bundles.Bundle, found []entry, want 
 		if command := e.Member("command"); command.Str != t.command(b) {
 			return command.Replace(string(gjson.AppendJSONString(nil, t.command(b)))), true
 		}
-		switch timeout := e.Member("timeout"); {
-		case b.TimeoutSeconds == 0 || timeout.Num == float64(b.TimeoutSeconds):
-		case timeout.Exists():
-			return timeout.Replace(strconv.Itoa(b.TimeoutSeconds)), true
-		default:
-			return e.Append("timeout", strconv.Itoa(b.TimeoutSeconds)), true
+		if !e.hasTimeout(b) {
+			return e.set("timeout", strconv.Itoa(b.TimeoutSeconds)), true
+		}
+		if b.Async(e.binding) && !e.Member("async").Bool() {
+			return e.set("async", "true"), true
 		}
 	}
 	if len(missing) == 0 {
@@ -94,6 +93,17 @@ func (e entry) provides(want bundles.Binding) bool {
 	return e.binding.Event == want.Event && matches && runs && list.IsArray() && list.Parent().Member("matcher").Expect(jsondoc.String) == nil
 }
 
+func (e entry) hasTimeout(b bundles.Bundle) bool {
+	return b.TimeoutSeconds <= 0 || e.Member("timeout").Num == float64(b.TimeoutSeconds)
+}
+
+func (e entry) set(key, raw string) jsondoc.Doc {
+	if member := e.Member(key); member.Exists() {
+		return member.Replace(raw)
+	}
+	return e.Append(key, raw)
+}
+
 // remove takes the entry out, and its group with it if it was the only one.
 func (e entry) remove() jsondoc.Doc {
 	if list := e.Parent(); len(list.Children()) == 1 {
@@ -102,14 +112,12 @@ func (e entry) remove() jsondoc.Doc {
 	return e.Remove()
 }
 
-// bind adds a group of our own, so that no other tool's group is touched.
+// bind adds a group of our own, so that no other tool's group is touched. Later
+// edits give the entry its other keys.
 func (t Target) bind(doc jsondoc.Doc, b bundles.Bundle, binding bundles.Binding) jsondoc.Doc {
 	// sjson fails only on a malformed path, and these are constants.
 	group, _ := sjson.Set(`{"matcher":"","hooks":[{"type":"command"}]}`, "matcher", binding.Matcher)
 	group, _ = sjson.Set(group, "hooks.0.command", t.command(b))
-	if b.TimeoutSeconds > 0 {
-		group, _ = sjson.Set(group, "hooks.0.timeout", b.TimeoutSeconds)
-	}
 	hooks := doc.Root().Member("hooks")
 	switch event := hooks.Member(binding.Event); {
 	case event.Exists():

@@ -3,6 +3,7 @@ package installer
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -67,6 +68,11 @@ func TestAKillInMidWriteLeavesAWholeFile(t *testing.T) {
 	m.Output(".", testenv.Binary(t), "hooks", "uninstall", "activity-marker")
 	if m.Read(settingsFile) != original {
 		t.Error("the next install and uninstall did not restore the file")
+	}
+	for path := range m.Snapshot("home", "tmp") {
+		if filepath.Base(path)[0] == '.' {
+			t.Errorf("%s was left behind", path)
+		}
 	}
 }
 

@@ -24,7 +24,7 @@ const (
 // Status is a bundle's state and what keeps it from being installed.
 type Status struct {
 	State State
-	// Bindings and Script say what is wrong with each, or are "".
+	// Bindings and Script say what installing again would change in each, or are "".
 	Bindings, Script string
 	// BoundOnce reports whether each binding is there exactly once, and no other.
 	BoundOnce bool
@@ -57,12 +57,13 @@ func (t Target) Status(b bundles.Bundle) (Status, error) {
 	if len(found) > 0 {
 		s.Command = found[0].Member("command").Str
 	}
-	switch _, differs := t.nextEdit(doc, b, found, b.Bindings); {
+	stale := func(e entry) bool { return e.Member("command").Str != t.command(b) || !e.hasTimeout(b) }
+	switch {
 	case len(missing) > 0:
 		s.Bindings = "not bound to " + strings.Join(missing, ", ")
 	case len(found) > len(b.Bindings):
 		s.Bindings = fmt.Sprintf("bound %d times, not %d", len(found), len(b.Bindings))
-	case differs:
+	case slices.ContainsFunc(found, stale):
 		s.Bindings = "an entry's command or timeout is not the current one"
 	}
 	runnable := script.before.modeOr(0)&0o100 != 0
@@ -83,6 +84,9 @@ func (t Target) Status(b bundles.Bundle) (Status, error) {
 		s.State = Outdated
 	default:
 		s.State = Installed
+	}
+	if _, differs := t.nextEdit(doc, b, found, b.Bindings); differs && s.Bindings == "" {
+		s.Bindings = "it works, but tool calls wait for it; install it again to run it in the background"
 	}
 	return s, nil
 }

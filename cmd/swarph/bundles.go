@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -108,6 +109,9 @@ func (c *call) chosenBundle(arg, settings string) (installer.Target, bundles.Bun
 		bundle, err := bundles.Load(arg)
 		return target, bundle, err
 	}
+	if bundle, err := target.Named(arg); arg != bundles.ActivityMarkerName && !errors.Is(err, fs.ErrNotExist) {
+		return target, bundle, err
+	}
 	var names []string
 	for _, bundle := range c.known(target) {
 		if bundle.Name == arg {
@@ -116,7 +120,11 @@ func (c *call) chosenBundle(arg, settings string) (installer.Target, bundles.Bun
 		names = append(names, bundle.Name)
 	}
 	remedy := `see "swarph hooks list"; a local bundle is given as a path, such as ./` + arg
-	if _, err := os.Stat(filepath.Join(arg, "hook.json")); err != nil && message.Nearest(arg, names) != "" {
+	switch _, err := os.Stat(filepath.Join(arg, "hook.json")); {
+	case err == nil:
+	case arg == "cell-resilience":
+		remedy = "only the Python swarph has it, and its entries are left alone; here activity-marker journals rate limits"
+	case message.Nearest(arg, names) != "":
 		remedy = fmt.Sprintf("did you mean %q?", message.Nearest(arg, names))
 	}
 	return target, bundles.Bundle{}, failure{message.WithHint(fmt.Errorf("unknown bundle %q", arg), remedy), exitBadCall}
@@ -155,10 +163,8 @@ func (c *call) uninstall(ctx context.Context, arg string, f changeFlags) error {
 	if err != nil {
 		return err
 	}
-	for _, installed := range c.known(target) {
-		if installed.Name == bundle.Name {
-			bundle = installed // The directory may have changed since.
-		}
+	if installed, err := target.Named(bundle.Name); err == nil {
+		bundle = installed // The directory may have changed since.
 	}
 	change, err := target.Uninstall(bundle)
 	if err != nil {

@@ -20,7 +20,7 @@ type node struct {
 	// and "PATH..." takes the rest. "[NOTE...]" takes flag-like words too.
 	args     string
 	children []*node
-	// retired explains flags of the Python swarph's, by how their names begin.
+	// retired explains flags and commands of the Python swarph's, by how their names begin.
 	retired map[string]string
 	// badCall and failed are inherited by children that set none.
 	badCall, failed exitCode
@@ -191,7 +191,7 @@ func (n *node) commandNames() (names []string) {
 func (n *node) unknown(kind, word string, known []string) error {
 	err := fmt.Errorf("unknown %s %q", kind, word)
 	for prefix, advice := range n.retired {
-		if strings.HasPrefix(word, "--"+prefix) {
+		if strings.HasPrefix(strings.TrimPrefix(word, "--"), prefix) {
 			return message.WithHint(err, advice)
 		}
 	}

@@ -64,6 +64,15 @@ func (e examination) cellFiles() (faults []Check) {
 		}
 		report(err, fix)
 	}
+	files := registered
+	for _, cell := range e.cells {
+		files = append(files, cell.File)
+	}
+	for _, path := range files {
+		if _, version := cellyaml.Labels(path); version != "" && version != cellyaml.SchemaVersion {
+			faults = append(faults, found(Warning, edit(path)+"  # or upgrade swarph", "%s has schema_version %.40q, and is read as %s, the only one known", path, version, cellyaml.SchemaVersion))
+		}
+	}
 	return orElse(faults, fine("%d cell(s) resolve, and every cell file parses", len(e.cells)))
 }
 
@@ -77,11 +86,10 @@ func (e examination) sharedRoles() (faults []Check) {
 		if r.Cell.File == "" {
 			// A busy session soon pushes a quiet one out of the part that status reads.
 			if err := hooks.ReadJournal(e.env, r.Cell.Role, file.WholeLog, func(entry hooks.Entry) bool {
-				recent := time.Since(entry.Time) < recentSpan
-				if recent && entry.CellFile == "" {
+				if time.Since(entry.Time) < recentSpan && entry.CellFile == "" {
 					dirs[entry.ProjectDir] = true
 				}
-				return recent
+				return true
 			}); err != nil {
 				faults = append(faults, found(CouldNotCheck, "swarph status --cell "+string(r.Cell.Role), "%v", err))
 			}

@@ -76,6 +76,7 @@ func (d Doctor) Run(ctx context.Context) (checks []Check) {
 	add("bindings", e.bindings())
 	add("hooks-enabled", e.hooksEnabled()...)
 	add("script", e.script(ctx))
+	add("bundles", e.bundleRecords()...)
 	add("fire", e.fire(ctx))
 	add("client", e.client(ctx))
 	add("cell-files", e.cellFiles()...)

@@ -1,9 +1,12 @@
 package doctor
 
 import (
+	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
@@ -84,8 +87,16 @@ func TestDoctor(t *testing.T) {
 		"a shared fallback role":   {sh("mkdir x y; cd x; ../swarph hooks touch-activity; cd ../y; for i in $(seq 40); do ../swarph hooks touch-activity; done"), "shared-roles=warning", "role lab"},
 		"another TMPDIR":           {sh("cd a; TMPDIR=$HOME/t ../swarph hooks touch-activity"), "marker-paths=warning", "home/t/a-claude-active.txt"},
 		"a marker that is a link":  {sh("ln -sf ../swarph tmp/a-claude-active.txt"), "marker-paths=broken", "symbolic link"},
-		"no watchdog":              {sh("rm -r home/.swarph/watchdog"), "watchdog=warning", "never"},
-		"a stopped watchdog":       {write(standin.Record, `{"v":1,"checked":"2020-01-01T00:00:00Z"}`), "watchdog=warning", "it last ran"},
+		"an empty journal":         {write("home/.swarph/activity/u.jsonl", ""), "", "every cell file parses"},
+		"an unknown schema":        {replace("home/.config/swarph/cells/a.yaml", "v1", "v2"), "cell-files=warning", `a.yaml has schema_version "v2"`},
+		"the same in cell.yaml":    {write("a/cell.yaml", "role: a\nschema_version: 2"), "cell-files=warning", `cell.yaml has schema_version "2"`},
+		"another program's file":   {write("a/cell.yaml", "voltage: 3.7"), "", "1 cell(s) resolve"},
+		"a garbled bundle record":  {write("home/.swarph/bundles/note.json", "{"), "bundles=warning", "bundles/note.json"},
+		"a binding that waits":     {replace(settingsFile, `"async": true`, `"async": false`), "bindings=warning", "tool calls wait"},
+		"a shared role, with an old line last": {sh(`mkdir x y; cd x; ../swarph hooks touch-activity; cd ../y; for i in $(seq 40); do ../swarph hooks touch-activity; done
+			echo '{"v":1,"time":"2020-01-01T00:00:00Z"}' >>~/.swarph/activity/lab.jsonl`), "shared-roles=warning", "role lab"},
+		"no watchdog":        {sh("rm -r home/.swarph/watchdog"), "watchdog=warning", "never"},
+		"a stopped watchdog": {write(standin.Record, `{"v":1,"checked":"2020-01-01T00:00:00Z"}`), "watchdog=warning", "it last ran"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -129,5 +140,18 @@ func TestDoctorNeverSuggestsReplacingTheService(t *testing.T) {
 	testenv.Must(t, os.Remove(m.Path(standin.Record)))
 	if fix := gjson.Get(m.Swarph(".", "doctor", "--json").Stdout, `checks.#(name=="watchdog").fix`).Str; fix == "" || strings.Contains(fix, "--install-service") {
 		t.Errorf("the fix is %q", fix)
+	}
+}
+
+func TestDoctorClearsWhatAKilledOneLeft(t *testing.T) {
+	m, longAgo := healthy(t), time.Unix(1e9, 0)
+	for _, dir := range []string{"swarph-doctor1", "swarph-doctor2", "swarph-doctor-notes"} {
+		if m.Write("tmp/"+dir+"/cell/cell.yaml", ""); dir != "swarph-doctor2" {
+			testenv.Must(t, os.Chtimes(m.Path("tmp/"+dir), longAgo, longAgo))
+		}
+	}
+	m.Swarph(".", "doctor")
+	if left, _ := fs.Glob(os.DirFS(m.Temp), "swarph-*"); !slices.Equal(left, []string{"swarph-doctor-notes", "swarph-doctor2"}) {
+		t.Errorf("left %q, want the user's and a running doctor's", left)
 	}
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"swarph/hooks"
 	"swarph/internal/command"
 	"swarph/internal/file"
+	"swarph/internal/message"
 	"swarph/internal/message/span"
 )
 
@@ -45,6 +47,14 @@ func (e examination) script(ctx context.Context) Check {
 	return fine("%s runs %s, version %s", path, binary, e.Version)
 }
 
+// bundleRecords has nothing to say unless a local bundle's record cannot be read.
+func (e examination) bundleRecords() []Check {
+	if _, err := e.Target.Local(); err != nil {
+		return []Check{found(Warning, cmp.Or(message.Hint(err), "ls -l "+command.Word(filepath.Join(e.env.StateDir(), "bundles"))), "%v", err)}
+	}
+	return nil
+}
+
 // fire runs the very command that the settings hold, as the client would. Its HOME
 // is a throwaway that shares only the scripts, so no real marker or journal moves.
 func (e examination) fire(ctx context.Context) Check {
@@ -53,7 +63,7 @@ func (e examination) fire(ctx context.Context) Check {
 	if err != nil || status.Command == "" {
 		return found(CouldNotCheck, e.reinstall(), "the settings hold no command to fire")
 	}
-	home, err := os.MkdirTemp("", "swarph-doctor")
+	home, err := file.Scratch("swarph-doctor")
 	if err != nil {
 		return found(CouldNotCheck, "TMPDIR=/tmp swarph doctor", "%v", err)
 	}

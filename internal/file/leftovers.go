@@ -1,0 +1,40 @@
+package file
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const digits = "0123456789"
+
+// ClearLeftovers removes the temporary files that renameio leaves in dir when it is
+// killed: a dot, the target's name and a long random number. An empty name stands
+// for any. The caller must know that no such write is under way.
+func ClearLeftovers(dir, name string) {
+	const fewestDigits = 15 // More than a person's own copy has for a date and time.
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		rest, ok := strings.CutPrefix(entry.Name(), "."+name)
+		text := strings.TrimRight(rest, digits)
+		if ok && len(rest)-len(text) >= fewestDigits && (name == "" || text == "") {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+// Scratch is os.MkdirTemp for work that takes seconds. It first clears those that
+// killed runs made with the same prefix, once they are ten minutes old.
+func Scratch(prefix string) (string, error) {
+	entries, _ := os.ReadDir(os.TempDir())
+	for _, entry := range entries {
+		if name := entry.Name(); !entry.IsDir() || name == prefix || strings.TrimRight(name, digits) != prefix {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 10*time.Minute {
+			_ = os.RemoveAll(filepath.Join(os.TempDir(), entry.Name()))
+		}
+	}
+	return os.MkdirTemp("", prefix)
+}
