@@ -26,9 +26,9 @@ drill: $(CLIENT)
 	go test -tags e2e -v -count=1 -timeout 0 -run TestDrill -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/test/drill \
 		-seed $(or $(SEED),1) $(if $(ROUNDS),-rounds $(ROUNDS)) $(if $(CELLS),-cells $(CELLS)) $(if $(EPISODES),-episodes $(EPISODES))
 
-bench:
-	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./internal/test/bench $(ARGS)
-	go test -count=1 -v -run 'TestAPass(Reads|Lists)|TestRemoteReads' ./internal/watchdog/... ./cmd/swarph
+bench: $(CLIENT)
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/test/bench $(ARGS)
+	go test -count=1 -v -run 'TestAPass(Reads|Lists)|TestRemoteReads' ./internal/watchdog/... ./cmd/swarph ./internal/fleet/...
 
 demo: build
 	@scripts/demo.sh "$(CURDIR)/build/swarph"

@@ -51,5 +51,35 @@ func BenchmarkHook(b *testing.B) {
 	budget(b, large.peakMB(b), 8, "hook-50MB-payload-MB")
 	binary, err := os.Stat(testenv.Binary(b))
 	testenv.Must(b, err)
-	report(b, float64(binary.Size())/1e6, "binary-MB")
+	budget(b, float64(binary.Size())/1e6, 7.5, "binary-MB")
+}
+
+// registeredRun is the hook in the first of some registered cells, each with a policy.
+func registeredRun(b *testing.B, cells int, start string) process {
+	const policy = `watchdog:
+  command: direnv exec . claude --permission-mode acceptEdits
+  threshold: 45m
+  tool_ceiling: 3h # the test suite is slow
+  pending_cmd: 'inbox count --for "$SWARPH_ROLE"'
+  respawn: false
+`
+	hook := hookRun(b)
+	m := hook.machine
+	for i := range cells {
+		m.Output(m.Mkdir(fmt.Sprint("home/work/cell", i)), testenv.Binary(b), "init", "--register")
+		path := fmt.Sprintf("home/.config/swarph/cells/cell%d.yaml", i)
+		m.Write(path, m.Read(path)+fmt.Sprintf("tmux_session: work%d\n", i)+policy)
+	}
+	hook.dir = m.Mkdir("home/work/cell0/" + start)
+	hook.machine = m.With("CLAUDE_PROJECT_DIR=" + hook.dir)
+	hook.time(b)
+	testenv.MustSay(b, m.Read("home/.swarph/activity/cell0.jsonl"), "cells/cell0.yaml")
+	return hook
+}
+
+func BenchmarkRegisteredHook(b *testing.B) {
+	ms := medians(b, 1500, registeredRun(b, 1, ""), registeredRun(b, 30, ""), registeredRun(b, 30, "sub"), hookRun(b))
+	budget(b, ms[1]/ms[0], 1.3, "30-cells/1-cell")
+	report(b, ms[1]/ms[3], "30-cells/cell.yaml")
+	report(b, ms[2]/ms[0], "subdirectory/1-cell")
 }

@@ -50,22 +50,31 @@ func (p process) time(b *testing.B) time.Duration {
 	return took
 }
 
-// medians runs the processes in turn, each round starting with the next, and
-// returns the median of each in milliseconds.
-func medians(b *testing.B, rounds int, processes ...process) []float64 {
-	times := make([][]time.Duration, len(processes))
+// inTurn times each subject once a round, each round starting with the next.
+func inTurn[T interface {
+	time(*testing.B) time.Duration
+}](b *testing.B, rounds int, subjects []T) [][]time.Duration {
+	times := make([][]time.Duration, len(subjects))
 	for round := range rounds {
-		for turn := range processes {
-			i := (round + turn) % len(processes)
-			times[i] = append(times[i], processes[i].time(b))
+		for turn := range subjects {
+			i := (round + turn) % len(subjects)
+			times[i] = append(times[i], subjects[i].time(b))
 		}
 	}
-	result := make([]float64, len(processes))
-	for i, all := range times {
-		slices.Sort(all)
-		result[i] = all[len(all)/2].Seconds() * 1000
+	return times
+}
+
+func medianMS(times []time.Duration) float64 {
+	slices.Sort(times)
+	return times[len(times)/2].Seconds() * 1000
+}
+
+// medians runs the processes in turn, and returns the median of each in milliseconds.
+func medians(b *testing.B, rounds int, processes ...process) (ms []float64) {
+	for _, times := range inTurn(b, rounds, processes) {
+		ms = append(ms, medianMS(times))
 	}
-	return result
+	return ms
 }
 
 // peakMB is the highest resident size over a few runs.

@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"swarph/cellyaml"
+	"swarph/internal/claude"
 	"swarph/internal/file"
+	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
 
@@ -39,4 +41,30 @@ func BenchmarkStatus(b *testing.B) {
 	budget(b, ms[2]/ms[0], 100, "1000-cells/hook")
 	budget(b, ms[2]/ms[1], 12, "1000-cells/100-cells")
 	budget(b, thousand.peakMB(b), 50, "1000-cells-MB")
+}
+
+// liveRun is "swarph status" over cells that each have a busy stand-in client, in a
+// session of one real tmux server.
+func liveRun(b *testing.B, cells int) process {
+	m := testenv.New(b)
+	server := testenv.NewTmux(m)
+	for i := range cells {
+		role := fmt.Sprint("cell", i)
+		m.Output(m.Mkdir(role), testenv.Binary(b), "init", "--register")
+		server.Start(role, role, standin.Command(claude.Busy))
+	}
+	// The stand-in has been silent for an hour, so each verdict needs every probe.
+	testenv.Eventually(b, "every client is seen", func() bool {
+		return strings.Count(m.Output(".", testenv.Binary(b), "status"), " stalled ") == cells
+	})
+	m.Swarph(".", "watchdog", "--check", "--all", "--dry-run")
+	m.Read("home/.swarph/watchdog/cell0.json")
+	return process{machine: m, args: []string{testenv.Binary(b), "status"}}
+}
+
+func BenchmarkLiveStatus(b *testing.B) {
+	ms := medians(b, 41, hookRun(b), liveRun(b, 10), liveRun(b, 100))
+	report(b, ms[2], "100-live-ms")
+	report(b, ms[2]/ms[0], "100-live/hook")
+	budget(b, ms[2]/ms[1], 12, "100-live/10-live")
 }
