@@ -16,6 +16,8 @@ import (
 	"swarph/internal/file"
 	"swarph/internal/message"
 	"swarph/internal/message/span"
+	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/store"
 )
 
 const (
@@ -120,6 +122,9 @@ func (e examination) watchdog() (checks []Check) {
 		if r.Checked.After(last) {
 			last = r.Checked
 		}
+		if r.RecordErr != nil {
+			checks = append(checks, found(Broken, mendRecord(r), "%s is not watched: %v", r.Cell.Role, r.RecordErr))
+		}
 		if r.BreakerOpen && !r.Held {
 			checks = append(checks, found(Warning, "swarph watchdog release "+string(r.Cell.Role), "%s's breaker is open", r.Cell.Role))
 		}
@@ -132,4 +137,11 @@ func (e examination) watchdog() (checks []Check) {
 	default:
 		return append(checks, fine("it last ran %s ago", span.Format(ago)))
 	}
+}
+
+func mendRecord(r watchdog.Report) string {
+	if errors.Is(r.RecordErr, store.ErrGarbled) {
+		return "swarph watchdog release " + string(r.Cell.Role)
+	}
+	return "make it readable or upgrade swarph; or remove it, and the watchdog starts afresh"
 }

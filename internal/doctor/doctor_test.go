@@ -155,3 +155,17 @@ func TestDoctorClearsWhatAKilledOneLeft(t *testing.T) {
 		t.Errorf("left %q, want the user's and a running doctor's", left)
 	}
 }
+
+func TestTheFixForAGarbledRecordWorks(t *testing.T) {
+	for _, text := range []string{"", "\x00\x00\x00", `{"v":1,"chec`, "[]"} {
+		m := healthy(t)
+		path := m.Write(standin.Record, text)
+		got := m.Swarph(".", "doctor", "--json")
+		fault := gjson.Get(got.Stdout, `checks.#(status=="broken")`)
+		if got.Code != 1 || !strings.Contains(fault.Get("detail").Str, path) {
+			t.Fatalf("%q: %+v", text, got)
+		}
+		m.With("PATH="+m.Root).Output(".", "/bin/sh", "-c", fault.Get("fix").Str)
+		m.Output(".", m.Path("swarph"), "doctor")
+	}
+}
