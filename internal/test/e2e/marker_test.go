@@ -47,18 +47,30 @@ func moved(m *testenv.Machine) string {
 	return strings.Join(roles, ",")
 }
 
-func lastEntry(m *testenv.Machine) (last hooks.Entry) {
-	testenv.Must(m.T, hooks.ReadJournal(m.Getenv, "a", 1<<20, func(e hooks.Entry) bool {
-		last = e
-		return false
-	}))
+func lastEntry(m *testenv.Machine) hooks.Entry {
+	last, err := hooks.LastEntry(m.Getenv, "a")
+	testenv.Must(m.T, err)
 	return last
+}
+
+// journalled returns cell a's entries for an event.
+func journalled(m *testenv.Machine, event hooks.Event) (entries []hooks.Entry) {
+	testenv.Must(m.T, hooks.ReadJournal(m.Getenv, "a", 1<<20, func(e hooks.Entry) bool {
+		if e.Event == event {
+			entries = append(entries, e)
+		}
+		return true
+	}))
+	return entries
 }
 
 func TestOnlyTheSessionsOwnMarkerMovesAtEachToolCall(t *testing.T) {
 	m := twoCells(t)
 	seen := make(chan string, 10)
-	look := func() { seen <- moved(m) }
+	look := func() {
+		testenv.Eventually(t, "each call's hook has run", func() bool { return len(journalled(m, hooks.PreToolUse)) == min(len(seen), 5) })
+		seen <- moved(m)
+	}
 	api := claudetest.NewAPI(t)
 	for _, command := range []string{"true", "cd sub", "pwd >here", "cd ../../b", "pwd >here"} {
 		api.Then(claudetest.After(look, claudetest.Bash(command)))
@@ -94,9 +106,36 @@ func TestARateLimitTouchesThroughStopFailure(t *testing.T) {
 	// Interactive, because "claude -p" exits without waiting for this hook.
 	claudetest.Trust(m, "home/a")
 	testenv.NewTmux(m.With(api.Env()...)).Start("a", "home/a", claudetest.Program(m)+" go --permission-mode default")
-	testenv.Eventually(t, "the hook has run", func() bool { return lastEntry(m).Event != "" })
-	if e := lastEntry(m); e.Event != hooks.StopFailure || e.APIError != "rate_limit" || e.PID == 0 || e.TmuxPane != "%0" || moved(m) != "a" {
+	testenv.Eventually(t, "the hook has run", func() bool { return journalled(m, hooks.StopFailure) != nil })
+	if e := journalled(m, hooks.StopFailure)[0]; journalled(m, hooks.Stop) != nil || e.APIError != "rate_limit" || e.PID == 0 || e.TmuxPane != "%0" || moved(m) != "a" {
 		t.Errorf("%+v", e)
+	}
+}
+
+func TestATurnNeitherWaitsForAToolCallsHookNorLosesIt(t *testing.T) {
+	m := twoCells(t)
+	testenv.Must(t, os.Remove(m.Path("swarph")))
+	m.Script("swarph", `payload=$(cat)
+case $payload in *'"PreToolUse"'*) for _ in $(seq 1200); do [ -e ~/go ] || sleep 0.1; done ;; esac
+printf '%s\n' "$payload" | `+testenv.Binary(t)+` "$@"`)
+	api := claudetest.NewAPI(t, claudetest.Bash("true"), claudetest.Tool("CronCreate", []byte(`{"cron":"0 0 1 7 *","prompt":"wake"}`)))
+	claudetest.Trust(m, "home/a")
+	pane := testenv.NewTmux(m.With(api.Env()...)).Start("a", "home/a", claudetest.Program(m)+" go --permission-mode default --allowedTools Bash")
+	testenv.Eventually(t, "the turn is over", func() bool {
+		sessions, _ := claude.ReadSessions(m.Path("home/.claude"))
+		return journalled(m, hooks.Stop) != nil && len(sessions) == 1 && sessions[0].Status == claude.Idle
+	})
+	stop := journalled(m, hooks.Stop)[0]
+	if !cmp.Equal(stop.BackgroundTasks, new(0)) || !cmp.Equal(stop.ScheduledWakeUps, new(1)) || journalled(m, hooks.PreToolUse) != nil {
+		t.Errorf("want no background task, one wake-up and both hooks still waiting:\n%s", m.Read("home/.swarph/activity/a.jsonl"))
+	}
+
+	m.Write("home/go", "")
+	testenv.Eventually(t, "both calls are journalled", func() bool { return len(journalled(m, hooks.PreToolUse)) == 2 })
+	pane.Keys("again", "Enter")
+	testenv.Eventually(t, "another turn is over", func() bool { return len(journalled(m, hooks.Stop)) == 2 })
+	if requests := api.Requests(); len(requests) != 4 || strings.Contains(requests[3]+pane.Screen(), "PreToolUse") {
+		t.Errorf("the hook was heard from: %s\n%s", requests, pane.Screen())
 	}
 }
 
