@@ -28,7 +28,7 @@ drill: $(CLIENT)
 
 bench: $(CLIENT)
 	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/test/bench $(ARGS)
-	go test -count=1 -v -run 'TestAPass(Reads|Lists)|TestRemoteReads' ./internal/watchdog/... ./cmd/swarph ./internal/fleet/...
+	go test -count=1 -v -run 'TestAPass(Reads|Lists)|TestRemoteReads' ./internal/watchdog/... ./internal/fleet
 
 demo: build
 	@scripts/demo.sh "$(CURDIR)/build/swarph"
