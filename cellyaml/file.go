@@ -56,6 +56,7 @@ func fromText(path, text, home string) (File, error) {
 	f := File{Path: path}
 	node, err := parse(path, text)
 	if err != nil {
+		f.Cwd = salvageCwd(path, text, home)
 		return f, err
 	}
 	keys := mapping{node: node, path: path, home: home}
@@ -70,6 +71,18 @@ func fromText(path, text, home string) (File, error) {
 		return f, foreign{keys.err}
 	}
 	return f, keys.err
+}
+
+// salvageCwd reads the "cwd" line alone, so that a file that is not YAML still
+// claims its directory.
+func salvageCwd(path, text, home string) string {
+	_, rest, _ := strings.Cut("\n"+text, "\ncwd:")
+	value, _, _ := strings.Cut(rest, "\n")
+	node, err := parse(path, "cwd:"+value)
+	if err != nil {
+		return ""
+	}
+	return (&mapping{node: node, path: path, home: home}).location("cwd")
 }
 
 // SchemaVersion is the only format of cell files so far.

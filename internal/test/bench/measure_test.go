@@ -101,6 +101,11 @@ func helper(b *testing.B, m *testenv.Machine, name string) string {
 func report(b *testing.B, value float64, unit string) {
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(value, unit)
+	b.Cleanup(func() {
+		if b.Failed() { // Its metrics are then not printed.
+			b.Logf("%.3f %s", value, unit)
+		}
+	})
 }
 
 func budget(b *testing.B, value, most float64, unit string) {
