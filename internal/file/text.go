@@ -1,7 +1,6 @@
 package file
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -48,9 +47,12 @@ func OpenText(path string, flags int) (TextFile, error) {
 	return TextFile{f, info}, nil
 }
 
-// Text streams the file as UTF-8.
+// Text streams the file as UTF-8. A byte-order mark is still at its start.
 func (f TextFile) Text() io.Reader {
-	return transform.NewReader(bufio.NewReaderSize(f.File, 32<<10), unicode.BOMOverride(transform.Nop))
+	if own := f.encoding(); own != encoding.Nop {
+		return own.NewDecoder().Reader(f.File)
+	}
+	return f.File
 }
 
 // encoding is the one that the file's byte-order mark asks of whatever is added.
