@@ -31,7 +31,7 @@ func (r *Resolver) DefaultRole(dir string) string {
 // directory a second role. It returns another directory that has the role, or "".
 func (r *Resolver) Create(path string, role cellyaml.Role, dir string) (sharedWith string, err error) {
 	if !utf8.ValidString(dir) && filepath.Dir(path) != dir {
-		return "", message.WithHint(fmt.Errorf("%q is not UTF-8, so neither the client nor the journal can name it; nothing was written", dir), "rename the directory")
+		return "", message.WithHint(fmt.Errorf("%q is not UTF-8, so Claude Code cannot start there; nothing was written", dir), "rename the directory")
 	}
 	here := r.cellAt(dir)
 	if _, err := os.Lstat(path); err != nil && here.Role != "" && here.Role != role {
