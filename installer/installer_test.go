@@ -10,12 +10,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
 	"swarph/bundles"
+	"swarph/internal/file"
 	"swarph/internal/test/testenv"
 )
 
@@ -259,9 +259,9 @@ func TestABundleMadeInGoCannotLeaveTheHooksDirectory(t *testing.T) {
 
 func TestApplyWaitsForAnotherSwarph(t *testing.T) {
 	f := newFixture(t)
-	other := flock.New(f.Write(f.Target.own("install.lock"), ""))
-	testenv.Must(t, other.Lock())
-	defer other.Close()
+	unlock, err := file.Lock(t.Context(), f.Write(f.Target.own("install.lock"), ""), 0)
+	testenv.Must(t, err)
+	defer unlock()
 	change, err := f.Target.Install(marker)
 	testenv.Must(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)

@@ -38,7 +38,7 @@ func (p process) command(b *testing.B, args []string) (cmd *exec.Cmd, done func(
 	return cmd, func() { _ = stdin.Close() }
 }
 
-func (p process) time(b *testing.B) time.Duration {
+func (p process) time(b *testing.B) time.Duration { //nolint:unparam // inTurn uses the result.
 	cmd, done := p.command(b, p.args)
 	defer done()
 	start := time.Now()
