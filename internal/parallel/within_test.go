@@ -1,0 +1,31 @@
+package parallel
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestWithinGivesUpAndDoesNotPileUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var s Stragglers
+		mount, calls := make(chan struct{}), make(chan string, 9)
+		read := func(key string) error {
+			_, err := Within(&s, key, time.Second, func() int {
+				if calls <- key; key == "hung" {
+					<-mount
+				}
+				return 1
+			})
+			return err
+		}
+		if read("hung") == nil || read("hung") == nil || read("other") != nil || len(calls) != 2 {
+			t.Errorf("%d calls were made", len(calls))
+		}
+		close(mount)
+		synctest.Wait()
+		if err := read("hung"); err != nil {
+			t.Errorf("once the mount is back: %v", err)
+		}
+	})
+}
