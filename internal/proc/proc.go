@@ -6,6 +6,7 @@ import (
 	"errors"
 	"iter"
 	"os"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -114,4 +115,11 @@ func ReadClock() (Clock, error) {
 	boot, err := bootID()
 	err = errors.Join(err, unix.ClockGettime(awakeClock, &awake), unix.ClockGettime(sinceBootClock, &total))
 	return Clock{boot, time.Now().Round(0), time.Duration(awake.Nano()), time.Duration(total.Nano())}, err
+}
+
+// WorkDir is a process's working directory or, where the system does not show that,
+// the one that it was started in.
+func WorkDir(pid int, launch Launch) string {
+	dir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
+	return cmp.Or(dir, launch.Getenv("PWD"))
 }

@@ -19,6 +19,8 @@ type Pane struct {
 	// Diverted is set when keys would be dropped, or copied to other panes too.
 	Diverted bool
 	CursorY  int
+	// Title is what its program has called it. Only Look reads it.
+	Title string
 	// LastInput is the latest input from a client now attached to it.
 	LastInput time.Time
 	// LastVisit is the latest input to its session, also from a client now gone.
@@ -54,14 +56,14 @@ func (s Server) List(ctx context.Context) ([]Pane, error) {
 
 // Look returns one pane as it is now, and its visible lines with their colours.
 func (s Server) Look(ctx context.Context, pane Pane) (Pane, []string, error) {
-	const divider = "screen"
+	const divider = "title "
 	target := pane.sessionID + ":" + pane.windowID + "." + string(pane.ID)
 	out, err := s.run(ctx, []string{"display-message", "-p", "-t", target, paneFormat}, listClients,
-		[]string{"display-message", "-p", divider}, []string{"capture-pane", "-p", "-e", "-t", target})
+		[]string{"display-message", "-p", "-t", target, divider + "#{pane_title}"}, []string{"capture-pane", "-p", "-e", "-t", target})
 	if err != nil {
 		return Pane{}, nil, err
 	}
-	listing, screen, _ := strings.Cut(out, "\n"+divider+"\n")
+	listing, screen, _ := strings.Cut(out, "\n"+divider)
 	now, err := parsePanes(listing)
 	if err != nil {
 		return Pane{}, nil, err
@@ -69,6 +71,7 @@ func (s Server) Look(ctx context.Context, pane Pane) (Pane, []string, error) {
 	if now[0].ID != pane.ID || now[0].PID != pane.PID {
 		return Pane{}, nil, fmt.Errorf("pane %s is gone", pane.ID)
 	}
+	now[0].Title, screen, _ = strings.Cut(screen, "\n")
 	return now[0], strings.Split(screen, "\n"), nil
 }
 
