@@ -31,7 +31,7 @@ func (c *call) serviceManager() service.Manager {
 // particular, with the variables that say where things are.
 func (c *call) serviceJob(ctx *cli.Context, f *watchdogFlags, roles []cellyaml.Role) (service.Job, error) {
 	binary, err := c.lastingBinary()
-	job := service.Job{Args: []string{binary, "watchdog", "--every=" + duration{value: new(cmp.Or(f.every, time.Minute))}.String()}}
+	job := service.Job{Args: []string{binary, "watchdog", "--every=" + duration{value: new(cmp.Or(f.Every, time.Minute))}.String()}}
 	if f.all {
 		job.Args, roles = append(job.Args, "--all"), nil
 	}

@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -39,7 +38,6 @@ func (c *call) ready(w *watchdog.Watchdog) error {
 type watchdogFlags struct {
 	*watchdog.Watchdog
 	check, all, json bool
-	every            time.Duration
 	cells            cli.StringSlice
 
 	installService, uninstallService, armRespawn bool
@@ -49,9 +47,11 @@ type watchdogFlags struct {
 func (f *watchdogFlags) settings() []cli.Flag {
 	return []cli.Flag{
 		spanFlag("threshold", "a cell may be silent for this `TIME`", &f.Policy.Threshold),
-		spanFlag("cycle", "a ping may go unanswered for this `TIME`", &f.Policy.Cycle),
+		spanFlag("cycle", "a ping or an interrupt may go unanswered for this `TIME`", &f.Policy.Cycle),
 		&cli.GenericFlag{Name: "pane-activity-threshold", Usage: "leave a pane alone for this `TIME` after a person's last key", Value: &duration{&f.Policy.PaneActivity, true}},
 		spanFlag("tool-ceiling", "report a tool call that runs longer than this `TIME`", &f.Policy.ToolCeiling),
+		spanFlag("tool-limit", "interrupt a tool call that runs longer than this `TIME` (default: never)", &f.Policy.ToolLimit),
+		switchFlag("no-interrupt", "never send Escape to a hung turn or a long tool call", &f.Policy.NoInterrupt),
 		spanFlag("deadline", "give up on a probe or one of your commands after this `TIME`", &f.Deadline),
 		pathFlag("cursor", "the cursor `FILE`, for one cell", &f.Overrides.Cursor),
 		pathFlag("activity-marker", "the marker `FILE`, for one cell", &f.Overrides.Marker),
@@ -68,10 +68,10 @@ func (c *call) watchdogCommand() *node {
 	f := &watchdogFlags{Watchdog: c.newWatchdog()}
 	flags := slices.Concat([]cli.Flag{
 		switchFlag("check", "make one pass, as from cron", &f.check),
-		spanFlag("every", "keep running, with a pass every `TIME`", &f.every),
+		spanFlag("every", "keep running, with a pass every `TIME`", &f.Every),
 		&cli.StringSliceFlag{Name: "cell", Usage: "act on the cell with this `ROLE`; may be repeated", Destination: &f.cells},
 		switchFlag("all", "act on every registered cell", &f.all),
-		switchFlag("no-respawn", "wake and ping, but never stop or start a client", &f.Policy.NoRespawn),
+		switchFlag("no-respawn", "wake, ping and interrupt, but never stop or start a client", &f.Policy.NoRespawn),
 		switchFlag("dry-run", "decide and print, but type nothing, stop nothing and record no action", &f.DryRun),
 	}, f.settings(), []cli.Flag{
 		switchFlag("install-service", "keep it running with these flags, as a systemd user unit or a launchd agent", &f.installService),
@@ -84,7 +84,7 @@ func (c *call) watchdogCommand() *node {
 			Action: func(ctx *cli.Context) error { return c.runWatchdog(ctx, f) },
 		},
 		about: "With neither --cell nor --all, it acts on this directory's cell. A TIME is 90s, 30m or bare seconds.\n" +
-			"Exit: 0 nothing to do, 1 woke, 2 respawned (or would have), 3 could not tell,\n" +
+			"Exit: 0 nothing to do, 1 woke or interrupted, 2 respawned (or would have), 3 could not tell,\n" +
 			"4 bad call or failed action, 6 breaker open. With several cells, the highest.",
 		example: "swarph watchdog --check --all --dry-run\nswarph watchdog --every 1m --cell researcher --no-respawn\nswarph watchdog --install-service --all",
 		badCall: exitCouldNotAct, failed: exitCouldNotAct,
@@ -175,19 +175,19 @@ func (c *call) runWatchdog(ctx *cli.Context, f *watchdogFlags) error {
 		return c.installService(ctx, f, roles)
 	case f.armRespawn:
 		return errors.New("--arm-respawn goes with --install-service; a plain run respawns unless it is given --no-respawn")
-	case !f.check && f.every == 0:
+	case !f.check && f.Every == 0:
 		return message.WithHint(errors.New("give --check for one pass, or --every TIME to keep running"), `see "swarph watchdog --help"`)
-	case len(roles) == 0 && f.every == 0:
+	case len(roles) == 0 && f.Every == 0:
 		return message.WithHint(errors.New("no cell is registered"), `run "swarph init --register" in each cell's directory`)
 	}
 
 	running, stop := signal.NotifyContext(ctx.Context, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	if f.every == 0 {
+	if f.Every == 0 {
 		results := f.Check(running, roles)
 		return cmp.Or(c.printResults(results, f), error(exitCode(watchdog.Worst(results))))
 	}
-	return repeat(running, f.every, func() error {
+	return repeat(running, f.Every, func() error {
 		if roles, err := c.chosenCells(f); err != nil {
 			c.report(err)
 		} else if results := f.Check(running, roles); running.Err() == nil {

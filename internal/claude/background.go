@@ -109,7 +109,7 @@ func ReadUnfinished(transcript string, since time.Time) (u Unfinished, err error
 		case part == response:
 			for _, call := range entry.Get(`message.content.#(type=="tool_use")#`).Array() {
 				if running[call.Get("id").Str] {
-					u.Tasks = append(u.Tasks, cmp.Or(call.Get("input.description").Str, call.Get("input.command").Str, call.Get("name").Str))
+					u.Tasks = append(u.Tasks, cmp.Or(call.Get("input.description").Str, call.Get("name").Str))
 				}
 			}
 		}

@@ -24,8 +24,8 @@ var errNoMessage = errors.New("holds no message")
 
 // ToolCall is a call that has no result yet.
 type ToolCall struct {
-	Name string
-	At   time.Time
+	ID, Name string
+	At       time.Time
 }
 
 // Exchange is the end of a transcript.
@@ -34,8 +34,7 @@ type Exchange struct {
 	// The client's bookkeeping entries, and a queued prompt, do not count.
 	Progress time.Time
 	// Open is the oldest call of the newest message that has no result, if any.
-	Open   ToolCall
-	OpenID string
+	Open ToolCall
 	// Prompt is the start of the prompt that began the last turn, unless the turn is long.
 	Prompt   string
 	PromptAt time.Time
@@ -143,7 +142,7 @@ func (r *exchangeReader) takeCalls(entry gjson.Result, part part, at time.Time) 
 		r.newestMessage, r.callsKnown = message, message == ""
 		for _, call := range entry.Get(`message.content.#(type=="tool_use")#`).Array() {
 			if id := call.Get("id").Str; !r.answered[id] {
-				r.Open, r.OpenID = ToolCall{call.Get("name").Str, at}, id
+				r.Open = ToolCall{id, call.Get("name").Str, at}
 			}
 		}
 	case prompt, failure, interruption:

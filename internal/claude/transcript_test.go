@@ -29,7 +29,7 @@ func upTo(t *testing.T, transcript string, texts ...string) string {
 func summary(x Exchange) string {
 	words := []string{fmt.Sprintf("%.8s", x.Prompt)}
 	for word, holds := range map[string]bool{
-		"mid-turn": x.MidTurn, "interrupted": x.Interrupted, "in:" + x.Open.Name + ":" + x.OpenID: x.Open != ToolCall{},
+		"mid-turn": x.MidTurn, "interrupted": x.Interrupted, "in:" + x.Open.Name + ":" + x.Open.ID: x.Open != ToolCall{},
 		"error:" + x.Error: !x.ErrorAt.IsZero(), fmt.Sprint("failed:", x.ErrorsInARow): x.ErrorsInARow > 0,
 		fmt.Sprint("resets:", x.ResetsAt.Unix()): !x.ResetsAt.IsZero(), "answered": x.LastGood.After(x.PromptAt),
 	} {
@@ -150,8 +150,8 @@ func TestReadUnfinished(t *testing.T) {
 		since       time.Time
 		tasks, wake string
 	}{
-		{busy, time.Time{}, "sleep 500, mon", "09:53"},
-		{woken, time.Time{}, "sleep 500, mon", "00:00"},
+		{busy, time.Time{}, "Bash, mon", "09:53"},
+		{woken, time.Time{}, "Bash, mon", "00:00"},
 		{busy, time.Date(2026, 12, 26, 9, 32, 20, 0, time.UTC), "", "00:00"},
 		{upTo(t, real["turns.jsonl"], `"stop it"`), time.Time{}, "Check the logs", "00:00"},
 		{real["turns.jsonl"], time.Time{}, "", "00:00"},

@@ -2,6 +2,9 @@ package watchdog
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 
 	"swarph/cellyaml"
 	"swarph/internal/watchdog/remedy"
@@ -14,6 +17,7 @@ type cell struct {
 	*Watchdog
 	machine machine
 	role    cellyaml.Role
+	origin  rule.Origin
 
 	record rule.Record
 	// recordErr is why the record could not be read. It must then not be written over.
@@ -26,7 +30,7 @@ type cell struct {
 }
 
 func (w *Watchdog) open(role cellyaml.Role) *cell {
-	c := &cell{Watchdog: w, machine: w.machine(), role: role}
+	c := &cell{Watchdog: w, machine: w.machine(), role: role, origin: rule.ByWatchdog}
 	c.record, c.recordErr = c.machine.Load(role)
 	return c
 }
@@ -34,7 +38,7 @@ func (w *Watchdog) open(role cellyaml.Role) *cell {
 func (c *cell) observe(ctx context.Context, look snapshot) {
 	c.found = look(ctx, c.role, c.record)
 	if c.seen = c.found.Evidence(); c.recordErr != nil {
-		c.seen = rule.Evidence{Faults: []string{c.recordErr.Error()}}
+		c.seen = rule.Evidence{Role: c.seen.Role, Faults: []string{c.recordErr.Error()}}
 		return
 	}
 	c.seen.Observed.Unsaved = c.unsaved
@@ -42,35 +46,75 @@ func (c *cell) observe(ctx context.Context, look snapshot) {
 	c.seen.Record = c.record
 }
 
-// judge decides, reading whatever costly evidence the decision turns out to need.
-func (c *cell) judge(ctx context.Context) rule.Verdict {
+// judge decides, reading whatever costly evidence the decision turns out to need, short
+// of the need that it is told to stop at.
+func (c *cell) judge(ctx context.Context, stopAt rule.Need) rule.Verdict {
+	policy := c.Policy
+	if running := c.record.Watch.Policy; c.FollowWatchdog && c.found.identity().Watched && running.Threshold > 0 {
+		policy = running
+	}
 	for {
-		v := rule.Decide(c.seen, c.Policy, c.machine.Now())
-		if v.Need == rule.NeedNothing {
+		v := rule.Decide(c.seen, policy, c.machine.Now())
+		if v.Need == rule.NeedNothing || v.Need == stopAt {
 			return v
 		}
-		c.found.Read(ctx, v.Need, &c.seen)
+		c.seen = c.found.Read(ctx, v.Need, c.seen)
 	}
 }
 
-// inspect observes and judges without running the operator's --pending-cmd.
+// inspect observes and judges without running --pending-cmd or the login shell.
 func (c *cell) inspect(ctx context.Context, look snapshot) rule.Verdict {
 	c.observe(ctx, look)
-	c.seen.Pending = rule.NotAsked
-	return c.judge(ctx)
+	c.seen.Pending, c.seen.Rehearsal.Read = rule.NotAsked, true
+	return c.judge(ctx, rule.NeedNothing)
 }
+
+// live reports whether the cell has a live session of its own.
+func (c *cell) live() bool { return c.seen.Presence == rule.Live && !c.seen.OnlyGuests }
+
+// ownCommand reports that the running watchdog has a --respawn-cmd, which is trusted.
+func (c *cell) ownCommand() bool { return c.found.identity().Watched && c.record.Watch.RespawnCmd }
 
 func (c *cell) commit(e rule.Event) error {
 	c.record.Apply(e)
+	c.record.Apply(rule.Saved{At: c.machine.Now()})
 	return c.machine.Save(c.role, c.record)
 }
 
 func (c *cell) remedy() remedy.Remedy {
-	return remedy.Remedy{
-		Controls: c.found, Clock: c.machine, Policy: c.Policy,
+	r := remedy.Remedy{
+		Controls: c.found, Clock: c.machine, Origin: c.origin, PaneActivity: c.Policy.PaneActivity, Unguarded: !c.live(),
 		Record: func() rule.Record { return c.record }, Commit: c.commit,
 		Observe: func(ctx context.Context) rule.Evidence { return c.machine.snapshot()(ctx, c.role, c.record).Evidence() },
 	}
+	if c.origin == rule.ByOperator {
+		r.PaneActivity = 0 // The person at the keyboard is the one who asks.
+	}
+	return r
+}
+
+// recorded takes an action between its ruling and its outcome in the log.
+func (c *cell) recorded(v rule.Verdict, action func() (rule.Verdict, error)) (rule.Verdict, error) {
+	if err := c.log(c.line(store.Ruling, v)); err != nil {
+		return v.Do(""), fmt.Errorf("the %s cannot be recorded, so it is not done: %w", v.Action, err)
+	}
+	v, err := action()
+	outcome := c.line(store.Outcome, v)
+	if errors.Is(err, remedy.ErrLeftAlone) {
+		v = v.Do("").Because(err.Error())
+		outcome = c.line(store.Outcome, v)
+	} else if err != nil {
+		outcome.Error = err.Error()
+	}
+	return v, errors.Join(err, c.log(outcome))
+}
+
+func (c *cell) line(kind store.Kind, v rule.Verdict) store.Line {
+	line := store.Line{Kind: kind, State: v.State.String(), Action: v.Action, Evidence: slices.Concat(v.Evidence, v.Context)}
+	if kind != store.State {
+		line.Origin = c.origin
+	}
+	return line
 }
 
 func (c *cell) log(line store.Line) error {
@@ -78,19 +122,12 @@ func (c *cell) log(line store.Line) error {
 	return c.machine.Append(line)
 }
 
-func (c *cell) logVerdict(kind store.Kind, v rule.Verdict, failure error) error {
-	line := store.Line{Kind: kind, State: v.State.String(), Action: v.Action, Evidence: v.Evidence}
-	if failure != nil {
-		line.Error = failure.Error()
-	}
-	return c.log(line)
-}
-
 func (c *cell) report(v rule.Verdict) Report {
-	r := Report{
-		Verdict: v, PID: c.seen.Session.PID, SessionID: c.seen.Session.ID, Guest: c.seen.OnlyGuests,
-		Held: c.record.Held, BreakerOpen: c.record.BreakerOpen, Checked: c.record.Checked, RecordErr: c.recordErr,
+	r, seen := c.record, c.seen
+	v.Evidence, v.Context = slices.Concat(v.Evidence, v.Context), nil
+	return Report{
+		Identity: c.found.identity(), Verdict: v, PID: seen.Session.PID, SessionID: seen.Session.ID,
+		Live: c.live(), Guest: seen.OnlyGuests, HookRan: len(seen.Journal.Signs) > 0, Client: r.Client, Guests: seen.Guests,
+		Held: r.Held, BreakerOpen: r.Breaker.Open(), Checked: r.Watch.Checked, Watch: r.Watch, DryWatch: r.DryWatch, RecordErr: c.recordErr,
 	}
-	r.Cell, r.OtherDirs = c.found.identity()
-	return r
 }

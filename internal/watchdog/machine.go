@@ -2,13 +2,9 @@ package watchdog
 
 import (
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"swarph/cellyaml"
-	"swarph/hooks"
-	"swarph/internal/message"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/remedy"
 	"swarph/internal/watchdog/rule"
@@ -33,9 +29,9 @@ type snapshot func(context.Context, cellyaml.Role, rule.Record) observation
 type observation interface {
 	remedy.Controls
 	Evidence() rule.Evidence
-	Read(context.Context, rule.Need, *rule.Evidence)
-	identity() (cell hooks.Cell, otherDirs []string)
-	notify(context.Context, rule.Verdict) error
+	Read(context.Context, rule.Need, rule.Evidence) rule.Evidence
+	identity() probe.Identity
+	notify(context.Context, rule.Message) error
 }
 
 func (w *Watchdog) machine() machine {
@@ -65,17 +61,4 @@ func observer(s *probe.Snapshot) snapshot {
 
 type realCell struct{ remedy.Real }
 
-func (c realCell) identity() (hooks.Cell, []string) { return c.Cell.Cell, c.OtherDirs }
-
-func (c realCell) notify(ctx context.Context, v rule.Verdict) error {
-	if c.Commands.Notify == "" {
-		return nil
-	}
-	text := fmt.Sprintf("%s is %s (%s): %s", c.Cell.Cell.Role, v.State, v.Notice, strings.Join(v.Evidence, "; "))
-	cmd := c.Command(c.Commands.Notify, v.State)
-	cmd.Env = append(cmd.Env, "SWARPH_NOTICE="+string(v.Notice), "SWARPH_MESSAGE="+message.Line(text))
-	if _, err := cmd.Output(ctx); err != nil {
-		return fmt.Errorf("--notify-cmd: %w", err)
-	}
-	return nil
-}
+func (c realCell) identity() probe.Identity { return c.Identity }

@@ -4,18 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"reflect"
+	"time"
 
 	"swarph/cellyaml"
 	"swarph/internal/file"
+	"swarph/internal/message/span"
 	"swarph/internal/parallel"
+	"swarph/internal/proc"
+	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/remedy"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
 )
 
-// passWorkers is how many cells are checked at once, since most of it is waiting.
-const passWorkers = 8
+const (
+	// passWorkers is how many cells are checked at once, since most of it is waiting.
+	passWorkers = 8
+	// stateRepeat is how often a state that lasts is logged again, so that any stretch
+	// of the log can be read by itself.
+	stateRepeat = time.Hour
+)
 
 // Result is what one pass found and did for a cell.
 type Result struct {
@@ -24,68 +34,100 @@ type Result struct {
 	Err error
 }
 
-// claim is a cell and the outcome of trying for its lock.
-type claim struct {
-	role   cellyaml.Role
-	unlock func()
-	err    error
+// Check makes one pass. Each cell is locked only for its own turn. When ctx ends,
+// probes are cut short, but an action that has begun is seen through.
+func (w *Watchdog) Check(ctx context.Context, roles []cellyaml.Role) []Result {
+	m := w.machine()
+	taken, shared := m.Now(), m.snapshot()
+	return parallel.Map(roles, passWorkers, func(role cellyaml.Role) Result {
+		if !w.DryRun {
+			unlock, err := m.Lock(ctx, role, w.Deadline)
+			if err != nil {
+				return w.open(role).lockedOut(ctx, err)
+			}
+			defer unlock()
+		}
+		c := w.open(role)
+		if c.record.Saved.After(taken) {
+			return c.check(ctx, m.snapshot()) // The shared one has missed what another swarph did.
+		}
+		return c.check(ctx, shared)
+	})
 }
 
-// Check makes one pass. When ctx ends, probes are cut short, but an action that
-// has begun is seen through.
-func (w *Watchdog) Check(ctx context.Context, roles []cellyaml.Role) []Result {
-	// The locks come before the snapshot, which would otherwise miss what another
-	// watchdog did in between.
-	claims := make([]claim, len(roles))
-	for i, role := range roles {
-		if claims[i] = (claim{role: role, unlock: func() {}}); !w.DryRun {
-			claims[i].unlock, claims[i].err = w.machine().Lock(ctx, role, 0)
-		}
+// lockedOut only reports. The holder may be suspended, so the cell is not known to be looked after.
+func (c *cell) lockedOut(ctx context.Context, err error) Result {
+	v := c.inspect(ctx, c.machine.snapshot()).Do("").Notify("")
+	if v.Unsure = true; errors.Is(err, file.ErrLocked) || ctx.Err() != nil {
+		return Result{Report: c.report(v.Because("another swarph has held its lock for over " + span.Format(c.Deadline) + ", and may be suspended"))}
 	}
-	look := w.machine().snapshot()
-	return parallel.Map(claims, passWorkers, func(claim claim) Result {
-		c := w.open(claim.role)
-		if claim.err == nil {
-			defer claim.unlock()
-			return c.check(ctx, look)
-		}
-		v := c.inspect(ctx, look).Do("").Notify("")
-		if errors.Is(claim.err, file.ErrLocked) {
-			v.Unsure = false
-			return Result{Report: c.report(v.Because("another watchdog is looking after it"))}
-		}
-		return Result{c.report(v), fmt.Errorf("nothing can be recorded, so nothing is done: %w", claim.err)}
-	})
+	return Result{c.report(v), fmt.Errorf("nothing can be recorded, so nothing is done: %w", err)}
 }
 
 func (c *cell) check(ctx context.Context, look snapshot) Result {
 	stored := c.record
 	c.observe(ctx, look)
-	v := c.judge(ctx)
-	if v.Action == rule.Respawn && !c.DryRun {
-		// The snapshot may be old by now, and this cannot be undone.
-		v = c.inspect(ctx, c.machine.snapshot())
+	v := c.judge(ctx, rule.NeedRehearsal)
+	if v.Need == rule.NeedRehearsal {
+		// The snapshot may be old by now, and a respawn cannot be undone.
+		c.observe(ctx, c.machine.snapshot())
+		c.seen.Pending = rule.NotAsked
+		v = c.judge(ctx, rule.NeedNothing)
 	}
-	if c.recordErr != nil || ctx.Err() != nil {
+	switch {
+	case c.recordErr != nil:
+		return Result{c.report(v), c.tellGarbled(ctx)}
+	case ctx.Err() != nil, c.seen.Foreign && c.machine.Now().Sub(stored.Clock.Wall) < c.Policy.Threshold:
+		// The record of a client elsewhere is left to the watchdog that can see it.
 		return Result{Report: c.report(v.Do(""))}
 	}
 	ctx = context.WithoutCancel(ctx)
-	if c.DryRun {
-		return Result{c.report(v), errors.Join(c.logVerdict(store.State, v, nil), c.saveUnlessOvertaken(ctx, stored))}
+	c.record.Apply(rule.Judged{Verdict: v, DryRun: c.DryRun})
+	watch, err := c.logState(v)
+	if v.Notice == rule.NoticeRefused {
+		err = errors.Join(err, errors.New(c.seen.Rehearsal.Refusal))
 	}
-	var err error
+	if c.DryRun {
+		return Result{c.report(v), errors.Join(err, c.saveUnlessOvertaken(ctx, stored, rule.Checked{Verdict: v, Watch: watch, DryRun: true}))}
+	}
 	if v.Action != "" {
 		v, err = c.act(ctx, v)
-	} else if c.record.State != v.State.String() || c.record.Notified != v.Notice {
-		err = c.logVerdict(store.State, v, nil)
 	}
-	err = errors.Join(err, c.tell(ctx, v), c.commit(rule.Checked{Verdict: v, Live: c.seen.Presence == rule.Live}))
+	err = errors.Join(err, c.commit(rule.Checked{Verdict: v, Watch: watch}), c.deliver(ctx, stored.Outbox))
 	return Result{c.report(v), err}
 }
 
+// logState writes a line when there is something new in it, and says how this pass was run.
+func (c *cell) logState(v rule.Verdict) (rule.Watch, error) {
+	now, last := c.machine.Now(), c.record.Watch
+	if c.DryRun {
+		last = c.record.DryWatch
+	}
+	watch := rule.Watch{Checked: now, Every: c.Every, Policy: c.Policy, RespawnCmd: c.Commands.Respawn != "", Log: c.Log}
+	if c.Every > 0 {
+		self, _ := proc.Find(os.Getpid())
+		watch.Process = rule.ProcessID(self.ID)
+	}
+	line := c.line(store.State, v)
+	if routine := v.State == rule.Working || v.State == rule.InTool || v.State == rule.Idle; routine && v.Action == "" {
+		line.Evidence = nil // These are most of the log.
+	}
+	switch {
+	case last.Log == c.Log && last.Overdue(now):
+		line.UnwatchedSince = last.Checked
+	case last.Log != c.Log, last.State != line.State, c.DryRun && last.Action != v.Action:
+	case now.Sub(last.Logged).Abs() >= stateRepeat:
+		line.Evidence = nil
+	default:
+		return watch, nil
+	}
+	watch.Logged = now
+	return watch, c.log(line)
+}
+
 // saveUnlessOvertaken is how a dry run remembers the cell's session. It holds the
-// lock only for a moment, so as not to make an armed watchdog miss its pass.
-func (c *cell) saveUnlessOvertaken(ctx context.Context, stored rule.Record) error {
+// lock only for a moment, so as not to hold up an armed watchdog.
+func (c *cell) saveUnlessOvertaken(ctx context.Context, stored rule.Record, e rule.Event) error {
 	unlock, err := c.machine.Lock(ctx, c.role, 0)
 	if errors.Is(err, file.ErrLocked) {
 		return nil
@@ -96,45 +138,44 @@ func (c *cell) saveUnlessOvertaken(ctx context.Context, stored rule.Record) erro
 	if now, err := c.machine.Load(c.role); err != nil || !reflect.DeepEqual(now, stored) {
 		return err
 	}
-	return c.machine.Save(c.role, c.record)
+	return c.commit(e)
 }
 
-// act writes the ruling, carries it out, and returns the verdict as it then stands.
-func (c *cell) act(ctx context.Context, v rule.Verdict) (rule.Verdict, error) {
-	if err := c.logVerdict(store.Ruling, v, nil); err != nil {
-		return v.Do("").Notify(rule.NoticeFailed), fmt.Errorf("the %s cannot be recorded, so it is not done: %w", v.Action, err)
-	}
-	var err error
-	switch v.Action {
-	case rule.OpenBreaker:
-		return v, c.commit(rule.BreakerOpened{})
-	case rule.Respawn:
-		v, err = v.Notify(rule.NoticeRespawned), c.remedy().Respawn(ctx, v.State)
-	case rule.Wake, rule.Ping:
-		if err = c.remedy().TypeLine(ctx, rule.NudgeText, v.Action); err == nil && c.record.Nudge.Stage == rule.Unechoed {
-			v = v.Because("the text never showed in its prompt, so it got no Enter and counts as an unanswered ping")
+// act carries a verdict out, and returns it as it then stands.
+func (c *cell) act(ctx context.Context, ruled rule.Verdict) (rule.Verdict, error) {
+	v, err := c.recorded(ruled, func() (rule.Verdict, error) {
+		switch ruled.Action {
+		case rule.OpenBreaker:
+			return ruled, c.commit(rule.BreakerOpened{At: c.machine.Now()})
+		case rule.Respawn:
+			return ruled.Notify(rule.NoticeRespawned), c.remedy().Respawn(ctx, probe.Order{})
+		case rule.Interrupt:
+			return ruled, c.remedy().Interrupt(ctx, ruled.Line, ruled.About)
 		}
-	}
+		return c.nudge(ctx, ruled)
+	})
 	switch {
 	case errors.Is(err, remedy.ErrLeftAlone):
-		v, err = v.Do("").Notify(rule.NoticeUnreachable).Because(err.Error()), nil
+		return v.Notify(rule.NoticeUnreachable), nil
 	case err != nil:
-		err = fmt.Errorf("the %s failed: %w", v.Action, err)
+		err = fmt.Errorf("the %s failed: %w", ruled.Action, err)
 		v = v.Notify(rule.NoticeFailed).Because(err.Error())
 	}
-	return v, errors.Join(err, c.logVerdict(store.Outcome, v, err))
+	return v, err
 }
 
-// tell gives each notice once for as long as it holds, and every respawn's. One
-// that could not be delivered is tried again on the next pass.
-func (c *cell) tell(ctx context.Context, v rule.Verdict) error {
-	if v.Notice == rule.NoticeRespawned || v.Notice != "" && v.Notice != c.record.Notified {
-		if err := c.found.notify(ctx, v); err != nil {
-			return err
+func (c *cell) nudge(ctx context.Context, v rule.Verdict) (rule.Verdict, error) {
+	if v.AtMenu {
+		if err := c.remedy().CloseMenu(ctx); err != nil {
+			return v, err
+		}
+		if v = v.Because("its menu was given an Escape"); c.inspect(ctx, c.machine.snapshot()).Action != rule.Wake {
+			return v, nil // It has gone on by itself, or the next pass will say why not.
 		}
 	}
-	if v.State != rule.Unknown {
-		c.record.Apply(rule.Notified(v.Notice))
+	echoed, err := c.remedy().TypeLine(ctx, v.Action, v.Line, v.About)
+	if err == nil && !echoed {
+		v = v.Because("the text never showed in its prompt, so it got no Enter and counts as an unanswered ping")
 	}
-	return nil
+	return v, err
 }

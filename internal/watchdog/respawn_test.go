@@ -26,7 +26,7 @@ func TestAReusedPidIsNeitherAliveNorStopped(t *testing.T) {
 
 func TestANewBootVoidsWhatWasRemembered(t *testing.T) {
 	w := standin.New(t, claude.Busy)
-	w.EditRecord("client.boot", `"an earlier one"`)
+	w.EditRecord("client.process.boot", `"an earlier one"`)
 	testenv.Must(t, os.Remove(w.SessionFile()))
 	if printed := w.Expect("dead respawn 2"); !w.Client.Alive() || !strings.Contains(printed, "before the machine was last started") {
 		t.Errorf("alive: %v\n%s", w.Client.Alive(), printed)
@@ -129,8 +129,9 @@ func TestAnUnlistedClientInItsTmuxSessionBarsARespawn(t *testing.T) {
 func TestWithoutACommandTheRememberedLaunchIsResumed(t *testing.T) {
 	w := standin.New(t, claude.Busy)
 	client := w.Script("bin/client", `printf '%s\n' "$PWD" "$@" >~/launch; exec `+standin.Command(claude.Idle))
-	w.EditRecord("client.program", `["`+client+`"]`)
-	w.EditRecord("client.flags", `["--allowedTools", "Bash(git *)"]`)
+	w.EditRecord("client.launch.program", `["`+client+`"]`)
+	w.EditRecord("client.launch.flags", `["--allowedTools", "Bash(git *)"]`)
+	w.EditRecord("client.launch.obstacles", "null")
 	w.Kill()
 	if got := w.Swarph("/", "watchdog", "--check", "--all"); got.Code != 2 {
 		t.Fatalf("%+v", got)

@@ -3,13 +3,15 @@ package watchdog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"syscall"
 	"time"
 
 	"swarph/cellyaml"
-	"swarph/hooks"
+	"swarph/internal/watchdog/launch"
+	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
 )
@@ -19,15 +21,18 @@ import (
 type simulated struct {
 	world
 	record rule.Record
-	// ruled is the action whose ruling is on record and has had no outcome.
+	// ruled is the action whose ruling this pass has logged.
 	ruled rule.Action
 	// stepsLeft counts down to the pass's death, if it is above zero.
 	stepsLeft int
+	// judged is the traces as the pass last observed them.
+	judged rule.Evidence
 
-	pinged    bool
-	stoppedIn phase
-	recovered map[phase]int
-	wrong     error
+	// pinged is the last fault, by when it began, to get a ping.
+	pinged      time.Duration
+	killedAtKey bool
+	stoppedIn   phase
+	wrong       error
 }
 
 type passKilled struct{}
@@ -40,8 +45,16 @@ func (m *simulated) mayDie() {
 
 func (m *simulated) require(holds bool, what string) {
 	if !holds && m.wrong == nil {
-		m.wrong = fmt.Errorf("%s, in phase %d: %+v", what, m.phase, m.record)
+		m.wrong = fmt.Errorf("%s, while %s, at %v: %s", what, m.phase, m.clock, m.describe())
 	}
+}
+
+// mendable reports whether the cell is at a fault that a remedy could end now.
+func (m *simulated) mendable() bool {
+	if m.phase == limited || m.phase == atMenu {
+		return !m.clock.Wall.Before(m.traces.Turn.Failure.ResetsAt)
+	}
+	return m.broken() && m.clock.Awake >= m.until
 }
 
 func (m *simulated) Lock(context.Context, cellyaml.Role, time.Duration) (func(), error) {
@@ -67,78 +80,145 @@ func (m *simulated) snapshot() snapshot {
 	return func(context.Context, cellyaml.Role, rule.Record) observation { return m }
 }
 
-func (m *simulated) identity() (hooks.Cell, []string) { return hooks.Cell{}, nil }
+func (m *simulated) identity() probe.Identity { return probe.Identity{} }
 
-func (m *simulated) notify(context.Context, rule.Verdict) error {
+func (m *simulated) notify(context.Context, rule.Message) error {
 	m.mayDie()
 	return nil
 }
 
 // Evidence leaves the costly parts to Read, as the real probe does.
 func (m *simulated) Evidence() rule.Evidence {
-	seen := rule.Evidence{Presence: rule.Live, Whereabouts: "here", Session: m.traces.Session, Activity: m.traces.Activity}
-	seen.Observed = rule.Observed{Clock: m.clock, Client: rule.Client{Process: rule.ProcessID{PID: m.pid}}, Live: m.phase != killed, Progress: m.traces.Observed.Progress}
-	if m.phase == killed {
+	if m.judged = m.traces; m.phase == exited && m.record.Respawn.Begun {
+		m.phase = killed // To exit before it has been seen to come up is to fail to start.
+	}
+	seen := rule.Evidence{Presence: rule.Live, Whereabouts: "here", Session: m.traces.Session, Journal: m.traces.Journal, Turn: m.traces.Turn}
+	seen.Observed = rule.Observed{Clock: m.clock, Client: rule.Client{Process: rule.Process{ProcessID: rule.ProcessID{PID: m.pid}}}}
+	if m.gone() {
 		seen.Presence, seen.Session = rule.Lost, rule.Session{}
+	}
+	// Once it has been seen to stop, a reboot may wipe out the traces of how it ended.
+	if m.phase == exited && m.record.Want != rule.Down {
+		seen.Presence = rule.ExitedCleanly
 	}
 	return seen
 }
 
-func (m *simulated) Read(ctx context.Context, need rule.Need, seen *rule.Evidence) {
+func (m *simulated) Read(_ context.Context, need rule.Need, seen rule.Evidence) rule.Evidence {
 	switch need {
 	case rule.NeedWork:
 		seen.Work, seen.Work.Read = m.traces.Work, true
 	case rule.NeedPane:
-		seen.Pane = m.Look(ctx)
+		seen.Pane = m.screen()
+	case rule.NeedMotion:
+		seen.Pane.Watched, seen.Pane.Grew = true, m.phase == streaming
 	case rule.NeedPending:
 		seen.Pending = []rule.Pending{rule.WorkPending, rule.NothingPending, rule.PendingUnknown}[m.rand.IntN(3)]
+	case rule.NeedRenewal:
+		if seen.Renewal.Read = true; m.mendable() {
+			seen.Renewal.Credentials = m.clock.Wall
+		}
+	case rule.NeedRehearsal:
+		seen.Rehearsal.Read = true
 	}
+	return seen
 }
 
-func (m *simulated) Look(context.Context) rule.Pane { return rule.Pane{Read: true, Typed: m.prompt} }
+func (m *simulated) Look(context.Context) rule.Pane {
+	pane := m.screen()
+	if m.traces.Session != m.judged.Session || m.traces.Turn != m.judged.Turn {
+		pane.Obstacle = "it has moved on"
+	}
+	return pane
+}
 
-func (m *simulated) Type(_ context.Context, text string) error {
+func (m *simulated) onRecord(kinds ...rule.Action) bool {
+	a := m.record.Attempts[len(m.record.Attempts)-1]
+	return m.ruled != "" && slices.Contains(kinds, a.Kind) && a.Stage == rule.Entered
+}
+
+func (m *simulated) Paste(_ context.Context, text string) error {
 	m.mayDie()
-	m.require(m.phase == resting || m.broken(), "typed into a working cell")
-	m.require(m.ruled != "" && m.record.Nudge.Text == text, "typed before it was on record")
-	if m.pinged = m.broken(); m.phase != frozen {
+	m.require(m.phase == resting || m.mendable() && m.phase != atMenu, "typed into")
+	m.require(m.ruled != "" && m.record.LastLine().Text == text, "typed before it was on record")
+	if m.phase == frozen {
+		m.pinged = m.began
+	} else {
 		m.prompt += rule.Squeeze(text)
 	}
 	return nil
 }
 
 func (m *simulated) Enter(context.Context) error {
+	m.killedAtKey = m.killedAtKey || m.stepsLeft == 1
 	m.mayDie()
-	m.require(m.prompt != "" && m.record.Nudge.Stage == rule.Entered, "an Enter with no line, or not on record")
-	if m.prompt, m.pinged = "", m.broken(); m.phase == resting {
-		m.until = m.clock.Awake + time.Millisecond
+	m.require(m.phase == resting || m.mendable() && m.phase != atMenu, "given an Enter")
+	m.require(m.prompt != "" && m.onRecord(rule.Wake, rule.Ping, rule.Tell), "an Enter with no line, or not on record")
+	m.Sleep(time.Millisecond)
+	m.queue, m.prompt, m.pinged = m.queue+m.prompt, "", m.began
+	switch m.phase {
+	case resting, limited, loggedOut:
+		m.beginTurn(true)
+	case hungSubagent:
+		m.traces.Turn.Prompted, m.traces.Turn.Ours, m.queue = m.clock.Wall, true, ""
+		m.respond(true)
+	}
+	return nil
+}
+
+func (m *simulated) Escape(context.Context) error {
+	m.killedAtKey = m.killedAtKey || m.stepsLeft == 1
+	m.mayDie()
+	m.require(m.mendable() && (m.phase == atMenu || m.queue != "" && !m.policy.NoInterrupt), "given an Escape")
+	m.require(m.onRecord(rule.Interrupt, rule.CloseMenu), "an Escape that is not on record")
+	if m.Sleep(time.Millisecond); m.phase == atMenu {
+		m.phase, m.traces.Session.Status, m.traces.Session.StatusSince = limited, rule.StatusIdle, m.clock.Wall
+		m.recovered[atMenu]++
+		return nil
+	}
+	// If the next request hangs too, that is the same fault, and its ladder goes on.
+	began, was := m.began, m.phase
+	if m.beginTurn(true); was == hung && (m.phase == hung || m.phase == frozen) {
+		m.began, m.until = began, began
+	} else if m.phase == thinking {
+		m.until = min(m.until, m.began+m.policy.Cycle-time.Second) // That is what the cycle means.
 	}
 	return nil
 }
 
 func (m *simulated) ProcessesToStop(r rule.Record) ([]rule.ProcessID, error) {
-	return slices.DeleteFunc([]rule.ProcessID{r.Client.Process}, func(id rule.ProcessID) bool { return !m.Alive(id) }), nil
+	return slices.DeleteFunc([]rule.ProcessID{r.Client.Process.ProcessID}, func(id rule.ProcessID) bool { return !m.Alive(id) }), nil
 }
 
-func (m *simulated) Alive(id rule.ProcessID) bool { return id.PID == m.pid && m.phase != killed }
+func (m *simulated) Alive(id rule.ProcessID) bool { return id.PID == m.pid && !m.gone() }
 
 func (m *simulated) Signal(id rule.ProcessID, _ syscall.Signal) error {
 	if m.mayDie(); m.Alive(id) {
-		m.require(m.broken() && m.pinged, "stopped a cell that was working, or had had no ping")
-		m.require(m.ruled == rule.Respawn && slices.Contains(m.record.Stopping, id), "signalled before it was on record")
+		m.require((m.phase == hung || m.phase == frozen || m.phase == hungSubagent) && m.pinged == m.began, "stopped, though working or never pinged")
+		m.require(m.ruled == rule.Respawn && slices.Contains(m.record.Respawn.Stopping, id), "signalled before it was on record")
 		m.stoppedIn, m.phase = m.phase, killed
 	}
 	return nil
 }
 
-func (m *simulated) Prepare(rule.Record, rule.State) (func(context.Context) error, error) {
-	return func(context.Context) error {
-		m.mayDie()
-		m.require(m.phase == killed, "started a second writer")
-		m.require(m.ruled == rule.Respawn && m.record.Respawning, "started before it was on record")
-		m.recovered[cmp.Or(m.stoppedIn, killed)]++
-		m.stoppedIn, m.pinged = 0, false
-		m.startClient()
-		return nil
-	}, nil
+func (m *simulated) StopJob(context.Context, rule.Client) error {
+	return errors.New("it is not parked")
+}
+
+func (m *simulated) Rehearse(context.Context, probe.Order) (probe.Relaunch, error) {
+	return probe.Relaunch{}, nil
+}
+
+func (m *simulated) Open(context.Context, rule.Client, launch.Plan) error {
+	m.mayDie()
+	m.require(m.phase == killed, "started, though live or left on purpose")
+	m.require(m.ruled == rule.Respawn && m.record.Respawn.Begun, "started before it was on record")
+	m.phase, m.stoppedIn = cmp.Or(m.stoppedIn, killed), ""
+	m.startClient()
+	return nil
+}
+
+func (m *simulated) describe() string {
+	r := m.record
+	return fmt.Sprintf("\npolicy %+v\nnow %v\nturn %+v\nattempts %+v\nscreen %+v\nsteps %+v", m.policy, m.clock.Wall, m.traces.Turn, r.Attempts, r.Screen, r.Steps[max(len(r.Steps)-3, 0):])
 }

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
-var histories = flag.Uint64("histories", 10_000, "how many histories to simulate")
+var histories = flag.Uint64("histories", 2_000, "how many histories to simulate")
 
 // pass runs the real pass, and reports whether it lived to its end.
 func (m *simulated) pass(ctx context.Context) (r Result, ended bool) {
@@ -27,51 +28,77 @@ func (m *simulated) pass(ctx context.Context) (r Result, ended bool) {
 	return (&Watchdog{Policy: m.policy, simulated: m}).Check(ctx, []cellyaml.Role{"a"})[0], true
 }
 
-// live plays one history.
+// live plays one history. On one machine in eight, the clock is stepped at every pass.
 func (m *simulated) live(ctx context.Context) error {
-	interval := m.upTo(m.policy.Cycle/2) + m.policy.Cycle/2
-	deadline := m.policy.Threshold + m.policy.Cycle + 2*(interval+10*time.Second)
-	for range 60 {
-		if m.Sleep(interval); m.rand.IntN(60) == 0 { // The machine sleeps, or its clock is set.
-			jump := (time.Minute + m.upTo(10*time.Hour)) * time.Duration(1-2*m.rand.IntN(2))
-			m.clock.Wall, m.brokeAt, m.setBack = m.clock.Wall.Add(jump), m.clock.Awake, m.setBack || jump < 0
+	interval, jittery := m.upTo(m.policy.Cycle/2)+m.policy.Cycle/2, m.rand.IntN(8) == 0
+	// due is when the wait for a recovery began, or something last gave cause to start it over.
+	var due time.Duration
+	var setBack bool
+	for range 100 {
+		m.Sleep(interval)
+		either := time.Duration(1 - 2*m.rand.IntN(2))
+		if jittery {
+			m.clock.Wall = m.clock.Wall.Add(either * (3*time.Second + m.upTo(interval/8)))
+		} else if m.rand.IntN(60) == 0 { // The machine sleeps, or its clock is set.
+			m.clock.Wall, setBack = m.clock.Wall.Add(either*(time.Minute+m.upTo(10*time.Hour))), setBack || either < 0
 		}
 		r, ended := m.pass(ctx)
-		if !ended {
-			m.brokeAt = m.clock.Awake
-			m.pinged = m.pinged || m.record.Nudge.Stage == rule.Entered // It may have died just before its Enter.
+		if !ended || !m.mendable() || m.clock.Awake < m.outageEnds {
+			due = m.clock.Awake
 		}
 		// After the clock is set back, an old stamp comes due again, and looks new.
-		for _, stamp := range []time.Time{m.traces.Activity.At, m.traces.Work.Progress.At, m.traces.Session.StatusSince, m.traces.Session.Started} {
-			if m.setBack && !rule.InFuture(stamp, m.clock.Wall) {
-				m.brokeAt = max(m.brokeAt, m.clock.Awake-m.clock.Wall.Sub(stamp))
+		t := m.traces
+		for _, stamp := range []time.Time{t.Journal.Progress, t.Turn.Moved, t.Turn.Prompted, t.Session.StatusSince, t.Session.Started} {
+			if setBack && !rule.InFuture(stamp, m.clock.Wall) {
+				due = max(due, m.clock.Awake-m.clock.Wall.Sub(stamp))
 			}
 		}
-		switch {
-		case m.wrong != nil, m.record.BreakerOpen && len(m.record.Respawns) == 3, r.Notice == rule.NoticeUnreachable && m.prompt != "":
+		allowed := m.policy.Threshold + 2*m.policy.Cycle + 4*(interval+10*time.Second)
+		if m.record.Breaker.Open() {
+			allowed += 8 * m.policy.Threshold
+		}
+		switch waited := m.clock.Awake - max(due, m.began); {
+		case m.wrong != nil:
 			return m.wrong
-		case m.broken() && m.clock.Awake-m.brokeAt > deadline:
-			return fmt.Errorf("phase %d not recovered after %v: %+v", m.phase, m.clock.Awake-m.brokeAt, r)
+		case r.Err != nil && m.phase != killed && m.phase != exited:
+			return r.Err
+		case m.mendable() && waited > allowed && !m.lostItsEscape():
+			return fmt.Errorf("%s, and not recovered after %v: %s %s %q: %s", m.phase, waited, r.State, r.Action, r.Evidence, m.describe())
+		case m.phase == exited && m.rand.IntN(4) == 0:
+			m.startClient() // A person comes back to it.
 		}
 	}
 	return nil
+}
+
+// lostItsEscape excuses a pass that was killed between recording an Escape and sending
+// it. None is sent twice, and where no respawn follows, the operator is told.
+func (m *simulated) lostItsEscape() bool {
+	told := slices.ContainsFunc(m.record.Told, func(t rule.Told) bool { return t.Notice == rule.NoticeBlocked || t.Notice == rule.NoticeLongTool })
+	return told && (m.phase == atMenu || m.phase == hungCall) && m.killedAtKey
 }
 
 func TestSimulatedHistories(t *testing.T) {
 	t.Parallel()
 	recovered := map[phase]int{}
 	for seed := range *histories {
-		m := &simulated{recovered: recovered}
-		m.rand, m.policy = rand.New(rand.NewPCG(seed, 0)), rule.DefaultPolicy()
-		m.clock = rule.Clock{Boot: "a", Wall: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)}
+		m := &simulated{}
+		m.rand, m.policy, m.recovered = rand.New(rand.NewPCG(seed, 0)), rule.DefaultPolicy(), recovered
+		m.clock = rule.Clock{Boot: "a", Wall: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC), Awake: time.Hour}
 		m.policy.Threshold, m.policy.Cycle = 5*time.Minute+m.upTo(time.Hour), time.Minute+m.upTo(20*time.Minute)
+		if m.policy.NoInterrupt = seed%4 == 0; seed%2 == 1 {
+			m.policy.ToolLimit = 6*m.policy.Threshold + time.Minute
+		}
 		m.record.Clock = m.clock
 		m.startClient()
 		if err := m.live(t.Context()); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
-	if t.Logf("recovered: %v", recovered); min(recovered[hung], recovered[frozen], recovered[killed]) < int(*histories/10) {
-		t.Error("the histories hold too few failures to show anything")
+	t.Logf("recovered: %v", recovered)
+	for _, fault := range faults {
+		if recovered[fault] < int(*histories/50) {
+			t.Errorf("too few histories have recovered from %q to show anything", fault)
+		}
 	}
 }

@@ -8,6 +8,8 @@ package watchdog
 
 import (
 	"context"
+	"errors"
+	"sync"
 	"time"
 
 	"swarph/cellyaml"
@@ -17,35 +19,52 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
+// statusWorkers is above the number of cores, since some of it is waiting for tmux.
+const statusWorkers = 8
+
 // Watchdog watches cells from one environment.
 type Watchdog struct {
 	probe.Machine
 	Policy rule.Policy
+	// Every is the interval of a watchdog that keeps running.
+	Every time.Duration
 	// DryRun decides and remembers the cell's session, but takes and records no action.
 	DryRun bool
+	// FollowWatchdog has Status judge by the policy of the watchdog that is running.
+	FollowWatchdog bool
+	// CheckCredentials has Status run the login shell of each cell that has secrets, to
+	// see that a respawn would get them back.
+	CheckCredentials bool
 
+	// garbled holds the roles whose notice of a garbled record has been given.
+	garbled   *sync.Map
 	simulated machine
 }
 
 // New returns a watchdog with the default policy.
 func New(env hooks.Env, environ []string) *Watchdog {
-	return &Watchdog{Machine: probe.Machine{Env: env, Environ: environ, Deadline: 20 * time.Second}, Policy: rule.DefaultPolicy()}
+	machine := probe.Machine{Env: env, Environ: environ, Deadline: 20 * time.Second, Hung: &parallel.Stragglers{}}
+	return &Watchdog{Machine: machine, Policy: rule.DefaultPolicy(), garbled: &sync.Map{}}
 }
 
 // Report is what is known of one cell.
 type Report struct {
-	Cell hooks.Cell
+	probe.Identity
 	rule.Verdict
 	// PID and SessionID are those of the live session described, if there is one.
 	PID       int
 	SessionID string
-	// Guest is set when that session is not the cell's own.
-	Guest bool
-	// OtherDirs are other directories that use the same role.
-	OtherDirs         []string
+	// Live is set when that session is the cell's own, and Guest when it is not.
+	Live, Guest bool
+	// HookRan is set when the journal has a line of that session's.
+	HookRan bool
+	Client  rule.Client
+	Guests  []rule.Guest
+
 	Held, BreakerOpen bool
 	// Checked is when a pass other than a dry run last looked at the cell.
-	Checked time.Time
+	Checked         time.Time
+	Watch, DryWatch rule.Watch
 	// RecordErr is why the cell's record cannot be read, which leaves it unwatched.
 	RecordErr error
 }
@@ -57,9 +76,26 @@ func (w *Watchdog) Status(ctx context.Context, roles ...cellyaml.Role) (reports 
 	if len(roles) == 0 {
 		roles, err = s.Known()
 	}
-	return parallel.Map(roles, 2*parallel.Cores(), func(role cellyaml.Role) Report {
+	return parallel.Map(roles, statusWorkers, func(role cellyaml.Role) Report {
 		c := w.open(role)
 		c.unsaved = true
-		return c.report(c.inspect(ctx, observer(s)))
+		v := c.inspect(ctx, observer(s))
+		if w.CheckCredentials && v.Unprotected == "" && len(c.record.Client.Launch.Secrets) > 0 && !c.ownCommand() {
+			v.Unprotected = c.found.Read(ctx, rule.NeedRehearsal, c.seen).Rehearsal.Refusal
+		}
+		return c.report(v)
 	}), err
+}
+
+// Rehearse is an error if a respawn would be refused. It starts nothing.
+func (w *Watchdog) Rehearse(ctx context.Context, role cellyaml.Role) error {
+	c := w.open(role)
+	if c.observe(ctx, c.machine.snapshot()); len(c.seen.Faults) > 0 {
+		return errors.New(c.seen.Faults[0])
+	}
+	if c.ownCommand() {
+		return nil
+	}
+	_, err := c.found.Rehearse(ctx, probe.Order{})
+	return err
 }

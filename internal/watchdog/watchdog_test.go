@@ -41,9 +41,9 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 		"session renamed":      {func(w *standin.Cell) { w.Server.Run("rename-session", "-t", "a", "ab") }, "unknown none 3", "is alive, but not in tmux session"},
 		"no session files":     {func(w *standin.Cell) { _ = os.RemoveAll(w.Path("home/.claude/sessions")) }, "unknown none 3", "session file cannot be read"},
 		"garbled session file": {func(w *standin.Cell) { w.Write(w.SessionFile(), `{"pid":`) }, "unknown none 3", "not a session file"},
-		"garbled transcript":   {func(w *standin.Cell) { w.Write("home/.claude/projects/-cell/talk.jsonl", "\x00{") }, "unknown none 3", "holds no message"},
+		"garbled transcript":   {func(w *standin.Cell) { w.Write("home/.claude/projects/-cell/talk.jsonl", "\x00{") }, "unknown none 3", "is damaged"},
 		"garbled state":        {func(w *standin.Cell) { w.Write(standin.Record, "{") }, "unknown none 3", "garbled"},
-		"newer state":          {func(w *standin.Cell) { w.EditRecord("v", "2") }, "unknown none 3", "newer swarph"},
+		"newer state":          {func(w *standin.Cell) { w.EditRecord("v", "3") }, "unknown none 3", "newer swarph"},
 		"broken worktree":      {func(w *standin.Cell) { w.Write("a/.git", "gitdir: /nowhere") }, "unknown none 3", "worktree cannot be read"},
 		"tmux is missing": {func(w *standin.Cell) {
 			// The client's PATH is searched too, so it gets one with all but tmux on it.
@@ -83,7 +83,7 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 		}, "stalled none 0", "no prompt can be recognised"},
 		"synchronized panes": {func(w *standin.Cell) { w.Server.Run("set", "-w", "-t", "a:", "synchronize-panes", "on") }, "stalled none 0", "synchronized"},
 		"a dialog opens at the last moment": {func(w *standin.Cell) {
-			w.TmuxIs(`case "$*" in *" -l "*) sed -i s/busy/waiting/ ` + w.SessionFile() + `;; esac; exec "$real" "$@"`)
+			w.TmuxIs(`case "$*" in *paste-buffer*) sed -i s/busy/waiting/ ` + w.SessionFile() + `;; esac; exec "$real" "$@"`)
 		}, "stalled none 0", "a dialog is open"},
 		"unwritable log": {func(w *standin.Cell) { w.Mkdir("home/.swarph/watchdog.log") }, "stalled none 4", "cannot be recorded"},
 		"unwritable state": {func(w *standin.Cell) {
@@ -212,7 +212,7 @@ func TestADryRunDoesNotKeepAnArmedPassOut(t *testing.T) {
 	w := standin.New(t, claude.Idle)
 	armed := command.Join(append([]string{testenv.Binary(t)}, standin.CheckArgs("--pending-cmd", "true")...)...)
 	w.Expect("idle none 0", "--dry-run", "--pending-cmd", armed+"; exit 1")
-	if stage := gjson.Get(w.Read(standin.Record), "nudge.stage").Str; stage != "entered" {
+	if stage := gjson.Get(w.Read(standin.Record), "attempts.0.stage").Str; stage != "entered" {
 		t.Errorf("the armed pass did not act, or its record was lost: %q", stage)
 	}
 }

@@ -48,7 +48,7 @@ func New(t *testing.T, status claude.Status) *Cell {
 	w.Client = w.WaitForClients(1)[0]
 	w.Check("--dry-run")
 	// A laptop that has slept since boot would make the first pass wait.
-	w.EditRecord("steady_since", "null")
+	w.EditRecord("clock_steps", "null")
 	return w
 }
 

@@ -1,100 +1,186 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"swarph/hooks"
 	"swarph/internal/claude"
+	"swarph/internal/file"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
 )
 
-// explainAbsence works out what became of a cell that has no live session of its
-// own. ended are the session files that killed clients left behind.
-func (o *Cell) explainAbsence(ctx context.Context, ended []*session) {
-	for _, s := range ended {
+// findAbsent works out what became of a cell that has no live session of its own.
+func (o *Cell) findAbsent(ctx context.Context, candidates []*session) {
+	if o.seen.Foreign = o.failed(o.elsewhere(candidates)); o.seen.Foreign {
+		return
+	}
+	for _, s := range candidates {
 		o.adoptEnded(s)
 	}
 	c := o.client
-	if !c.Known() {
-		if n := len(o.guests); n > 0 {
-			guest := o.guests[n-1]
-			o.process, o.session, o.seen.Presence, o.seen.OnlyGuests = guest.process, guest.Session, rule.Live, true
-			o.seen.Whereabouts = "it has only guests, so this describes the newest and nothing is done; " + o.howToOwn()
-		}
-		return
-	}
-	if o.isStarting(ctx, c) {
-		o.seen.Presence, o.seen.Whereabouts = rule.Starting, "the client that the watchdog started has not come up; look at its pane"
-		return
-	}
-	o.checkNoneUnlisted(ctx)
-
-	index, _ := o.sessionsIn(c.ConfigDir)
-	file := index.byPID[c.Process.PID]
-	if file != nil && o.isRemembered(file) {
-		o.client.SessionID, o.client.Seen = file.ID, o.clock.Wall
-	}
-	how := "is gone, and left its session file behind"
-	switch o.seen.Presence = rule.Lost; {
-	case c.Boot != o.clock.Boot:
-		how = "ran before the machine was last started"
-	case o.record.Respawning:
-		how = "is gone, and its respawn did not finish"
-	case file != nil:
-	case !o.table.Has(proc.ID(c.Server)):
-		how = "is gone, and so is its tmux server"
+	switch {
+	case c.Process.Boot == o.clock.Boot && o.table.Has(proc.ID(c.Process.ProcessID)):
+		o.failed(o.whyNotOwn(c))
+	case o.isStarting(ctx):
+		o.seen.Presence, o.seen.Whereabouts = rule.Starting, "the client that swarph started has not come up; look at its pane"
+	case !c.Known():
+		o.describeGuests()
 	default:
-		o.seen.Presence, how = rule.ExitedCleanly, "exited cleanly"
+		o.checkNoneUnlisted(ctx)
+		index, _ := o.sessionsIn(c.Conversation.ConfigDir)
+		if left := index.byPID[c.Process.PID]; left != nil && o.isRemembered(left) {
+			o.session, o.client.Conversation.ID, o.client.Conversation.Seen = left, left.ID, o.clock.Wall
+		}
+		o.seen.Presence = rule.Lost
 	}
-	o.seen.Whereabouts = fmt.Sprintf("its client (pid %d) %s", c.Process.PID, how)
 }
 
-// adoptEnded takes a client that came and was killed between two passes for the
-// cell's own, when its file and the journal agree. How it was launched is not
-// known, so that stays as remembered.
+// elsewhere is an error if the cell's client may be alive where no pid of ours reaches.
+func (o *Cell) elsewhere(candidates []*session) error {
+	p := o.client.Process
+	other := p.Host != "" && p.Host != o.host || p.Boot == o.clock.Boot && p.Domain != "" && p.Domain != o.domain
+	for _, s := range candidates {
+		if s.foreign && !s.Started.Before(p.Started) && (s.Interactive || s.Background) {
+			other, p.PID = true, s.PID
+		}
+	}
+	if !other {
+		return nil
+	}
+	return fmt.Errorf("its client (pid %d) is on another host or in another pid namespace, so it cannot be told from here whether it lives; if it does not: swarph start %s --force", p.PID, o.Cell.Role)
+}
+
+func (o *Cell) whyNotOwn(c rule.Client) error {
+	switch file := claude.ReadSession(c.Conversation.ConfigDir, c.Process.PID); {
+	case file.Err != nil:
+		return fmt.Errorf("its client (pid %d) is alive, but its session file cannot be read: %w", c.Process.PID, file.Err)
+	case file.ParkedJobID != "":
+		return fmt.Errorf("its client (pid %d) has parked its conversation as background session %s, which is not running", c.Process.PID, file.ParkedJobID)
+	}
+	return fmt.Errorf("its client (pid %d) is alive, but not in tmux session %q on %s", c.Process.PID, o.Cell.TmuxSession, c.Place.Socket)
+}
+
+// adoptEnded takes a client that came and was killed between two passes for the cell's
+// own: the job that its client parked, or one whose file and the journal agree. How it
+// was launched is not known, so that stays as remembered.
 func (o *Cell) adoptEnded(s *session) {
 	c := o.client
 	i := slices.IndexFunc(o.recent, func(e hooks.Entry) bool { return e.Entrypoint == claude.InteractiveEntrypoint })
-	if i < 0 || !wrote(s, o.recent[i]) || o.recent[i].TmuxSocket == "" || !s.Started.After(c.Started) ||
-		s.TmuxSession != tmux.SessionName(o.Cell.TmuxSession) || !s.Interactive || !o.startedHere(s) {
+	switch job := o.job(s.ConfigDir, s.ParkedJobID); {
+	case o.isRemembered(s) && job.PID != 0 && job.JobID != c.Place.Job:
+		c.Place.Job, c.Place.Viewer, s = job.JobID, rule.ProcessID(s.process), job
+	case s.live(), i < 0, !s.Interactive, s.ParkedJobID != "", !s.Started.After(c.Process.Started):
+		return
+	case o.wrote(s, o.recent[i]) && o.recent[i].TmuxSocket != "" && (tmux.Pane{Session: s.TmuxSession}).InSession(o.Cell.TmuxSession) && o.startedHere(s):
+		c.Launch.Dir, c.Place.Socket, c.Place.Job, c.Place.Viewer = o.Cell.Dir, o.recent[i].TmuxSocket, "", rule.ProcessID{}
+	default:
 		return
 	}
-	c.Process, c.Started, c.Dir, c.Socket, c.ConfigDir = rule.ProcessID(s.Process()), s.Started, o.Cell.Dir, o.recent[i].TmuxSocket, s.ConfigDir
-	if c.Boot = o.clock.Boot; o.clock.Wall.Sub(s.Started) > o.clock.SinceBoot {
-		c.Boot = ""
+	c.Conversation = rule.Conversation{ID: s.ID, ConfigDir: s.ConfigDir, Seen: o.clock.Wall}
+	c.Process = rule.Process{ProcessID: rule.ProcessID(s.Process()), Started: s.Started, Boot: o.clock.Boot, Host: o.host, Domain: o.domain}
+	if o.clock.Wall.Sub(s.Started) > o.clock.SinceBoot {
+		c.Process.Boot = ""
 	}
 	o.client = c
 }
 
 // isStarting looks for the shell that runs our launch script. It has the script's
 // path among its arguments for as long as the script runs.
-func (o *Cell) isStarting(ctx context.Context, c rule.Client) bool {
-	if !o.record.Respawning {
+func (o *Cell) isStarting(ctx context.Context) bool {
+	if !o.record.Respawn.Begun {
 		return false
 	}
-	panes, err := o.list(ctx, o.Tmux(c))
+	panes, err := o.list(ctx, o.Tmux(o.client))
 	o.failed(err)
 	return slices.ContainsFunc(panes, func(pane tmux.Pane) bool {
 		launch, _ := proc.ReadLaunch(pane.PID)
-		return slices.Contains(launch.Args, store.ScriptPath(o.Env, o.Cell.Role))
+		return slices.Contains(launch.Args, store.ScriptPath(o.Env, o.Cell.Role)) && !o.holdsViewer(pane)
 	})
+}
+
+// holdsViewer tells the pane of an earlier launch, whose client has parked its conversation.
+func (o *Cell) holdsViewer(pane tmux.Pane) bool {
+	index, _ := o.sessionsIn(cmp.Or(o.client.Conversation.ConfigDir, claude.ConfigDir(o.Env)))
+	for pid, s := range index.byPID {
+		if s.live() && s.ParkedJobID != "" && slices.ContainsFunc(slices.Collect(o.table.Lineage(pid)), func(p proc.Process) bool { return p.PID == pane.PID }) {
+			return true
+		}
+	}
+	return false
 }
 
 // checkNoneUnlisted fails if the cell's tmux session holds a client that we cannot
 // read, such as one at the trust dialog. A respawn beside it would make two writers.
 func (o *Cell) checkNoneUnlisted(ctx context.Context) {
-	index, _ := o.sessionsIn(o.client.ConfigDir)
-	for pid, p := range o.table {
-		if file := index.byPID[pid]; !claude.IsClient(p) || file != nil && file.live() {
+	configDir := o.client.Conversation.ConfigDir
+	for pid, launch := range o.programs() {
+		if o.hasSessionFile(pid, launch, configDir) || claude.LeadOf(launch) != "" || claude.HoldsNoConversation(launch) {
 			continue
 		}
-		if at, found, _ := o.place(ctx, pid, o.Cell.TmuxSession); found && at.server.Socket == o.client.Socket {
-			o.failed(fmt.Errorf("a client (pid %d) in its tmux session has no session file that can be read", pid))
+		at, found, err := o.place(ctx, pid, configDir)
+		if !o.table[pid].Alive() || launch.Getenv("TMUX") != "" && !file.SameDir(tmux.SocketOf(launch.Getenv("TMUX")), o.client.Place.Socket) {
+			continue // Another server's troubles are not this cell's.
+		}
+		if o.failed(err) || !found {
+			continue
+		}
+		if sibling, _ := o.resolver.FromDir(proc.WorkDir(pid, launch)); sibling.File == "" || sibling.Role == o.Cell.Role {
+			o.failed(fmt.Errorf("a client (pid %d) in pane %s of its tmux session has no session file that can be read", pid, at.pane.ID))
 		}
 	}
+}
+
+// explainEnd tells a client that was lost from one that a person ended. Where that
+// cannot be told, it was a person.
+func (o *Cell) explainEnd(ctx context.Context) {
+	c := o.client
+	if o.seen.OnlyGuests {
+		return
+	}
+	presence, how := rule.Lost, ""
+	switch parked := c.Place.Job != ""; {
+	case o.record.Respawn.Begun:
+		how = "is gone, and its respawn did not finish"
+	case o.session.PID != 0:
+		how = "is gone, and left its session file behind"
+	case claude.EndedByPerson(c.Conversation.ConfigDir, c.Conversation.ID, o.lastKnownAlive()):
+		presence, how = rule.ExitedCleanly, "was ended from its keyboard"
+	case c.Process.Boot != o.clock.Boot:
+		how = "ran before the machine was last started"
+	case !parked && !o.table.Has(proc.ID(c.Place.Server)):
+		how = "is gone, and so is its tmux server"
+	case !parked && o.signalled(ctx):
+		how = "was ended by a signal in the middle of a turn"
+	default:
+		presence, how = rule.ExitedCleanly, "exited cleanly"
+	}
+	o.seen.Presence, o.seen.Whereabouts = presence, fmt.Sprintf("its client (pid %d) %s", c.Process.PID, how)
+}
+
+// lastKnownAlive leaves out an interruption that the client is known to have outlived.
+func (o *Cell) lastKnownAlive() time.Time {
+	if seen := o.client.Conversation.Seen.Add(-5 * time.Second); seen.After(o.client.Process.Started) {
+		return seen
+	}
+	return o.client.Process.Started
+}
+
+// signalled reports a turn cut short in a pane that is still there, with nobody at the
+// keyboard since the client was last seen. Only that tells a signal from Ctrl-D.
+func (o *Cell) signalled(ctx context.Context) bool {
+	if turn := o.seen.Turn; turn.Over || !turn.Moved.After(o.client.Process.Started) {
+		return false
+	}
+	panes, err := o.list(ctx, o.Tmux(o.client))
+	o.failed(err)
+	return slices.ContainsFunc(panes, func(pane tmux.Pane) bool {
+		return string(pane.ID) == o.client.Place.Pane && !pane.LastVisit.After(o.client.Conversation.Seen)
+	})
 }

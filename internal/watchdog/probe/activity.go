@@ -19,6 +19,8 @@ const (
 	// recentEntries is enough to see who has been using the role lately.
 	recentEntries = 16
 	recentSpan    = 24 * time.Hour
+	// lateLine is how long after its turn's end a call's line may be written.
+	lateLine = 2 * time.Second
 )
 
 func (o *Cell) readRecent(journal *journal) {
@@ -56,74 +58,113 @@ func (o *Cell) alsoUsedFrom(dir string) {
 }
 
 // byGuest reports whether the journal shows an entry to be another session's than
-// the one judged. Clients before 2.1.220 give no pid, so the pane has to tell.
+// the one judged. Clients before 2.1.220 give no pid, so the pane has to tell. A cell
+// with no session of its own, such as a loop of "claude -p", is judged by them all.
 func (o *Cell) byGuest(e hooks.Entry) bool {
-	c := o.client
-	switch pid := cmp.Or(o.process.PID, c.Process.PID); {
-	case e.PID != 0 && pid != 0:
-		return e.PID != pid
-	case e.Entrypoint != "" && e.Entrypoint != claude.InteractiveEntrypoint:
+	switch c := o.client; {
+	case !c.Known():
+	case e.PID != 0:
+		return e.PID != c.Process.PID
+	case e.Entrypoint != "" && (e.Entrypoint != claude.InteractiveEntrypoint || c.Place.Pane != "" && e.TmuxPane != c.Place.Pane):
 		return true
 	}
-	return e.Entrypoint != "" && c.Pane != "" && e.TmuxPane != c.Pane || o.Cell.File != "" && o.homeOf(e) != o.Cell.Dir
+	return o.Cell.File != "" && !file.SameDir(o.homeOf(e), o.Cell.Dir)
 }
 
-// readActivity reads back through the journal to the session's own last word.
+// born is when the session judged began. Older entries are an earlier client's.
+func (o *Cell) born() time.Time {
+	if o.session.live() {
+		return o.session.born(o.clock)
+	}
+	return o.client.Process.Started
+}
+
+// readActivity reads back through the journal to the session's own last words. The
+// lines are only roughly in order, since the client does not wait for PreToolUse.
 func (o *Cell) readActivity(journal *journal) {
-	now := time.Now()
-	started := cmp.Or(o.session.Started, o.client.Started)
 	var anyones time.Time
-	journal.entries(func(e hooks.Entry) bool {
-		if rule.InFuture(e.Time, now) {
-			return true
-		}
-		if e.Time.After(anyones) {
+	born, older, parents := o.born(), 0, 0
+	for e := range journal.entries {
+		if e.Time.After(anyones) && !rule.InFuture(e.Time, time.Now()) {
 			anyones = e.Time
 		}
-		if e.Time.Before(started) || o.byGuest(e) {
-			return !e.Time.Before(started)
+		if e.Time.Before(born) {
+			older++
+		} else if !o.byGuest(e) {
+			if o.own = append(o.own, e); e.AgentID == "" {
+				parents++
+			}
 		}
-		if o.last.Time.IsZero() {
-			o.last = e
+		if older >= recentEntries || parents > 0 && len(o.own) >= recentEntries {
+			break
 		}
-		if e.Event != hooks.StopFailure && e.Time.After(o.seen.Observed.Progress) {
-			o.seen.Observed.Progress = e.Time
-		}
-		// A subagent's events come before and after its parent's, and end no turn.
-		return e.AgentID != "" || o.countFailure(e)
-	})
+	}
+	o.seen.Journal = o.summarize()
 
-	signs := []rule.Sign{{At: o.last.Time, What: strings.TrimSpace("the hook ran on " + cmp.Or(string(o.last.Event), "an unknown event") + " " + o.last.Tool)}}
 	// A touch that the journal has an entry for is that entry's, a guest's included.
 	// A live guest's entry may have come just after the journal was read.
 	if touched, err := o.Cell.Touched(); err != nil {
 		o.note("%v", err)
 	} else if touched.After(anyones) && (len(o.guests) == 0 || touched.Before(o.clock.Wall.Add(-time.Second))) {
-		signs = append(signs, rule.Sign{At: touched, What: "the marker was touched"})
+		o.seen.Outside = append(o.seen.Outside, rule.Sign{At: touched, What: "the marker was touched"})
 	}
 	if cursor, err := os.Stat(o.Cell.Cursor); err == nil {
-		signs = append(signs, rule.Sign{At: cursor.ModTime(), What: "the cursor moved"})
+		o.seen.Outside = append(o.seen.Outside, rule.Sign{At: cursor.ModTime(), What: "the cursor moved"})
 	}
-	for _, sign := range signs {
-		if rule.InFuture(sign.At, now) {
-			o.note("not counted, since it is dated in the future: %s", sign.What)
-		}
-	}
-	o.seen.Activity = rule.Newest(now, signs...)
-	if o.seen.Presence != rule.Live && o.last.Time.After(o.client.Seen) && o.client.Known() && claude.ValidSessionID(o.last.SessionID) {
-		o.client.SessionID, o.client.Seen = o.last.SessionID, o.last.Time
+
+	// A client that is gone may have changed conversations since the last pass.
+	c := &o.client.Conversation
+	if e := o.newest(func(hooks.Entry) bool { return true }); o.seen.Presence != rule.Live && o.client.Known() && e.Time.After(c.Seen) && claude.ValidSessionID(e.SessionID) {
+		c.ID, c.Seen = e.SessionID, e.Time
 	}
 }
 
-// countFailure adds an entry to the run of failed turns, and reports whether the
-// run may go on further back. /clear or a later prompt puts a failure behind it.
-func (o *Cell) countFailure(e hooks.Entry) bool {
-	failure, session := &o.seen.Failure, o.session
-	if e.Event != hooks.StopFailure || e.SessionID != session.ID || failure.InARow == 0 && session.Prompted.After(e.Time) {
-		return false
+// newest returns the latest of the session's own entries that fit, or the zero Entry.
+func (o *Cell) newest(fits func(hooks.Entry) bool) (latest hooks.Entry) {
+	for _, e := range o.own {
+		if fits(e) && e.Time.After(latest.Time) {
+			latest = e
+		}
 	}
-	if failure.InARow++; failure.InARow == 1 {
-		failure.Error, failure.At = cmp.Or(e.APIError, "unknown"), e.Time
+	return latest
+}
+
+func isParentsCall(e hooks.Entry) bool { return e.Event == hooks.PreToolUse && e.AgentID == "" }
+
+// A subagent's events come before and after its parent's, and end no turn.
+func endsTurn(e hooks.Entry) bool {
+	return (e.Event == hooks.Stop || e.Event == hooks.StopFailure) && e.AgentID == ""
+}
+
+func (o *Cell) summarize() (j rule.Journal) {
+	for _, e := range o.own {
+		j.Signs = append(j.Signs, rule.Sign{At: e.Time, What: strings.TrimSpace("the hook ran on " + cmp.Or(string(e.Event), "an unknown event") + " " + e.Tool)})
 	}
-	return failure.InARow < recentEntries
+	last := o.newest(func(hooks.Entry) bool { return true })
+	j.Event, j.Tool = string(last.Event), last.Tool
+	failed := o.newest(func(e hooks.Entry) bool { return e.Event == hooks.StopFailure && e.AgentID == "" })
+	j.Progress = o.newest(func(e hooks.Entry) bool { return e.Event != hooks.StopFailure }).Time
+
+	// /clear, a later prompt or a later call puts a failure behind it.
+	if failed.SessionID == o.session.ID && !o.session.Prompted.After(failed.Time) && o.newest(isParentsCall).Time.Sub(failed.Time) < lateLine {
+		for _, e := range o.own {
+			if endsTurn(e) && e.Event != hooks.StopFailure {
+				break
+			} else if endsTurn(e) {
+				j.Failure = rule.APIFailure{Error: cmp.Or(failed.APIError, "unknown"), At: failed.Time, InARow: j.Failure.InARow + 1}
+			}
+		}
+	}
+	for _, e := range o.recent {
+		if e.Entrypoint != "" && e.Entrypoint != claude.InteractiveEntrypoint && endsTurn(e) {
+			j.GuestFailure = rule.APIFailure{Error: e.APIError, At: e.Time}
+			break
+		}
+	}
+	if o.session.live() {
+		if settings, err := os.Stat(filepath.Join(o.session.ConfigDir, "settings.json")); err == nil {
+			j.SettingsChanged = settings.ModTime()
+		}
+	}
+	return j
 }

@@ -1,12 +1,14 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"slices"
 
 	"swarph/internal/command"
+	"swarph/internal/parallel"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -19,7 +21,7 @@ func (o *Cell) Variables(state rule.State) []string {
 		"SWARPH_CELL=" + string(o.Cell.Role),
 		"SWARPH_CELL_DIR=" + o.Cell.Dir,
 		"SWARPH_STATE=" + state.String(),
-		"SWARPH_SESSION_ID=" + o.client.SessionID,
+		"SWARPH_SESSION_ID=" + o.client.Conversation.ID,
 		"SWARPH_TMUX_SESSION=" + o.Cell.TmuxSession,
 		"SWARPH_MARKER=" + o.Cell.Marker,
 		"SWARPH_CURSOR=" + o.Cell.Cursor,
@@ -29,23 +31,27 @@ func (o *Cell) Variables(state rule.State) []string {
 // Command prepares one of the operator's lines to run in the cell's directory.
 func (o *Cell) Command(line string, state rule.State) command.Cmd {
 	cmd := command.Shell(line, slices.Concat(o.Environ, o.Variables(state)), o.Deadline)
-	if _, err := os.Stat(o.Cell.Dir); err == nil {
-		cmd.Dir = o.Cell.Dir
-	}
+	cmd.Dir, _ = parallel.Within(o.Hung, o.Cell.Dir, homePatience, func() string {
+		if _, err := os.Stat(o.Cell.Dir); err != nil {
+			return ""
+		}
+		return o.Cell.Dir
+	})
 	return cmd
 }
 
-func (o *Cell) askPending(ctx context.Context) rule.Pending {
-	if o.Commands.Pending == "" {
-		return rule.NotAsked
+func (o *Cell) askPending(ctx context.Context, seen *rule.Evidence) {
+	line := cmp.Or(o.spec.PendingCmd, o.Commands.Pending)
+	if seen.Pending = rule.NotAsked; line == "" {
+		return
 	}
-	_, err := o.Command(o.Commands.Pending, rule.Idle).Output(ctx)
-	if err == nil {
-		return rule.WorkPending
+	_, err := o.Command(line, rule.Idle).Output(ctx)
+	switch exit, exited := errors.AsType[*command.ExitError](err); {
+	case err == nil:
+		seen.Pending = rule.WorkPending
+	case exited && exit.Code == 1:
+		seen.Pending = rule.NothingPending
+	default:
+		seen.Pending, seen.Notes = rule.PendingUnknown, append(slices.Clip(seen.Notes), "whether work is waiting is unknown: --pending-cmd: "+err.Error())
 	}
-	if exit, ok := errors.AsType[*command.ExitError](err); ok && exit.Code == 1 {
-		return rule.NothingPending
-	}
-	o.note("whether work is waiting is unknown: --pending-cmd: %v", err)
-	return rule.PendingUnknown
 }

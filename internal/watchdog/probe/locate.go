@@ -1,101 +1,140 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"swarph/hooks"
 	"swarph/internal/claude"
-	"swarph/internal/command"
 	"swarph/internal/file"
 	"swarph/internal/proc"
-	"swarph/internal/tmux"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
 )
 
-// locate finds the cell's own session: the interactive client that was started in
-// its directory and runs in its tmux session. Any other there is a guest.
+// claimant is a live session that may be the cell's own, with the client in its pane.
+type claimant struct {
+	*session
+	viewer *session
+	at     place
+}
+
+// locate finds the cell's own session: the interactive client that was started in its
+// directory and runs in its tmux session, or the background session to which that has
+// passed its conversation. Any other there is a guest.
 func (o *Cell) locate(ctx context.Context) {
-	var own, ended []*session
-	for _, s := range o.candidates() {
-		switch {
-		case !s.live():
-			ended = append(ended, s)
-		case o.isOwn(ctx, s):
-			own = append(own, s)
-		default:
+	candidates := o.candidates()
+	var own []claimant
+	for _, s := range candidates {
+		if at, isOwn := o.ownPane(ctx, s); isOwn && s.ParkedJobID == "" {
+			own = append(own, claimant{s, s, at})
+		} else if job := o.job(s.ConfigDir, s.ParkedJobID); isOwn && job.live() {
+			own = append(own, claimant{job, s, at})
+		}
+	}
+	if job := o.job(o.client.Conversation.ConfigDir, o.client.Place.Job); len(own) == 0 && job.live() {
+		own = append(own, claimant{session: job})
+	}
+	for _, s := range candidates {
+		if s.live() && s.ParkedJobID == "" && !slices.ContainsFunc(own, func(c claimant) bool { return c.session == s }) {
 			o.addGuest(s)
 		}
 	}
-	remembered := o.client
+
+	remembered := func(c claimant) bool { return o.isRemembered(c.session) }
 	switch {
 	case len(o.seen.Faults) > 0:
-	case len(own) > 1:
-		if slices.ContainsFunc(own, o.isRemembered) {
+	case len(own) == 1:
+		o.takeOwn(own[0])
+	case len(own) == 0:
+		o.findAbsent(ctx, candidates)
+	default:
+		if slices.ContainsFunc(own, remembered) {
 			o.bystanders = nil
-			for _, s := range slices.DeleteFunc(slices.Clone(own), o.isRemembered) {
-				o.bystanders = append(o.bystanders, rule.ProcessID(s.process))
+			for _, c := range slices.DeleteFunc(slices.Clone(own), remembered) {
+				o.bystanders = append(o.bystanders, rule.ProcessID(c.viewer.process))
 			}
 		}
 		o.failed(fmt.Errorf("two sessions qualify as its own: pids %d and %d", own[0].PID, own[1].PID))
-	case remembered.Boot == o.clock.Boot && o.table.Has(proc.ID(remembered.Process)) && len(own) == 0:
-		o.failed(o.whyLost(remembered))
-	case len(own) == 1:
-		o.takeOwn(own[0])
-	default:
-		o.explainAbsence(ctx, ended)
 	}
 }
 
-// candidates are the session files that have to do with the cell, oldest first.
-func (o *Cell) candidates() []*session {
-	// Under cron, only the journal and our memory know of a CLAUDE_CONFIG_DIR.
-	dirs := []string{claude.ConfigDir(o.Env), o.client.ConfigDir}
+// job is a background session, or an empty one.
+func (o *Cell) job(configDir, id string) *session {
+	if id == "" {
+		return &session{}
+	}
+	index, _ := o.sessionsIn(configDir)
+	return cmp.Or(index.byJob[id], &session{})
+}
+
+// configDirs are where its sessions may be. Under cron, only the journal and the record
+// know of a CLAUDE_CONFIG_DIR; before either does, only the clients themselves.
+func (o *Cell) configDirs() []string {
+	dirs := []string{claude.ConfigDir(o.Env), o.client.Conversation.ConfigDir}
 	for _, e := range o.recent {
 		if dir, _, ok := strings.Cut(e.Transcript, "/projects/-"); ok {
 			dirs = append(dirs, dir)
 		}
 	}
-	slices.Sort(dirs)
-	found := map[proc.ID]*session{}
-	for _, dir := range slices.Compact(dirs) {
-		if dir == "" {
-			continue
+	if !o.table.Has(proc.ID(o.client.Process.ProcessID)) {
+		for _, launch := range o.programs() {
+			if launch.Getenv("HOME") == o.Env("HOME") {
+				dirs = append(dirs, claude.ConfigDir(launch.Getenv))
+			}
 		}
+	}
+	slices.Sort(dirs)
+	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return !filepath.IsAbs(dir) })
+}
+
+// candidates are the session files that have to do with the cell, oldest first.
+func (o *Cell) candidates() (found []*session) {
+	cwd := o.Cell.Dir
+	if o.Cell.File == "" {
+		cwd = realPath(cwd) // The resolver has done so for any other.
+	}
+	for _, dir := range o.configDirs() {
 		index, err := o.sessionsIn(dir)
 		o.failed(err)
-		related := slices.Concat(index.byCwd[o.Cell.Dir], index.byRole[o.Cell.Role])
-		if s := index.byPID[o.client.Process.PID]; s != nil && o.isRemembered(s) {
-			related = append(related, s)
+		related := slices.Concat(index.byCwd[cwd], index.byRole[o.Cell.Role])
+		for _, pid := range []int{o.client.Process.PID, o.client.Place.Viewer.PID} {
+			if s := index.byPID[pid]; s != nil && o.isRemembered(s) {
+				related = append(related, s)
+			}
 		}
 		for _, e := range o.recent {
-			if s := index.byPID[e.PID]; s != nil && s.Err == nil && wrote(s, e) {
+			if s := index.byPID[e.PID]; s != nil && s.Err == nil && o.wrote(s, e) {
 				related = append(related, s)
 			}
 		}
 		for _, s := range related {
-			found[s.Process()] = s
+			if !s.Spare && !slices.Contains(found, s) {
+				found = append(found, s)
+			}
 		}
 	}
-	return slices.SortedFunc(maps.Values(found), func(a, b *session) int { return a.Started.Compare(b.Started) })
+	slices.SortFunc(found, func(a, b *session) int { return a.Started.Compare(b.Started) })
+	return found
 }
 
 func (o *Cell) isRemembered(s *session) bool {
 	c := o.client
-	return s.Err == nil && s.PID == c.Process.PID && s.Started.Equal(c.Started)
+	return s.Err == nil && s.PID == c.Process.PID && s.Started.Equal(c.Process.Started) || s.live() && s.process == proc.ID(c.Place.Viewer)
 }
 
-func wrote(s *session, e hooks.Entry) bool { return e.PID == s.PID && !e.Time.Before(s.Started) }
+func (o *Cell) wrote(s *session, e hooks.Entry) bool {
+	return e.PID == s.PID && !e.Time.Before(s.born(o.clock))
+}
 
 // startedHere asks the journal before the session file, whose cwd follows /cd.
 func (o *Cell) startedHere(s *session) bool {
 	dir := s.Cwd
-	if i := slices.IndexFunc(o.recent, func(e hooks.Entry) bool { return wrote(s, e) }); i >= 0 {
+	if i := slices.IndexFunc(o.recent, func(e hooks.Entry) bool { return o.wrote(s, e) }); i >= 0 {
 		dir = o.recent[i].ProjectDir
 	}
 	// "claude --worktree" moves there before it says where it is.
@@ -103,101 +142,47 @@ func (o *Cell) startedHere(s *session) bool {
 	return o.isRemembered(s) || file.SameDir(dir, o.Cell.Dir) || file.SameDir(launched, o.Cell.Dir)
 }
 
-func (o *Cell) isOwn(ctx context.Context, s *session) bool {
-	if !s.Interactive || !o.startedHere(s) {
-		return false
+func (o *Cell) ownPane(ctx context.Context, s *session) (place, bool) {
+	if !s.live() || !s.Interactive || !o.startedHere(s) || isTeammate(s) {
+		return place{}, false
 	}
-	if slices.Contains(o.bystanders, rule.ProcessID(s.process)) && !o.table.Has(proc.ID(o.client.Process)) {
-		o.note(`pid %d ran beside the cell's client, so it stays a guest until "swarph watchdog release"`, s.PID)
-		return false
+	if slices.Contains(o.bystanders, rule.ProcessID(s.process)) && !o.table.Has(proc.ID(o.client.Process.ProcessID)) {
+		o.note("pid %d ran beside the cell's client, so it stays a guest until: swarph watchdog release %s", s.PID, o.Cell.Role)
+		return place{}, false
 	}
-	at, found, err := o.place(ctx, s.PID, o.Cell.TmuxSession)
-	if found {
-		o.at = at
-	}
-	return !o.failed(err) && found
+	at, found, err := o.place(ctx, s.PID, s.ConfigDir)
+	return at, !o.failed(err) && found
 }
 
-func describeGuest(s *session) string {
-	kind := "headless"
-	if s.Interactive {
-		kind = "interactive"
-	}
-	return fmt.Sprintf("a guest (pid %d, %s, in %s)", s.PID, kind, s.Cwd)
+func isTeammate(s *session) bool {
+	launch, _ := proc.ReadLaunch(s.PID)
+	return claude.LeadOf(launch) != ""
 }
 
-func (o *Cell) addGuest(s *session) {
-	o.guests, o.seen.Guests = append(o.guests, s), append(o.seen.Guests, describeGuest(s))
-	o.note("%s is %s", describeGuest(s), s.Status)
-	if s.home != "" && s.home != o.Cell.Dir {
-		o.alsoUsedFrom(s.home)
-	} else if s.Interactive {
-		o.seen.BlockingGuest = describeGuest(s)
-	}
-}
-
-// findOtherWriter looks for a guest, of any kind and anywhere, that has resumed
-// the cell's conversation. The client would not refuse a second writer.
-func (o *Cell) findOtherWriter() {
+func (o *Cell) takeOwn(own claimant) {
 	c := o.client
-	if !c.Known() {
-		return
-	}
-	index, _ := o.sessionsIn(c.ConfigDir)
-	for _, s := range index.byID[c.SessionID] {
-		if s.process != o.process {
-			o.seen.BlockingGuest = describeGuest(s) + " on the same conversation"
+	if own.viewer != nil {
+		inPane := rule.ProcessID(own.viewer.process)
+		if known := c.Process.Boot == o.clock.Boot && inPane == cmp.Or(c.Place.Viewer, c.Process.ProcessID); !known || c.Launch.Salt == "" {
+			dir := o.Cell.Dir
+			if known {
+				dir = c.Launch.Dir
+			}
+			var err error
+			if c.Launch, err = launch.Capture(inPane.PID, o.table, dir); o.failed(err) {
+				return
+			}
+		}
+		c.Place = rule.Place{Tmux: own.at.server.Native, Socket: own.at.server.Socket, Server: rule.ProcessID(o.table[own.at.pane.ServerPID].ID), Pane: string(own.at.pane.ID)}
+		o.seen.Whereabouts = fmt.Sprintf("its client is pid %d, in pane %s of tmux session %q", own.PID, own.at.pane.ID, own.at.pane.Session)
+		if own.Background {
+			c.Place.Job, c.Place.Viewer = own.JobID, inPane
 		}
 	}
-}
-
-func (o *Cell) whyLost(c rule.Client) error {
-	if file := claude.ReadSession(c.ConfigDir, c.Process.PID); file.Err != nil {
-		return fmt.Errorf("its client (pid %d) is alive, but its session file cannot be read: %w", c.Process.PID, file.Err)
+	if own.Background {
+		o.seen.Whereabouts = fmt.Sprintf("it is parked as background session %s (pid %d)", own.JobID, own.PID)
 	}
-	return fmt.Errorf("its client (pid %d) is alive, but not in tmux session %q on %s", c.Process.PID, o.Cell.TmuxSession, c.Socket)
-}
-
-func (o *Cell) takeOwn(s *session) {
-	launch, err := proc.ReadLaunch(s.PID)
-	if o.failed(err) {
-		return
-	}
-	dir := o.Cell.Dir
-	if o.isRemembered(s) {
-		dir = o.client.Dir
-	}
-	program, args := splitProgram(launch, dir)
-	o.client = rule.Client{
-		Process: rule.ProcessID(s.process), Boot: o.clock.Boot, Started: s.Started, Dir: dir,
-		Tmux: o.at.server.Native, Socket: o.at.server.Socket, Server: rule.ProcessID(o.table[o.at.pane.ServerPID].ID), Pane: string(o.at.pane.ID),
-		ConfigDir: s.ConfigDir, SessionID: s.ID, Seen: o.clock.Wall,
-		Program: program, Flags: claude.LaunchFlags(args), Path: launch.Getenv("PATH"),
-	}
-	o.process, o.session, o.seen.Presence = s.process, s.Session, rule.Live
-	o.seen.Whereabouts = fmt.Sprintf("its client is pid %d, in pane %s of tmux session %q", s.PID, o.at.pane.ID, o.at.pane.Session)
-}
-
-// splitProgram prefers the name that the client was run by, which outlasts an
-// upgrade, to the versioned file behind it.
-func splitProgram(launch proc.Launch, dir string) (program, args []string) {
-	name := launch.Args[0]
-	switch {
-	case !strings.Contains(name, "/"):
-		name = command.Find(name, launch.Getenv("PATH"))
-	case !filepath.IsAbs(name):
-		name = filepath.Join(dir, name)
-	}
-	if _, err := os.Stat(name); err != nil || !filepath.IsAbs(name) {
-		name = launch.Executable
-	}
-	if base := filepath.Base(name); (base == "node" || base == "bun") && len(launch.Args) > 1 {
-		return []string{name, launch.Args[1]}, launch.Args[2:]
-	}
-	return []string{name}, launch.Args[1:]
-}
-
-func (o *Cell) howToOwn() string {
-	return "to make a session the cell's own, start it with: " +
-		command.Join("tmux", "new-session", "-A", "-s", tmux.SessionName(o.Cell.TmuxSession), "-c", o.Cell.Dir) + ", then claude"
+	c.Process = rule.Process{ProcessID: rule.ProcessID(own.process), Started: own.Started, Boot: o.clock.Boot, Host: o.host, Domain: o.domain}
+	c.Conversation = rule.Conversation{ID: own.ID, ConfigDir: own.ConfigDir, Seen: o.clock.Wall}
+	o.client, o.session, o.viewer, o.at, o.seen.Presence = c, own.session, own.viewer, own.at, rule.Live
 }

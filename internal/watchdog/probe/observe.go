@@ -5,45 +5,84 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
 	"swarph/internal/claude"
+	"swarph/internal/command"
+	"swarph/internal/file"
+	"swarph/internal/parallel"
 	"swarph/internal/proc"
 	"swarph/internal/watchdog/rule"
+	"swarph/internal/watchdog/spec"
 )
 
 // Cell is one cell in a snapshot.
 type Cell struct {
 	*Snapshot
-	Cell hooks.Cell
-	// OtherDirs are other directories that use the same role.
-	OtherDirs []string
+	Identity
 
 	record rule.Record
+	spec   spec.Settings
 	seen   rule.Evidence
 	// client and bystanders begin as recorded, and end as this look finds them.
 	client     rule.Client
 	bystanders []rule.ProcessID
 
-	// recent is the end of the journal, and last the session's own newest entry.
-	recent []hooks.Entry
-	last   hooks.Entry
+	// recent is the end of the journal, and own the session's newest entries in it.
+	recent, own []hooks.Entry
 
-	// These are the live session's.
-	session claude.Session
-	process proc.ID
-	at      place
-	guests  []*session
+	// session is the live one, or else the file that a killed client left, or else empty.
+	session *session
+	// viewer is the client in the pane, which is session unless that has been parked.
+	viewer     *session
+	at         place
+	guests     []*session
+	transcript string
+
+	rehearsed *Relaunch
 }
 
-// Observe gathers the cheap evidence on a cell.
+// Identity is what a look finds of a cell that is not evidence.
+type Identity struct {
+	Cell hooks.Cell
+	// OtherDirs are other directories that use the same role.
+	OtherDirs []string
+	// SpecErr is a fault in the cell's own settings.
+	SpecErr error
+	// Watched is set while a watchdog keeps checking the cell.
+	Watched bool
+}
+
+func (s *Snapshot) newCell(role cellyaml.Role, record rule.Record) *Cell {
+	o := &Cell{Snapshot: s, record: record, client: record.Client, bystanders: record.Bystanders, session: &session{}}
+	w := record.Watch
+	o.Cell.Role, o.Watched = role, !w.Overdue(s.clock.Wall) && (w.Every == 0 || s.table.Has(proc.ID(w.Process)))
+	return o
+}
+
+// Observe gathers the cheap evidence on a cell. One whose files are on a hung mount
+// is unknown, and holds up no other.
 func (s *Snapshot) Observe(ctx context.Context, role cellyaml.Role, record rule.Record) *Cell {
-	o := &Cell{Snapshot: s, Cell: hooks.Cell{Role: role}, record: record, client: record.Client, bystanders: record.Bystanders}
-	if !o.failed(s.err) {
-		o.observe(ctx)
+	o, err := parallel.Within(s.Hung, string(role), 2*s.patience(), func() *Cell {
+		o := s.newCell(role, record)
+		if !o.failed(s.err) {
+			o.observe(ctx)
+		}
+		return o
+	})
+	if err != nil {
+		o = s.newCell(role, record)
+		o.failed(hungMount(err))
 	}
 	return o
+}
+
+func (m *Machine) patience() time.Duration { return cmp.Or(m.Deadline, command.DefaultDeadline) }
+
+func hungMount(err error) error {
+	return fmt.Errorf("its files cannot be read, as on a hung mount: %w", err)
 }
 
 func (o *Cell) observe(ctx context.Context) {
@@ -61,39 +100,66 @@ func (o *Cell) observe(ctx context.Context) {
 	o.readRecent(journal)
 	o.locate(ctx)
 	o.readActivity(journal)
+	o.readTurns()
+	if o.seen.Presence == rule.ExitedCleanly || o.seen.Presence == rule.Lost {
+		o.explainEnd(ctx)
+	}
 	o.findOtherWriter()
+
+	if o.spec, o.SpecErr = o.specs.Read(cell.Role, cell); !o.failed(o.SpecErr) && o.client.Known() {
+		o.seen.Rehearsal.Refusal = o.checkLaunch()
+	}
 }
 
 // Evidence is what Observe found.
 func (o *Cell) Evidence() rule.Evidence {
-	seen, s := o.seen, o.session
-	seen.Session = rule.Session{ID: s.ID, PID: o.process.PID, Status: rule.Status(s.Status), WaitingFor: s.WaitingFor, Started: s.Started, StatusSince: s.StatusSince}
-	seen.LastEvent, seen.LastTool = string(o.last.Event), o.last.Tool
-	seen.Observed = rule.Observed{
-		Clock: rule.Clock(o.clock), Client: o.client, Live: seen.Presence == rule.Live, Bystanders: o.bystanders, Progress: seen.Observed.Progress,
+	seen, own := o.seen, o.spec
+	seen.Role = string(o.Cell.Role)
+	seen.Own = rule.Policy{Threshold: own.Threshold, Cycle: own.Cycle, ToolCeiling: own.ToolCeiling, ToolLimit: own.ToolLimit, NoRespawn: own.NoRespawn}
+	if seen.Presence == rule.Live {
+		seen.Session = o.session.facts()
+	}
+	if !seen.Foreign {
+		seen.Observed = rule.Observed{Clock: rule.Clock(o.clock), Client: o.client, Bystanders: o.bystanders}
 	}
 	return seen
 }
 
-// Read adds a costly piece of evidence.
-func (o *Cell) Read(ctx context.Context, need rule.Need, seen *rule.Evidence) {
-	switch need {
-	case rule.NeedWork:
-		seen.Work = o.readWork(ctx)
-	case rule.NeedPane:
-		seen.Pane = o.readPane(ctx)
-	case rule.NeedPending:
-		seen.Pending = o.askPending(ctx)
+// Read returns the evidence with a costly piece added.
+func (o *Cell) Read(ctx context.Context, need rule.Need, seen rule.Evidence) rule.Evidence {
+	// The longest of these runs three programs, each with a deadline of its own.
+	more, err := parallel.Within(o.Hung, string(o.Cell.Role), 4*o.patience()+rule.MotionTime, func() rule.Evidence {
+		more := seen
+		switch need {
+		case rule.NeedWork:
+			more.Work = o.readWork(ctx)
+		case rule.NeedPane:
+			more.Pane = o.readPane(ctx)
+		case rule.NeedMotion:
+			more.Pane = o.watchPane(ctx, seen.Pane)
+		case rule.NeedPending:
+			o.askPending(ctx, &more)
+		case rule.NeedRenewal:
+			dir := o.session.ConfigDir
+			more.Renewal = rule.Renewal{Read: true, Credentials: claude.CredentialsChanged(dir), Response: claude.LastGoodResponse(dir, seen.Turn.Moved)}
+		case rule.NeedRehearsal:
+			more.Rehearsal = o.rehearse(ctx)
+		}
+		return more
+	})
+	if err != nil {
+		seen.Faults = []string{hungMount(err).Error()}
+		return seen
 	}
-	seen.Notes = o.seen.Notes
+	return more
 }
 
 // resolve uses the hook's resolver. For a cell that is not registered and whose
 // hook has yet to run, it offers the directories that the watchdog knows of.
 func (o *Cell) resolve(journal *journal) (hooks.Cell, error) {
-	role, remembered := o.Cell.Role, o.client.Dir
+	role, remembered := o.Cell.Role, o.client.Launch.Dir
 	cell, err := o.resolver.FromJournal(role, cmp.Or(remembered, o.WorkDir), journal.entries)
-	if err == nil && remembered != "" && remembered != cell.Dir {
+	if err == nil && remembered != "" && !file.SameDir(remembered, cell.Dir) {
 		// The journal follows whichever directory used the role last, such as a clone.
 		registered, _ := o.resolver.Registered()
 		if own, err := o.resolver.FromDir(remembered); err == nil && own.Role == role && own.File != "" && !slices.Contains(registered, role) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"swarph/hooks"
@@ -18,43 +20,63 @@ const movedOn = "it has moved on since it was judged"
 
 // readPane reads, at this moment, everything that typing depends on.
 func (o *Cell) readPane(ctx context.Context) rule.Pane {
-	pane, screen, err := o.at.server.Look(ctx, o.at.pane)
-	session := claude.ReadSession(o.session.ConfigDir, o.process.PID)
-	if err = errors.Join(err, session.Err); err != nil {
+	if o.viewer == nil {
+		return rule.Pane{Read: true, Obstacle: "it is open in no pane of its tmux session"}
+	}
+	pane, lines, err := o.at.server.Look(ctx, o.at.pane)
+	now := claude.ReadSession(o.session.ConfigDir, o.session.PID)
+	if err = errors.Join(err, now.Err); err != nil {
 		return rule.Pane{Read: true, Fault: "its pane cannot be read: " + err.Error()}
 	}
-	client, _ := proc.Find(o.process.PID)
-	root, _ := proc.Find(pane.PID)
-	typed, recognised := claude.ReadPrompt(screen, pane.CursorY)
+	seen := rule.Pane{Read: true, LastInput: pane.LastInput, LastVisit: pane.LastVisit, Dialog: now.Status == claude.Waiting}
+	// The pane may show the list of background sessions, or another of them.
+	if now.Background && (now.Unwatched || now.Name == "" || !strings.HasSuffix(pane.Title, now.Name)) {
+		seen.Obstacle = "it is parked, and its pane does not have it open"
+		return seen
+	}
+	screen := claude.ReadScreen(lines, pane.CursorY)
+	seen.HasPrompt, seen.LimitMenu, seen.Inserting = screen.HasPrompt, screen.LimitMenu, screen.Inserting
+	seen.Typed, seen.Queued, seen.Output, seen.Retry = screen.Typed, screen.Queued, screen.Output, screen.Retry
 
-	seen := rule.Pane{Read: true, Typed: typed, LastInput: pane.LastInput, LastVisit: pane.LastVisit}
+	client, _ := proc.Find(o.viewer.PID)
+	root, _ := proc.Find(pane.PID)
 	switch {
-	case client.ID != o.process || !client.Foreground || client.Terminal != root.Terminal:
+	case client.ID != o.viewer.process || !client.Foreground || client.Terminal != root.Terminal:
 		seen.Obstacle = "the client is not the pane's foreground process"
 	case pane.InMode:
 		seen.Obstacle = "its pane is in copy mode"
 	case pane.Diverted:
 		seen.Obstacle = "its pane's input is switched off or synchronized with others"
-	case session.Status == claude.Waiting:
-		seen.Obstacle = "a dialog is open"
-	case session.ID != o.session.ID || !session.StatusSince.Equal(o.session.StatusSince):
+	case now.ID != o.session.ID || now.ParkedJobID != "" || !now.StatusSince.Equal(o.session.StatusSince):
 		seen.Obstacle = movedOn
-	case !recognised:
-		seen.Obstacle = "no prompt can be recognised on its screen"
 	}
 	return seen
 }
 
-// Look is the pane as a remedy must see it, just before it acts: the hook may have
-// run since the cell was judged.
+// watchPane looks for a while at a pane that no earlier pass has seen in this silence.
+func (o *Cell) watchPane(ctx context.Context, first rule.Pane) rule.Pane {
+	pane := first
+	for end := time.Now().Add(rule.MotionTime); pane.Output == first.Output && time.Now().Before(end) && ctx.Err() == nil; {
+		time.Sleep(rule.MotionTime / 10)
+		pane = o.readPane(ctx)
+	}
+	pane.Watched, pane.Grew = true, pane.Output != first.Output && pane.Output != ""
+	return pane
+}
+
+// Look is the pane as a remedy must see it, just before it acts: the session may have
+// shown life since the cell was judged.
 func (o *Cell) Look(ctx context.Context) rule.Pane {
-	pane, moved := o.readPane(ctx), false
+	pane, moved, read := o.readPane(ctx), false, 0
 	err := readJournal(o.Env, o.Cell.Role, file.WholeLog, func(e hooks.Entry) bool {
-		fresh := e.Time.After(o.clock.Wall) && e.Time.After(o.last.Time) && !rule.InFuture(e.Time, time.Now())
-		moved = moved || fresh && !o.byGuest(e)
-		return fresh
+		known := slices.ContainsFunc(o.own, func(own hooks.Entry) bool { return own.Time.Equal(e.Time) })
+		fresh := e.Time.After(o.clock.Wall) && !rule.InFuture(e.Time, time.Now())
+		moved = fresh && !known && !o.byGuest(e)
+		read++
+		return !moved && (fresh || read < recentEntries)
 	})
-	if moved || err != nil {
+	// A tool's result, or the model's words, fire no hook.
+	if turn, _ := readTurn(o.session.ConfigDir, o.session.ID, o.born()); moved || err != nil || !turn.Moved.Equal(o.seen.Turn.Moved) {
 		pane.Obstacle = cmp.Or(pane.Obstacle, movedOn)
 	}
 	return pane

@@ -5,6 +5,7 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/hooks"
+	"swarph/internal/parallel"
 	"swarph/internal/proc"
 	"swarph/internal/test/testenv"
 	"swarph/internal/watchdog/rule"
@@ -28,10 +29,10 @@ func TestAPassReadsTheProcessTableAndEachJournalOnce(t *testing.T) {
 		m.Write(string(role)+"/cell.yaml", "role: "+string(role))
 		hooks.Touch(m.With("CLAUDE_PROJECT_DIR="+m.Path(string(role))).Getenv, nil)
 	}
-	s := (&Machine{Env: m.Getenv, Environ: m.Env}).Snapshot()
+	s := (&Machine{Env: m.Getenv, Environ: m.Env, Hung: &parallel.Stragglers{}}).Snapshot()
 	for _, role := range roles {
 		o := s.Observe(t.Context(), role, rule.Record{})
-		if seen := o.Evidence(); o.Cell.Dir != m.Path(string(role)) || seen.Activity.At.IsZero() || journals[role] != 1 {
+		if seen := o.Evidence(); o.Cell.Dir != m.Path(string(role)) || len(seen.Journal.Signs) != 1 || journals[role] != 1 {
 			t.Errorf("%s's journal was read %d times, for %+v", role, journals[role], seen)
 		}
 	}

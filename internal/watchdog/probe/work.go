@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,12 +16,25 @@ import (
 
 // readWork looks for what a busy but quiet session may be doing.
 func (o *Cell) readWork(ctx context.Context) rule.Work {
-	work := rule.Work{Read: true}
-	err := o.readTranscripts(&work)
-	if work.Open.Name == "" {
-		work.Open = o.shellModeCommand(work.Progress.At)
+	work, turn := rule.Work{Read: true}, o.seen.Turn
+	var err error
+	if o.transcript != "" {
+		var agents []claude.Subagent
+		agents, err = claude.ReadSubagents(o.transcript, o.born())
+		for _, agent := range agents {
+			if agent.Ended {
+				work.Changes = append(work.Changes, rule.Sign{At: agent.Progress, What: "a subagent ended"})
+			} else {
+				work.Subagents = append(work.Subagents, rule.Subagent{ID: agent.ID, Description: agent.Description, Moved: agent.Progress, Open: rule.ToolCall(agent.Open)})
+			}
+		}
 	}
-	if work.Open.Name == "" {
+	for _, launch := range o.programs() {
+		if claude.LeadOf(launch) == o.session.ID {
+			work.Teammates++
+		}
+	}
+	if work.Open = cmp.Or(o.callOnlyTheHookSaw(), o.shellModeCommand(turn.Moved)); work.Open.Name == "" && (turn.Open.Name == "" || len(work.Subagents) > 0) {
 		err = errors.Join(err, o.readWorktree(ctx, &work))
 	}
 	if err != nil {
@@ -29,29 +43,17 @@ func (o *Cell) readWork(ctx context.Context) rule.Work {
 	return work
 }
 
-// readTranscripts reads the subagents' too: one in the background keeps the
-// session busy after the parent's turn is over.
-func (o *Cell) readTranscripts(work *rule.Work) error {
-	s := o.session
-	main, err := claude.FindTranscript(s.ConfigDir, s.ID)
-	if main == "" {
-		return errors.Join(fmt.Errorf("the transcript of session %s is missing", s.ID), err)
+// callOnlyTheHookSaw is for a transcript that lags. The call's line may as well have
+// been written after its result, so the id has to tell.
+func (o *Cell) callOnlyTheHookSaw() rule.ToolCall {
+	e := o.newest(isParentsCall)
+	if e.Tool == "" || e.SessionID != o.session.ID || o.seen.Turn.Fault != "" || !e.Time.After(o.seen.Turn.Moved) {
+		return rule.ToolCall{}
 	}
-	subagents, err := claude.Subagents(main, s.Started)
-	for _, path := range append(subagents, main) {
-		exchange, readErr := claude.ReadExchange(path)
-		err = errors.Join(err, readErr)
-		work.Progress = rule.Newest(time.Now(), work.Progress, rule.Sign{At: exchange.Progress, What: "the transcript moved"})
-		// A call from before this client started died with the one that made it.
-		if exchange.Open.At.After(s.Started) {
-			work.Open = rule.ToolCall(exchange.Open)
-		}
+	if _, found := claude.FindCall(o.transcript, e.ToolUseID); found {
+		return rule.ToolCall{}
 	}
-	// The hook runs as a call begins, whether or not the transcript has it yet.
-	if e := o.last; e.Tool != "" && e.SessionID == s.ID && e.Time.After(work.Progress.At) && err == nil && work.Open.Name == "" {
-		work.Open = rule.ToolCall{Name: e.Tool, At: e.Time}
-	}
-	return err
+	return rule.ToolCall{ID: e.ToolUseID, Name: e.Tool, At: e.Time}
 }
 
 // shellModeCommand finds a command typed after "!", which fires no hook and is in
@@ -59,7 +61,7 @@ func (o *Cell) readTranscripts(work *rule.Work) error {
 // so it began before the transcript last moved.
 func (o *Cell) shellModeCommand(progress time.Time) (call rule.ToolCall) {
 	for pid, p := range o.table {
-		if began := p.Began(o.clock); p.Parent == o.process.PID && began.After(progress) {
+		if began := p.Began(o.clock); p.Parent == o.session.PID && began.After(progress) {
 			if launch, _ := proc.ReadLaunch(pid); claude.IsCommand(launch) {
 				call = rule.ToolCall{Name: "shell", At: began}
 			}
@@ -69,20 +71,19 @@ func (o *Cell) shellModeCommand(progress time.Time) (call rule.ToolCall) {
 }
 
 func (o *Cell) readWorktree(ctx context.Context, work *rule.Work) error {
-	dir := o.session.Cwd
+	dir := realPath(o.session.Cwd)
 	if git.Top(dir) == "" {
 		return nil
 	}
-	tree, err := git.Git{Program: o.find("git", o.client.Path), Env: o.Environ, Deadline: o.Deadline}.ReadWorktree(ctx, dir)
+	tree, err := git.Git{Program: o.find("git", o.client.Launch.Path), Env: o.Environ, Deadline: o.Deadline}.ReadWorktree(ctx, dir)
 	if err != nil {
 		return fmt.Errorf("its worktree cannot be read: %w", err)
 	}
-	now := time.Now()
-	work.Progress = rule.Newest(now, work.Progress, rule.Sign{At: tree.Head.Time, What: "a commit in its worktree"})
+	work.Changes = append(work.Changes, rule.Sign{At: tree.Head.Time, What: "a commit in its worktree"})
+	marker, log, state := realPath(o.Cell.Marker), realPath(o.Log), realPath(o.Env.StateDir())
 	for _, change := range tree.Changes {
-		ours := change.Path == o.Cell.Marker || strings.TrimSuffix(change.Path, ".1") == o.Log || strings.HasPrefix(change.Path, o.Env.StateDir()+"/")
-		if !ours {
-			work.Progress = rule.Newest(now, work.Progress, rule.Sign{At: change.Time, What: "a change to " + change.Path})
+		if ours := change.Path == marker || strings.TrimSuffix(change.Path, ".1") == log || strings.HasPrefix(change.Path, state+"/"); !ours {
+			work.Changes = append(work.Changes, rule.Sign{At: change.Time, What: "a change to " + change.Path})
 		}
 	}
 	return nil

@@ -1,15 +1,18 @@
-// Package remedy carries a verdict out: it types, stops and starts. It does not
-// decide whether a remedy is due. Each step is recorded before it is taken, so
-// that the next pass can finish what a killed one began.
+// Package remedy carries a verdict out: it types, interrupts, stops and starts. It does
+// not decide whether a remedy is due. Every keystroke and signal passes one guard, and
+// is recorded first, so that the next pass can finish what a killed one began.
 package remedy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"syscall"
 	"time"
 
+	"swarph/internal/watchdog/launch"
+	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -25,21 +28,30 @@ type Clock interface {
 type Controls interface {
 	// Look reads its pane at this moment.
 	Look(context.Context) rule.Pane
-	Type(ctx context.Context, text string) error
+	Paste(ctx context.Context, text string) error
 	Enter(context.Context) error
+	Escape(context.Context) error
 
 	ProcessesToStop(rule.Record) ([]rule.ProcessID, error)
-	Signal(rule.ProcessID, syscall.Signal) error
 	Alive(rule.ProcessID) bool
-	// Prepare works out how to start its client, and starts nothing.
-	Prepare(rule.Record, rule.State) (start func(context.Context) error, err error)
+	Signal(rule.ProcessID, syscall.Signal) error
+	// StopJob asks the client's background service to end a parked session.
+	StopJob(context.Context, rule.Client) error
+
+	// Rehearse works out how to start its client, and Open does so.
+	Rehearse(context.Context, probe.Order) (probe.Relaunch, error)
+	Open(context.Context, rule.Client, launch.Plan) error
 }
 
 // Remedy acts on one cell, whose lock the caller holds.
 type Remedy struct {
 	Controls
 	Clock
-	Policy rule.Policy
+	Origin rule.Origin
+	// PaneActivity is how long after a person's last key the pane is theirs.
+	PaneActivity time.Duration
+	// Unguarded is set when there is no live client to guard, or the operator says --force.
+	Unguarded bool
 	// Record returns the record as it stands, and Commit applies an event and saves it.
 	Record func() rule.Record
 	Commit func(rule.Event) error
@@ -50,24 +62,49 @@ type Remedy struct {
 // ErrLeftAlone reports a condition that did not hold at the last moment.
 var ErrLeftAlone = errors.New("left alone")
 
-// guard looks at the pane, and is an error unless the action may go ahead.
-func (r Remedy) guard(ctx context.Context, last rule.Nudge, action rule.Action) (rule.Pane, error) {
-	pane := r.Look(ctx)
-	if pane.Fault != "" {
+func leftAlone(why string) error { return fmt.Errorf("%w: %s", ErrLeftAlone, why) }
+
+// Guard looks at the pane, and is an error unless the action may go ahead.
+func (r Remedy) Guard(ctx context.Context, action rule.Action) (pane rule.Pane, err error) {
+	if r.Unguarded {
+		return pane, nil
+	}
+	if pane = r.Look(ctx); pane.Fault != "" {
 		return pane, errors.New(pane.Fault)
 	}
-	if obstacle := pane.Guard(last, action, r.Policy.PaneActivity, r.Now()); obstacle != "" {
-		return pane, fmt.Errorf("%w: %s", ErrLeftAlone, obstacle)
+	if obstacle := pane.Guard(r.Record(), action, r.PaneActivity, r.Now()); obstacle != "" {
+		return pane, leftAlone(obstacle)
 	}
 	return pane, nil
 }
 
+// press sends a key that must never be sent twice. So it is on record first, and the
+// look comes after that, with no disk between it and the key.
+func (r Remedy) press(ctx context.Context, a rule.Attempt, due func(rule.Pane) bool, key func(context.Context) error) error {
+	a.Stage = rule.Entered
+	if err := r.Commit(rule.Attempted(a)); err != nil {
+		return err
+	}
+	pane, err := r.Guard(ctx, a.Kind)
+	if err == nil && due(pane) {
+		return key(ctx)
+	}
+	a.Stage = rule.Intended
+	return errors.Join(cmp.Or(err, leftAlone("its screen changed")), r.Commit(rule.Attempted(a)))
+}
+
 // await asks until the answer is yes or the patience runs out.
 func (r Remedy) await(patience time.Duration, done func() bool) bool {
-	for deadline := r.Now().Add(patience); !done(); r.Sleep(pollInterval) {
-		if !r.Now().Before(deadline) {
+	for waited := time.Duration(0); ; {
+		began := r.Now()
+		if done() {
+			return true
+		}
+		if waited >= patience {
 			return false
 		}
+		// The clock may be set meanwhile, which must neither end the wait nor prolong it.
+		r.Sleep(pollInterval)
+		waited += min(max(r.Now().Sub(began), pollInterval), time.Second)
 	}
-	return true
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -15,53 +16,60 @@ const (
 	settleTime = 1500 * time.Millisecond
 )
 
-// Respawn stops the old client and starts a new one on the same conversation. It
-// stops nothing that it does not know how to start again.
-func (r Remedy) Respawn(ctx context.Context, state rule.State) error {
-	start, err := r.Prepare(r.Record(), state)
+// Respawn stops the old client, if there is one, and starts a new one on the same
+// conversation. It stops nothing that it does not know how to start again.
+func (r Remedy) Respawn(ctx context.Context, order probe.Order) error {
+	plan, err := r.Rehearse(ctx, order)
 	if err != nil {
 		return err
 	}
-	if err := r.Commit(rule.RespawnBegun{}); err != nil {
-		return err
-	}
-	if err := r.Stop(); err != nil {
+	if err := r.Stop(ctx, rule.RespawnBegun{Unfinished: plan.Unfinished}); err != nil {
 		return err
 	}
 
 	// A loop in the old pane, or a person, may start a client as soon as one ends.
-	r.Sleep(settleTime)
-	switch after := r.Observe(ctx); {
-	case after.Presence == rule.Live:
-		return errors.Join(r.Commit(after.Observed), r.Commit(rule.Launching{At: r.Now()}))
+	if r.Record().Client.Known() {
+		r.Sleep(settleTime)
+	}
+	after := r.Observe(ctx)
+	switch {
 	case len(after.Faults) > 0:
 		return errors.New("no new client was started: " + after.Faults[0])
-	case after.BlockingGuest != "":
+	case !isOwn(after) && (after.BlockingGuest != "" && !order.Force || after.OtherWriter && !order.Fresh):
 		return errors.New("no new client was started, as " + after.BlockingGuest + " has come")
 	}
-	if err := r.Commit(rule.Launching{At: r.Now()}); err != nil {
+	if err := r.Commit(rule.Launching{At: r.Now(), Origin: r.Origin}); err != nil {
 		return err
 	}
-	if err := start(ctx); err != nil {
+	if isOwn(after) {
+		return r.Commit(after.Observed)
+	}
+	if err := r.Open(ctx, r.Record().Client, plan.Plan); err != nil {
 		return err
 	}
 	return r.confirmStart(ctx)
 }
 
+func isOwn(seen rule.Evidence) bool { return seen.Presence == rule.Live && !seen.OnlyGuests }
+
 // confirmStart waits until a new client is the cell's own and stays so.
 func (r Remedy) confirmStart(ctx context.Context) error {
-	presence, since := rule.Starting, r.Now()
-	for deadline := since.Add(startPatience); r.Now().Before(deadline); r.Sleep(2 * pollInterval) {
-		now := r.Observe(ctx)
-		if now.Presence != presence {
-			presence, since = now.Presence, r.Now()
+	var now rule.Evidence
+	var up, absent bool
+	since := r.Now()
+	settled := r.await(startPatience, func() bool {
+		r.Sleep(pollInterval)
+		now = r.Observe(ctx)
+		if isUp, isAbsent := isOwn(now), !isOwn(now) && now.Presence != rule.Starting && len(now.Faults) == 0; isUp != up || isAbsent != absent {
+			up, absent, since = isUp, isAbsent, r.Now()
 		}
-		switch stayed := r.Now().Sub(since); {
-		case presence == rule.Live && stayed > settleTime:
-			return r.Commit(now.Observed)
-		case presence == rule.Lost && stayed > 2*settleTime:
-			return errors.New("the new client ended at once; its pane in the cell's tmux session shows why")
-		}
+		return up && r.Now().Sub(since) > settleTime || absent && r.Now().Sub(since) > 2*settleTime
+	})
+	switch {
+	case !settled:
+		return fmt.Errorf("the new client has not come up after %v; look in the cell's tmux session", startPatience)
+	case absent:
+		return errors.New("the new client ended at once; its pane in the cell's tmux session shows why")
 	}
-	return fmt.Errorf("the new client has not come up after %v; look in the cell's tmux session", startPatience)
+	return r.Commit(now.Observed)
 }

@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,12 +11,23 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
-// termPatience is how long a process has to end by itself, and then after SIGKILL.
-const termPatience = 3 * time.Second
+const (
+	// termPatience is how long a process has to end by itself, and then after SIGKILL.
+	termPatience = 3 * time.Second
+	// jobPatience outlasts the background service's own wait for a frozen session.
+	jobPatience = 15 * time.Second
+)
 
-// Stop ends the recorded client and its tool processes, and confirms that they
-// are gone. It looks again after each round, for what was started meanwhile.
-func (r Remedy) Stop() error {
+// Stop ends the recorded client and its tool processes, and confirms that they are
+// gone. It looks again after each round, for what was started meanwhile. why goes on
+// record once the guard is passed.
+func (r Remedy) Stop(ctx context.Context, why rule.Event) error {
+	if _, err := r.Guard(ctx, rule.Stop); err != nil {
+		return err
+	}
+	if err := r.Commit(why); err != nil {
+		return err
+	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL, syscall.SIGKILL, 0} {
 		ids, err := r.ProcessesToStop(r.Record())
 		if err != nil || len(ids) == 0 {
@@ -27,6 +39,9 @@ func (r Remedy) Stop() error {
 		if err := r.Commit(rule.Stopping(ids)); err != nil {
 			return err
 		}
+		if err := r.stopJob(ctx, ids); err != nil {
+			return err
+		}
 		for _, id := range ids {
 			if err := errors.Join(r.Signal(id, signal), r.Signal(id, syscall.SIGCONT)); err != nil {
 				return fmt.Errorf("stopping pid %d: %w", id.PID, err)
@@ -34,5 +49,21 @@ func (r Remedy) Stop() error {
 		}
 		r.await(termPatience, func() bool { return !slices.ContainsFunc(ids, r.Alive) })
 	}
-	return fmt.Errorf("pid %d is still alive after SIGKILL, so no second writer was started", r.Record().Stopping[0].PID)
+	return fmt.Errorf("pid %d is still alive after SIGKILL, so no second writer was started", r.Record().Respawn.Stopping[0].PID)
+}
+
+// stopJob ends a parked session through the client's own command. Only its tools are
+// then left to be signalled.
+func (r Remedy) stopJob(ctx context.Context, ids []rule.ProcessID) error {
+	c := r.Record().Client
+	if c.Place.Job == "" || !slices.Contains(ids, c.Process.ProcessID) {
+		return nil
+	}
+	if err := r.StopJob(ctx, c); err != nil {
+		return fmt.Errorf("stopping background session %s: %w", c.Place.Job, err)
+	}
+	if !r.await(jobPatience, func() bool { return !r.Alive(c.Process.ProcessID) }) {
+		return fmt.Errorf("background session %s is still running after it was told to stop", c.Place.Job)
+	}
+	return nil
 }

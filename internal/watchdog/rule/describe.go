@@ -2,55 +2,128 @@ package rule
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"swarph/internal/message/span"
 )
 
-func (j judge) ago(t time.Time) string { return span.Format(j.now.Sub(t)) + " ago" }
+func (j *judge) ago(t time.Time) string { return span.Format(j.since(t)) + " ago" }
 
-func (j judge) lastSign() string {
-	text := "no sign of life on record"
-	if !j.life.At.IsZero() {
-		text = "last sign of life " + j.ago(j.life.At) + ": " + j.life.What
+func (j *judge) lastSign() string {
+	if j.life.At.IsZero() {
+		return "no sign of life on record"
 	}
-	if j.Presence == Live && j.Record.SteadySince.After(j.life.At) {
-		text += "; silence counts from " + j.ago(j.Record.SteadySince) + ", after a suspend or a clock jump"
+	text := "last sign of life " + j.ago(j.life.At) + ": " + j.life.What
+	if steps := j.Record.Steps; len(steps) > 0 && !steps[len(steps)-1].To.Before(j.life.At) {
+		text += " (not counting a suspend or a clock jump)"
 	}
 	return text
 }
 
-func (j judge) failure() string {
-	return "its last turn ended " + j.ago(j.Failure.At) + " with " + j.Failure.Error
+func (j *judge) lastFailure() string {
+	return "its last turn ended " + j.ago(j.failure.At) + " with " + j.failure.Error
 }
 
-func (j judge) lastNudge() string {
-	if j.Record.Nudge.Stage == Unechoed {
-		return "text typed " + j.ago(j.Record.Nudge.At) + " never showed in its prompt"
+func (j *judge) lastNudge() string {
+	switch {
+	case j.nudge.Stage == Unechoed:
+		return "text typed " + j.ago(j.nudge.At) + " never showed in its prompt"
+	case j.onlyAnsweredPing():
+		return "its parent answered a line typed " + j.ago(j.nudge.At) + ", but nothing has moved"
 	}
-	return "a line typed " + j.ago(j.Record.Nudge.At) + " has had no answer"
+	return "a line typed " + j.ago(j.nudge.At) + " has had no answer"
 }
 
-func (j judge) doing(state State) string {
-	switch session := j.Session; {
+func (j *judge) lastEscape() string {
+	return "an interrupt " + j.ago(j.escape.At) + " has brought no response"
+}
+
+// asks ends the sentence "it has waited 40m".
+func asks(s Session, tool, question string) string {
+	switch {
+	case question != "":
+		return `for an answer to "` + Excerpt(question, 200) + `"`
+	case strings.Contains(s.WaitingFor, "permission") && tool != "":
+		return "for permission to run " + tool
+	}
+	return strings.TrimSuffix("at a dialog: "+s.WaitingFor, ": ")
+}
+
+// Excerpt makes the model's text fit to be typed: one short line, with no character
+// that would have the client open a list of files or commands.
+func Excerpt(text string, most int) string {
+	words := strings.FieldsFunc(text, func(r rune) bool {
+		return !unicode.IsGraphic(r) || unicode.IsSpace(r) || strings.ContainsRune("@/\\`$;&|<>", r)
+	})
+	if line := []rune(strings.Join(words, " ")); len(line) > most {
+		return string(line[:most]) + "..."
+	}
+	return strings.Join(words, " ")
+}
+
+func (j *judge) context(v Verdict) (context []string) {
+	if j.Whereabouts != "" && v.Evidence[0] != j.Whereabouts {
+		context = append(context, j.Whereabouts)
+	}
+	for _, guest := range j.Guests {
+		context = append(context, guest.Name+" is "+string(guest.Status))
+	}
+	for _, sign := range slices.Concat(j.Outside, j.Journal.Signs) {
+		if j.steady(sign.At).IsZero() {
+			context = append(context, "not counted, since it is dated in the future: "+sign.What)
+		}
+	}
+	return append(context, j.Notes...)
+}
+
+func (j *judge) doing(state State) string {
+	switch status := j.Session.Status; {
 	case state == Unknown, state == Stopped, state == Dead:
 		return ""
-	case state == InTool:
-		return j.Work.Open.Name
 	case j.Presence == Starting:
 		return "starting"
-	case session.Status == StatusWaiting:
-		return cmp.Or(session.WaitingFor, "dialog")
-	case j.Failure.Error != "" && session.Status != StatusBusy:
-		return j.Failure.Error
-	case session.Status == StatusShell:
+	case j.Presence == Unseen:
+		return cmp.Or(j.Journal.Tool, j.Journal.Event)
+	case state == Throttled && status == StatusBusy:
+		return "waiting to retry"
+	case state == Throttled && !j.failure.ResetsAt.IsZero():
+		return "usage limit"
+	case status == StatusWaiting:
+		return cmp.Or(j.Session.WaitingFor, "dialog")
+	case j.failure.Error != "" && status.AtRest():
+		return j.failure.Error
+	case status == StatusShell:
 		return "background command"
-	case session.Status == StatusIdle:
+	case state == Idle:
 		return "at the prompt"
-	case state == Working && j.LastTool != "":
-		return j.LastTool
-	case session.Status == StatusBusy:
-		return "waiting for the model"
+	case j.openCall().Name != "":
+		return j.openCall().Name
+	case len(j.Work.Subagents) > 0, j.Turn.Over && j.Turn.Responded.After(j.Session.StatusSince):
+		return "waiting for a subagent"
 	}
-	return j.LastEvent
+	return "waiting for the model"
+}
+
+// Prompt tells a resumed session what it has lost. One that lost nothing gets none,
+// and comes back idle.
+func (u Unfinished) Prompt() string {
+	if !u.Any() {
+		return ""
+	}
+	text := "[swarph] The watchdog restarted this session."
+	if u.Tool != "" {
+		text += " Its " + u.Tool + " call was cut short, and may have run in part."
+	} else if u.Turn {
+		text += " The turn that it was in was cut short."
+	}
+	if len(u.Tasks) > 0 {
+		text += " This background work was ended: " + strings.Join(u.Tasks, "; ") + "."
+	}
+	if u.WakeUp {
+		text += " A scheduled wake-up may have been lost."
+	}
+	return text + " Check what was in flight, then carry on."
 }

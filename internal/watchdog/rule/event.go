@@ -1,116 +1,204 @@
 package rule
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Event is something that happened to a cell, and that its record must show.
 type Event interface{ apply(*Record) }
 
-// Apply is the only way in which a record changes.
+// Apply is the only way in which a record changes. It never writes into a list that
+// a copy of the record may share.
 func (r *Record) Apply(e Event) { e.apply(r) }
+
+// without is a copy of a list, less some items. An empty one is nil, as JSON gives it.
+func without[T any](list []T, drop func(T) bool) []T {
+	return append([]T(nil), slices.DeleteFunc(slices.Clone(list), drop)...)
+}
 
 // Observed is what a look at the machine found that has to outlast the pass.
 type Observed struct {
 	Clock      Clock
 	Client     Client
-	Live       bool
 	Bystanders []ProcessID
-	// Progress is when the cell's own client last made a tool call or ended a turn.
-	Progress time.Time
 	// Unsaved is set for a look that will not be remembered.
 	Unsaved bool
 }
 
 func (e Observed) apply(r *Record) {
+	if e.Clock.Wall.IsZero() {
+		return // Nothing could be observed.
+	}
 	r.setClock(e.Clock, e.Unsaved)
-	// A new client owes no answer to the old one's ping.
-	if e.Client.Process != r.Client.Process || e.Client.Boot != r.Client.Boot {
-		r.Nudge = Nudge{}
-		if e.Live {
-			r.Respawning, r.Stopping = false, nil
-		}
+	// A new client is wanted, whoever started it, and owes no answer to the old one's ping.
+	if was, is := r.Client.Process, e.Client.Process; is.ProcessID != was.ProcessID || is.Boot != was.Boot {
+		r.Want, r.Screen = Up, Screen{}
+		r.Attempts = without(r.Attempts, func(a Attempt) bool { return a.Kind != Respawn })
 	}
 	r.Client, r.Bystanders = e.Client, e.Bystanders
-	if n := len(r.Respawns); n > 0 && e.Progress.After(r.Respawns[n-1]) {
-		r.RespawnsWithoutProgress = 0
-	}
 }
 
-// setClock notes a new reading. When the wall clock and the time awake have not
-// moved together, the machine slept or its clock was set, and no stamp from
-// before can be compared with now: the silence starts over, ping and all.
-func (r *Record) setClock(now Clock, unsaved bool) {
-	awake, step := now.Awake, now.SinceBoot-now.Awake
-	if r.Clock.Boot == now.Boot {
-		awake -= r.Clock.Awake
-		step = (now.Wall.Sub(r.Clock.Wall) - awake).Abs()
+// Saved comes with each write by a lock holder.
+type Saved struct{ At time.Time }
+
+func (e Saved) apply(r *Record) { r.Saved = e.At }
+
+// Judged is a verdict, before it is acted on.
+type Judged struct {
+	Verdict
+	DryRun bool
+}
+
+func (e Judged) apply(r *Record) {
+	if r.Screen = e.screen; e.State == Stopped && r.Client.Known() {
+		r.Want = Down
 	}
-	if r.Clock = now; step <= clockSlack {
+	if e.DryRun {
 		return
 	}
-	if r.SteadySince, r.Nudge.At = now.Wall, (time.Time{}); unsaved {
-		// Starting over at every look would excuse the silence for ever.
-		r.SteadySince = now.Wall.Add(-awake)
+	if e.respawnOver {
+		r.Respawn = Relaunch{}
+	}
+	r.noteProgress(e.progress)
+	if e.State != Unknown {
+		r.Told = without(r.Told, func(t Told) bool {
+			stands := slices.ContainsFunc(e.asides, func(m Message) bool { return m.Notice == t.Notice && m.About == t.About })
+			return t.Notice.isAside() && !stands || !t.Notice.isAside() && e.recovered
+		})
+	}
+	for _, m := range e.asides {
+		r.tell(m)
 	}
 }
 
-// Checked is the end of a pass that was no dry run.
+// noteProgress closes the breaker on progress since the last respawn, or since it opened.
+func (r *Record) noteProgress(at time.Time) {
+	if at.After(last(r.tried(Respawn)).At) && at.After(r.Breaker.Since) {
+		r.Breaker = Breaker{}
+	}
+}
+
+// Checked is the end of a pass, with the verdict as it then stands.
 type Checked struct {
-	Verdict Verdict
-	Live    bool
+	Verdict
+	// Watch says how the pass was run. Its Logged is set if the state was logged.
+	Watch  Watch
+	DryRun bool
 }
 
 func (e Checked) apply(r *Record) {
-	v := e.Verdict
-	r.Checked, r.State = r.Clock.Wall, v.State.String()
-	if e.Live && v.Action != Respawn && v.State != Stalled && v.State != Unknown {
-		r.Respawning, r.Stopping = false, nil // It came round before it was stopped.
+	watch := &r.Watch
+	if e.DryRun {
+		watch = &r.DryWatch
 	}
+	before := *watch
+	*watch = e.Watch
+	if watch.State, watch.Action, watch.Since = e.State.String(), e.Action, before.Since; watch.State != before.State || before.Since.IsZero() {
+		watch.Since = watch.Checked
+	}
+	if watch.Logged.IsZero() {
+		watch.Logged = before.Logged
+	}
+	if e.DryRun || e.Notice == "" {
+		return
+	}
+	if e.Notice == NoticeRespawned {
+		r.Respawn = Relaunch{}
+		r.Told = without(r.Told, func(t Told) bool { return !t.Notice.isAside() && t.Notice != NoticeBreaker })
+	}
+	r.tell(e.message())
 }
 
-// Notified is the notice that the operator now knows to hold, or none.
-type Notified Notice
+// Delivered is the oldest message in the outbox.
+type Delivered struct{}
 
-func (e Notified) apply(r *Record) { r.Notified = Notice(e) }
+func (Delivered) apply(r *Record) { r.Outbox = append([]Message(nil), r.Outbox[1:]...) }
 
-// Nudged is a step in typing a line.
-type Nudged Nudge
+// Attempted comes before each step of a remedy.
+type Attempted Attempt
 
-func (e Nudged) apply(r *Record) { r.Nudge = Nudge(e) }
+func (e Attempted) apply(r *Record) {
+	alike := func(a Attempt) bool { return a.Kind == e.Kind && a.Origin == e.Origin }
+	r.Attempts = without(r.Attempts, func(a Attempt) bool { return alike(a) && a.At.Equal(e.At) })
+	if others := without(r.Attempts, func(a Attempt) bool { return !alike(a) }); len(others) >= breakerLimit {
+		r.Attempts = without(r.Attempts, func(a Attempt) bool { return a == others[0] })
+	}
+	r.Attempts = append(r.Attempts, Attempt(e))
+}
 
 // RespawnBegun comes before anything is stopped.
-type RespawnBegun struct{}
+type RespawnBegun struct{ Unfinished Unfinished }
 
-func (RespawnBegun) apply(r *Record) { r.Respawning = true }
+func (e RespawnBegun) apply(r *Record) {
+	r.Want, r.Respawn = Up, Relaunch{Begun: true, Old: r.Client.Process.ProcessID, Unfinished: e.Unfinished, Stopping: r.Respawn.Stopping}
+}
 
 // Stopping comes before these processes are signalled. Once the client is gone,
 // nothing else may link some of them to it.
 type Stopping []ProcessID
 
-func (e Stopping) apply(r *Record) { r.Stopping = e }
+func (e Stopping) apply(r *Record) { r.Respawn.Stopping = e }
 
-// Launching comes before a new client is started, and counts towards the breaker.
-type Launching struct{ At time.Time }
-
-func (e Launching) apply(r *Record) {
-	r.Respawns = append(r.Respawns[max(len(r.Respawns)-breakerLimit+1, 0):], e.At)
-	r.RespawnsWithoutProgress++
-	r.Stopping = nil
+// Launching comes before a new client is started. The watchdog's count towards the breaker.
+type Launching struct {
+	At     time.Time
+	Origin Origin
 }
 
-// BreakerOpened ends the respawns.
-type BreakerOpened struct{}
+func (e Launching) apply(r *Record) {
+	r.Apply(Attempted{Kind: Respawn, At: e.At, Origin: e.Origin})
+	if r.Respawn.Stopping = nil; e.Origin != ByWatchdog {
+		return
+	}
+	if r.Breaker.RespawnsWithoutProgress++; r.Breaker.Open() {
+		r.Breaker.Since, r.Breaker.Tries = e.At, r.Breaker.Tries+1
+	}
+}
 
-func (BreakerOpened) apply(r *Record) { r.BreakerOpen = true }
+// BreakerOpened holds the respawns back.
+type BreakerOpened struct{ At time.Time }
+
+func (e BreakerOpened) apply(r *Record) { r.Breaker.Since = e.At }
+
+// Started is a client that came up at the operator's word, which needs no notice.
+type Started struct{}
+
+func (Started) apply(r *Record) { r.Respawn, r.Breaker, r.Told = Relaunch{}, Breaker{}, nil }
+
+// WantedDown is the operator's word that the cell is to stay down, which needs no notice.
+type WantedDown struct{}
+
+func (WantedDown) apply(r *Record) {
+	r.Want, r.Respawn.Begun, r.Told = Down, false, []Told{{Notice: NoticeStopped, At: r.Clock.Wall}}
+}
+
+// Inherited gives a cell that has never run another's launch and tmux server.
+type Inherited Client
+
+func (e Inherited) apply(r *Record) {
+	place := Place{Tmux: e.Place.Tmux, Socket: e.Place.Socket, Server: e.Place.Server}
+	r.Client = Client{Conversation: Conversation{ConfigDir: e.Conversation.ConfigDir}, Launch: e.Launch, Place: place}
+	r.Client.Launch.Dir = ""
+}
+
+// Disowned is the operator's word that a client on another host, or in another pid
+// namespace, is gone.
+type Disowned struct{ At time.Time }
+
+func (e Disowned) apply(r *Record) {
+	r.Client.Process, r.Client.Place.Server = Process{Started: e.At}, ProcessID{}
+}
 
 // Held has the watchdog leave the cell alone.
 type Held struct{}
 
 func (Held) apply(r *Record) { r.Held = true }
 
-// Released ends a hold and resets the breaker.
+// Released ends a hold and closes the breaker.
 type Released struct{}
 
 func (Released) apply(r *Record) {
-	r.Held, r.Bystanders, r.Notified = false, nil, ""
-	r.BreakerOpen, r.Respawns, r.RespawnsWithoutProgress = false, nil, 0
+	r.Held, r.Bystanders, r.Told, r.Breaker = false, nil, nil, Breaker{}
+	r.Attempts = without(r.Attempts, func(a Attempt) bool { return a.Kind == Respawn })
 }

@@ -1,16 +1,18 @@
 package rule
 
-import (
-	"time"
-)
+import "time"
 
-// Evidence is all that Decide knows of a cell. Work, Pane and Pending are costly,
-// so they stay zero until a Verdict says that it needs them.
+// Evidence is all that Decide knows of a cell. Its times are as the files give them.
+// Work, Pane, Pending, Renewal and Rehearsal are costly, so they stay zero until a
+// Verdict says that it needs them.
 type Evidence struct {
-	// Faults are needed probes that failed.
-	Faults []string
-	// Notes are worth telling, but decide nothing.
-	Notes []string
+	Role string
+	// Faults are needed probes that failed. Notes are worth telling, but decide nothing.
+	Faults, Notes []string
+	// Foreign is set when its client is on another host, or in another pid namespace.
+	Foreign bool
+	// Own holds the values of the cell's own policy.
+	Own Policy
 	// Record has had Observed applied to it.
 	Record   Record
 	Observed Observed
@@ -18,26 +20,42 @@ type Evidence struct {
 	Presence Presence
 	// Whereabouts says where the client is, or how it is known to be gone.
 	Whereabouts string
-	// Session is the live session's file.
-	Session Session
-	// OnlyGuests is set when the cell has never had a session of its own, and Session
-	// is the newest of the others.
+	Session     Session
+	// OnlyGuests is set when the cell has never had a session of its own, and the
+	// session described is the newest of the others.
 	OnlyGuests bool
-	// Guests describes each live session there that is not its own.
-	Guests []string
+	Guests     []Guest
 	// BlockingGuest describes a live guest that is interactive or on the cell's conversation.
+	// OtherWriter is set in the second case.
 	BlockingGuest string
+	OtherWriter   bool
 
-	// Activity is the newest of marker, cursor and journal, less a guest's.
-	Activity Sign
-	// LastEvent and LastTool are from the session's newest entry in the journal.
-	LastEvent, LastTool string
-	Failure             APIFailure
+	Journal Journal
+	// Outside are the marker and the cursor, where the journal does not account for them.
+	Outside []Sign
+	Turn    Turn
 
-	Work    Work
-	Pane    Pane
-	Pending Pending
+	Work      Work
+	Pane      Pane
+	Pending   Pending
+	Renewal   Renewal
+	Rehearsal Rehearsal
 }
+
+// Presence is whether the cell's client is there.
+type Presence int
+
+// The presences.
+const (
+	Unseen Presence = iota
+	Live
+	// Starting is a client that swarph started, with no session file yet.
+	Starting
+	// ExitedCleanly is an end that a person brought about, or may have.
+	ExitedCleanly
+	// Lost is any other end.
+	Lost
+)
 
 // Session is what a live session says of itself.
 type Session struct {
@@ -61,26 +79,16 @@ const (
 	StatusShell Status = "shell"
 )
 
-// ToolCall is a call that has no result yet.
-type ToolCall struct {
+// AtRest reports whether the session's turn is over.
+func (s Status) AtRest() bool { return s == StatusIdle || s == StatusShell }
+
+// Guest is a live session in the cell's directory that is not its own.
+type Guest struct {
 	Name string
-	At   time.Time
+	Session
+	// Turn takes in its subagents' transcripts.
+	Turn Turn
 }
-
-// Presence is whether the cell's client is there.
-type Presence int
-
-// The presences.
-const (
-	Unseen Presence = iota
-	Live
-	// Starting is a client that the watchdog started, with no session file yet.
-	Starting
-	// ExitedCleanly is a clean exit on this boot and this tmux server.
-	ExitedCleanly
-	// Lost is any other end.
-	Lost
-)
 
 // Sign is a sign of life.
 type Sign struct {
@@ -88,28 +96,28 @@ type Sign struct {
 	What string
 }
 
-// clockSlack allows for a stamp that was taken a moment after "now" was.
-const clockSlack = 2 * time.Second
-
-// InFuture reports whether a stamp cannot be true yet.
-func InFuture(t, now time.Time) bool { return t.After(now.Add(clockSlack)) }
-
-// Newest returns the newest of some signs. A time in the future is not one.
-func Newest(now time.Time, signs ...Sign) (latest Sign) {
-	for _, sign := range signs {
-		if sign.At.After(latest.At) && !InFuture(sign.At, now) {
-			latest = sign
-		}
-	}
-	return latest
+// Journal is what the hook has recorded of the session.
+type Journal struct {
+	// Signs are its newest entries, and Event and Tool those of the last.
+	Signs       []Sign
+	Event, Tool string
+	// Progress is its last tool call, or turn that ended well.
+	Progress time.Time
+	Failure  APIFailure
+	// GuestFailure ended the last turn of a headless guest, such as one of a loop.
+	GuestFailure APIFailure
+	// SettingsChanged is when the file that binds the hook was last written.
+	SettingsChanged time.Time
 }
 
-// APIFailure is the error that ended the session's last turn, if one did.
+// APIFailure is the error that ended a session's last turn, if one did.
 type APIFailure struct {
 	Error string
 	At    time.Time
 	// InARow counts the turns that have ended so, with nothing else between.
 	InARow int
+	// ResetsAt is set for a usage limit.
+	ResetsAt time.Time
 }
 
 // passes reports whether the error goes away without a person.
@@ -117,25 +125,65 @@ func (f APIFailure) passes() bool {
 	return f.Error == "rate_limit" || f.Error == "overloaded" || f.Error == "server_error"
 }
 
-// Work is what the transcripts and the worktree show.
+// Turn is the end of a transcript.
+type Turn struct {
+	Fault string
+	// Moved is its last entry, Prompted the turn's start, and Responded the model's last word.
+	Moved, Prompted, Responded time.Time
+	// Ours is set when a line of swarph's began the turn.
+	Ours              bool
+	Over, Interrupted bool
+	Open              ToolCall
+	// Question is what an open dialog asks, if the transcript says.
+	Question string
+	Failure  APIFailure
+}
+
+// ToolCall is a call that has no result yet.
+type ToolCall struct {
+	ID, Name string
+	At       time.Time
+}
+
+// Work is what a quiet session may be doing that its own transcript does not show.
 type Work struct {
-	Read     bool
-	Fault    string
-	Progress Sign
-	// Open is a foreground tool call with no result yet.
+	Read  bool
+	Fault string
+	// Changes are those of the worktree, and of subagents that have ended.
+	Changes   []Sign
+	Subagents []Subagent
+	Teammates int
+	// Open is a command typed after "!", or a call that only the hook has seen.
 	Open ToolCall
 }
 
-// Pane is the cell's pane at this moment.
+// Subagent is one that has not ended.
+type Subagent struct {
+	ID, Description string
+	Moved           time.Time
+	Open            ToolCall
+}
+
+// Pane is the cell's pane at this moment. Its text has had the white space taken out.
 type Pane struct {
 	Read  bool
 	Fault string
-	// Obstacle says why keys would not reach the client's prompt, or is "".
+	// Obstacle says why keys would not reach the client, or is "".
 	Obstacle string
-	// Typed is what the prompt holds, without white space.
-	Typed string
 	// LastInput is from a client attached now; LastVisit also from one since gone.
 	LastInput, LastVisit time.Time
+
+	Dialog, LimitMenu bool
+	HasPrompt         bool
+	// Inserting is vim's INSERT mode, which an Escape only leaves.
+	Inserting     bool
+	Typed, Queued string
+	// Output is a digest of what the model has put out, or "" if that is nothing.
+	Output string
+	// Retry is the wait that the client announces before its next request, if any.
+	Retry time.Duration
+	// Watched is set after a longer look, and Grew if Output changed during it.
+	Watched, Grew bool
 }
 
 // Pending is the answer of the operator's --pending-cmd.
@@ -149,3 +197,18 @@ const (
 	NothingPending
 	WorkPending
 )
+
+// Renewal is what shows that a login may work again.
+type Renewal struct {
+	Read bool
+	// Credentials is when they were last written, and Response is the last good one
+	// in another session that uses them.
+	Credentials, Response time.Time
+}
+
+// Rehearsal is whether a new client would be the same cell.
+type Rehearsal struct {
+	Read bool
+	// Refusal says why not, and the way out.
+	Refusal string
+}

@@ -3,22 +3,36 @@
 // and imports nothing that can.
 package rule
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
-// Policy is the operator's idea of how long is too long.
+// Policy is the operator's idea of how long is too long, and of what may be done.
 type Policy struct {
 	// Threshold is how long a cell may be silent.
-	Threshold time.Duration
-	// Cycle is how long a ping may go unanswered.
-	Cycle time.Duration
+	Threshold time.Duration `json:"threshold_ns"`
+	// Cycle is how long a ping or an interrupt may go unanswered.
+	Cycle time.Duration `json:"cycle_ns"`
 	// PaneActivity is how long after a person's last key the pane is theirs.
-	PaneActivity time.Duration
-	// ToolCeiling is how long one tool call may run before it is reported.
-	ToolCeiling time.Duration
-	NoRespawn   bool
+	PaneActivity time.Duration `json:"pane_activity_ns"`
+	// ToolCeiling is how long one tool call may run before it is reported, and
+	// ToolLimit, unless it is zero, before it is interrupted.
+	ToolCeiling time.Duration `json:"tool_ceiling_ns"`
+	ToolLimit   time.Duration `json:"tool_limit_ns,omitempty"`
+	NoRespawn   bool          `json:"no_respawn,omitempty"`
+	NoInterrupt bool          `json:"no_interrupt,omitempty"`
 }
 
 // DefaultPolicy is the policy when no flag changes it.
 func DefaultPolicy() Policy {
 	return Policy{Threshold: 30 * time.Minute, Cycle: 10 * time.Minute, PaneActivity: 10 * time.Minute, ToolCeiling: 6 * time.Hour}
+}
+
+// with puts a cell's own values first. A cell can forbid a respawn, but never allow one.
+func (p Policy) with(own Policy) Policy {
+	p.Threshold, p.Cycle = cmp.Or(own.Threshold, p.Threshold), cmp.Or(own.Cycle, p.Cycle)
+	p.ToolCeiling, p.ToolLimit = cmp.Or(own.ToolCeiling, p.ToolCeiling), cmp.Or(own.ToolLimit, p.ToolLimit)
+	p.NoRespawn = p.NoRespawn || own.NoRespawn
+	return p
 }

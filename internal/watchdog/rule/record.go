@@ -1,45 +1,49 @@
 package rule
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Record is what the watchdog keeps of a cell between passes. Only Apply changes it.
 type Record struct {
 	Version int `json:"v"`
-	// Clock is the reading at the last pass, and Checked the last that was no dry run.
-	Clock   Clock     `json:"clock,omitzero"`
-	Checked time.Time `json:"checked,omitzero"`
-	// SteadySince is when a suspend or a clock jump was last noticed.
-	SteadySince time.Time `json:"steady_since,omitzero"`
+	// Clock is the reading at the last look, and Saved when a lock holder last wrote this.
+	Clock Clock     `json:"clock,omitzero"`
+	Steps Steps     `json:"clock_steps,omitempty"`
+	Saved time.Time `json:"saved,omitzero"`
 
 	Client Client `json:"client,omitzero"`
 	// Bystanders ran beside Client in its tmux session. They stay guests when it goes.
 	Bystanders []ProcessID `json:"bystanders,omitempty"`
-	Nudge      Nudge       `json:"nudge,omitzero"`
+	Screen     Screen      `json:"screen,omitzero"`
 
-	// Respawning is set from the ruling until a new client has come up, so that
-	// the next pass finishes what a killed one began.
-	Respawning bool `json:"respawning,omitempty"`
-	// Stopping are the processes that the respawn has set out to stop.
-	Stopping                []ProcessID `json:"doomed,omitempty"`
-	Respawns                []time.Time `json:"respawns,omitempty"`
-	RespawnsWithoutProgress int         `json:"fruitless,omitempty"`
-	BreakerOpen             bool        `json:"breaker_open,omitempty"`
-	Held                    bool        `json:"held,omitempty"`
+	// Want is whether the cell is meant to run. Held is apart from that: do nothing.
+	Want Want `json:"want,omitempty"`
+	Held bool `json:"held,omitempty"`
 
-	// State is the last one logged, and Notified the last notice given.
-	State    string `json:"state,omitempty"`
-	Notified Notice `json:"notified,omitempty"`
+	// Attempts are the last few of each kind, oldest first.
+	Attempts []Attempt `json:"attempts,omitempty"`
+	Respawn  Relaunch  `json:"respawn,omitzero"`
+	Breaker  Breaker   `json:"breaker,omitzero"`
+
+	// Told are the notices that still stand, and Outbox those yet to be delivered.
+	Told   []Told    `json:"told,omitempty"`
+	Outbox []Message `json:"outbox,omitempty"`
+
+	// Watch is the last pass, and DryWatch the last dry run.
+	Watch    Watch `json:"watch,omitzero"`
+	DryWatch Watch `json:"dry_watch,omitzero"`
 }
 
-// Clock is one reading of the machine's clocks.
-type Clock struct {
-	Boot string    `json:"boot"`
-	Wall time.Time `json:"wall"`
-	// Awake is the time since boot, less any spent suspended. Nothing sets it.
-	Awake time.Duration `json:"awake_ns"`
-	// SinceBoot counts the time spent suspended too.
-	SinceBoot time.Duration `json:"-"`
-}
+// Want is what the operator wants of a cell.
+type Want string
+
+// A cell that was stopped, or seen to stop, stays down until a client is started.
+const (
+	Up   Want = ""
+	Down Want = "down"
+)
 
 // ProcessID names one process for as long as the machine is up.
 type ProcessID struct {
@@ -47,44 +51,171 @@ type ProcessID struct {
 	Start int64 `json:"start"`
 }
 
-// Client is the cell's own session. Of its environment, only PATH is kept.
+// Client is the cell's own session. A cell is its conversation; the process and the
+// place can change under it.
 type Client struct {
-	Process ProcessID `json:"process"`
-	Boot    string    `json:"boot"`
-	Started time.Time `json:"started"`
-	Dir     string    `json:"dir"`
-
-	Tmux   string    `json:"tmux_program"`
-	Socket string    `json:"tmux_socket"`
-	Server ProcessID `json:"tmux_server"`
-	Pane   string    `json:"tmux_pane"`
-
-	ConfigDir string `json:"config_dir"`
-	SessionID string `json:"session_id"`
-	// Seen is when SessionID was read.
-	Seen time.Time `json:"seen"`
-
-	Program []string `json:"program"`
-	Flags   []string `json:"flags"`
-	Path    string   `json:"path"`
+	Conversation Conversation `json:"conversation"`
+	Process      Process      `json:"process"`
+	Launch       Launch       `json:"launch"`
+	Place        Place        `json:"place"`
 }
 
 // Known reports whether a client has ever been seen.
 func (c Client) Known() bool { return c.Process.PID != 0 }
 
-// Nudge is the last line typed into the cell.
-type Nudge struct {
-	At    time.Time `json:"at"`
-	Text  string    `json:"text"`
-	Stage Stage     `json:"stage"`
+// Conversation is what --resume takes.
+type Conversation struct {
+	ID        string `json:"id"`
+	ConfigDir string `json:"config_dir"`
+	// Seen is when ID was read.
+	Seen time.Time `json:"seen"`
 }
 
-// Stage is how far a nudge got.
+// Process is the client that holds the conversation.
+type Process struct {
+	ProcessID
+	Started time.Time `json:"started"`
+	// Its pid means something only on this boot, of this host, in this pid namespace.
+	Boot   string `json:"boot"`
+	Host   string `json:"host,omitempty"`
+	Domain string `json:"pid_domain,omitempty"`
+}
+
+// Place is the pane that the client was started in.
+type Place struct {
+	Tmux   string    `json:"tmux_program"`
+	Socket string    `json:"tmux_socket"`
+	Server ProcessID `json:"tmux_server"`
+	Pane   string    `json:"tmux_pane"`
+	// Job is set once the conversation is parked in the client's background service.
+	// Viewer is then the client that is left in the pane.
+	Job    string    `json:"job,omitempty"`
+	Viewer ProcessID `json:"viewer,omitzero"`
+}
+
+// Screen is what was last seen in a quiet session's pane.
+type Screen struct {
+	// Output has been the same since Since, and was last seen to change at Grew.
+	Output string    `json:"output,omitempty"`
+	Since  time.Time `json:"since"`
+	Grew   time.Time `json:"grew,omitzero"`
+	// Retry is the wait that the client announced, which is over at RetryEnds.
+	Retry     time.Duration `json:"retry_ns,omitempty"`
+	RetryEnds time.Time     `json:"retry_ends,omitzero"`
+}
+
+// Attempt is a remedy that was tried.
+type Attempt struct {
+	Kind   Action    `json:"kind"`
+	At     time.Time `json:"at"`
+	Origin Origin    `json:"origin"`
+	// About is the subagent, the call or the sign of renewal that it was for.
+	About string `json:"about,omitempty"`
+
+	// The rest is a typed line's. Leftover is how much of our own text the prompt
+	// held before it.
+	Text     string `json:"text,omitempty"`
+	Stage    Stage  `json:"stage,omitempty"`
+	Leftover int    `json:"leftover,omitempty"`
+}
+
+// Origin is who asked for an attempt. Only the watchdog's count on its ladder.
+type Origin string
+
+// The origins.
+const (
+	ByWatchdog Origin = "watchdog"
+	ByFleet    Origin = "fleet"
+	ByOperator Origin = "operator"
+)
+
+// Stage is how far an attempt got.
 type Stage string
 
-// The stages. A nudge that is only intended does not count as a ping.
+// The stages. One that is only intended does not count.
 const (
 	Intended Stage = "intended"
 	Unechoed Stage = "unechoed"
 	Entered  Stage = "entered"
 )
+
+// tried returns the watchdog's own attempts of some kinds, oldest first.
+func (r Record) tried(kinds ...Action) (found []Attempt) {
+	for _, a := range r.Attempts {
+		if a.Origin == ByWatchdog && a.Stage != Intended && slices.Contains(kinds, a.Kind) {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+// LastLine is the last attempt to type, whoever made it.
+func (r Record) LastLine() Attempt {
+	return last(without(r.Attempts, func(a Attempt) bool { return a.Text == "" }))
+}
+
+func last(attempts []Attempt) Attempt {
+	if len(attempts) == 0 {
+		return Attempt{}
+	}
+	return attempts[len(attempts)-1]
+}
+
+// Relaunch is a respawn from its ruling until a new client has come up, so that the
+// next pass can finish what a killed one began.
+type Relaunch struct {
+	Begun bool      `json:"begun"`
+	Old   ProcessID `json:"old,omitzero"`
+	// Unfinished is read before the old client is stopped, which changes the traces.
+	Unfinished Unfinished  `json:"unfinished,omitzero"`
+	Stopping   []ProcessID `json:"stopping,omitempty"`
+}
+
+// Unfinished is the work that ends with a client.
+type Unfinished struct {
+	Turn bool `json:"turn,omitempty"`
+	// Tool is the call that the turn was waiting on.
+	Tool   string   `json:"tool,omitempty"`
+	Tasks  []string `json:"background_tasks,omitempty"`
+	WakeUp bool     `json:"wake_up,omitempty"`
+}
+
+// Any reports whether anything is unfinished.
+func (u Unfinished) Any() bool { return u.Turn || u.WakeUp || len(u.Tasks) > 0 }
+
+// Breaker slows the respawns of a cell that they do not help.
+type Breaker struct {
+	RespawnsWithoutProgress int `json:"respawns_without_progress,omitempty"`
+	// Since is when it opened or last allowed a try. It is zero while it is closed.
+	Since time.Time `json:"open_since,omitzero"`
+	Tries int       `json:"tries,omitempty"`
+}
+
+// Open reports whether respawns are being held back.
+func (b Breaker) Open() bool { return !b.Since.IsZero() }
+
+// Watch is how a cell was last checked.
+type Watch struct {
+	Checked time.Time `json:"checked"`
+	// Every and Process are those of a watchdog that keeps running.
+	Every   time.Duration `json:"every_ns,omitempty"`
+	Process ProcessID     `json:"process,omitzero"`
+	// Policy is the flags', before the cell's own values.
+	Policy     Policy `json:"policy,omitzero"`
+	RespawnCmd bool   `json:"respawn_cmd,omitempty"`
+
+	// State has held since Since. It was last written to Log, with Action, at Logged.
+	Log    string    `json:"log,omitempty"`
+	State  string    `json:"state,omitempty"`
+	Since  time.Time `json:"since,omitzero"`
+	Action Action    `json:"action,omitempty"`
+	Logged time.Time `json:"logged,omitzero"`
+}
+
+// Overdue reports whether passes have stopped. cron's interval cannot be known.
+func (w Watch) Overdue(now time.Time) bool {
+	if w.Every == 0 {
+		return now.Sub(w.Checked) > 15*time.Minute
+	}
+	return now.Sub(w.Checked) > 2*w.Every+time.Minute
+}

@@ -2,17 +2,30 @@ package rule
 
 import (
 	"strconv"
-	"strings"
 	"time"
 
 	"swarph/internal/message/span"
 )
 
+const (
+	breakerLimit = 3
+	breakerSpan  = time.Hour
+	// An open breaker waits two thresholds, and doubles that twice at most.
+	breakerDoublings = 2
+)
+
 // restrain holds back an action that is not safe or not allowed.
-func (j judge) restrain(v Verdict) Verdict {
-	withhold := func(notice Notice, why string) Verdict { return v.Because(why).Do("").Notify(notice) }
-	obstacle := j.Pane.Guard(j.Record.Nudge, v.Action, j.PaneActivity, j.now)
+func (j *judge) restrain(v Verdict) Verdict {
+	withhold := func(notice Notice, why string) Verdict { return v.Because(why).Do("").Notify(notice).about("") }
+	first := v.Action
+	if v.AtMenu {
+		first = CloseMenu
+	}
+	obstacle, breaker := j.Pane.Guard(j.Record, first, j.PaneActivity, j.now), j.Record.Breaker
+	nextTry := 2*j.Threshold<<min(breaker.Tries, breakerDoublings) - j.since(breaker.Since)
 	switch live := j.Presence == Live; {
+	case v.Need != NeedNothing:
+		return v
 	case j.Record.Held:
 		return withhold("", "on hold until it is released")
 	case j.OnlyGuests:
@@ -20,50 +33,63 @@ func (j judge) restrain(v Verdict) Verdict {
 	case v.Action == "":
 		return v
 	case live && !j.Pane.Read:
-		return v.Do("").need(NeedPane)
+		return v.need(NeedPane)
 	case live && j.Pane.Fault != "":
 		return verdict(Unknown, append([]string{j.Pane.Fault}, v.Evidence...)...)
 	case live && obstacle != "":
 		return withhold(NoticeUnreachable, "left alone: "+obstacle)
 	case v.Action != Respawn:
 		return v
+
 	case j.BlockingGuest != "":
 		return withhold(NoticeDeferred, "the respawn is deferred while "+j.BlockingGuest+" is live")
-	case j.Record.BreakerOpen:
-		return withhold(NoticeBreaker, "the breaker is open until the cell is released")
-	case j.tripped() != "":
-		return withhold(NoticeBreaker, j.tripped()).Do(OpenBreaker)
+	case breaker.Open() && nextTry > 0:
+		return withhold(NoticeBreaker, "the breaker is open, and allows the next try in "+span.Format(nextTry))
+	case !breaker.Open() && j.tripped() != "":
+		return withhold(NoticeBreaker, j.tripped()+", so the next try is in "+span.Format(2*j.Threshold)).Do(OpenBreaker)
+	case j.Own.NoRespawn:
+		return withhold(NoticeWithheld, `it would be respawned, but for "respawn: false" in its registered file`)
 	case j.NoRespawn:
 		return withhold(NoticeWithheld, "it would be respawned, but for --no-respawn")
+	case !j.Rehearsal.Read:
+		return v.need(NeedRehearsal)
+	case j.Rehearsal.Refusal != "":
+		return withhold(NoticeRefused, "nothing is stopped or started: "+j.Rehearsal.Refusal)
+	case breaker.Open():
+		return v.Because("the breaker is open, but allows one more try")
 	}
 	return v
 }
 
-// Guard says why the pane must be left alone. It guards a respawn as much as
-// typing, since a person or a draft would be lost with the client.
-func (p Pane) Guard(last Nudge, action Action, personsFor time.Duration, now time.Time) string {
-	// Our own line is no draft, but it is never given a second Enter.
-	ours := p.Typed == Squeeze(last.Text) && (last.Stage != Entered || action == Respawn)
-	switch {
-	case p.Obstacle != "":
-		return p.Obstacle
-	case now.Sub(p.LastInput) < personsFor:
-		return "a person used its tmux session " + span.Format(now.Sub(p.LastInput)) + " ago"
-	case p.Typed != "" && !ours:
-		return "its prompt holds a draft"
+func (j *judge) tripped() string {
+	switch recent, fruitless := j.Record.tried(Respawn), j.Record.Breaker.RespawnsWithoutProgress; {
+	case fruitless >= breakerLimit:
+		return strconv.Itoa(fruitless) + " respawns in a row have brought no progress"
+	case len(recent) >= breakerLimit && j.since(recent[len(recent)-breakerLimit].At) < breakerSpan:
+		return "it has been respawned " + strconv.Itoa(breakerLimit) + " times within an hour"
 	}
 	return ""
 }
 
-// Squeeze takes out the white space, as Pane.Typed has it.
-func Squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
-
-func (j judge) tripped() string {
-	switch recent := j.Record.Respawns; {
-	case j.Record.RespawnsWithoutProgress >= breakerLimit:
-		return strconv.Itoa(j.Record.RespawnsWithoutProgress) + " respawns in a row have brought no progress"
-	case len(recent) >= breakerLimit && j.now.Sub(recent[len(recent)-breakerLimit]) < breakerSpan:
-		return "it has been respawned " + strconv.Itoa(breakerLimit) + " times within an hour"
+// unprotected is what would stand in a respawn's way, were one due now.
+func (j *judge) unprotected(v Verdict) string {
+	switch {
+	case v.State == Unknown && j.Presence != Unseen, len(j.Faults) > 0:
+		return v.Evidence[0]
+	case j.OnlyGuests:
+		return "its session is not in the cell's tmux session; to see what to do: swarph adopt --dry-run"
+	case !j.Record.Client.Known():
+		return "no session of its own has been seen; to start one: swarph start " + j.Role
+	case j.Record.Held:
+		return "it is on hold; to end that: swarph watchdog release " + j.Role
+	case v.State == Stopped:
+		return "it is stopped; to bring it back: swarph start " + j.Role
+	case j.Own.NoRespawn:
+		return `its registered file has "respawn: false"`
+	case j.BlockingGuest != "":
+		return "a respawn would wait for " + j.BlockingGuest + " to end"
+	case j.Record.Breaker.Open():
+		return "its breaker is open; to close it: swarph watchdog release " + j.Role
 	}
-	return ""
+	return j.Rehearsal.Refusal
 }

@@ -1,11 +1,14 @@
 package rule
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // State is what a cell is judged to be doing.
 type State int
 
-// The states, in the order in which they are tried.
+// The states.
 const (
 	Unknown State = iota
 	Stopped
@@ -27,65 +30,77 @@ func (s State) String() string {
 	return [...]string{"unknown", "stopped", "dead", "blocked", "throttled", "idle", "working", "in-tool", "stalled"}[s]
 }
 
-// Action is what the watchdog should do. The zero value is nothing.
+// Action is something to do to a cell. The zero value is nothing.
 type Action string
 
-// The actions. Wake and Ping type the same line; only a ping can lead to a respawn.
+// The watchdog's actions. Wake and Ping both type a line; only a ping is the first
+// rung of the ladder that goes on to Interrupt and Respawn.
 const (
 	Wake        Action = "wake"
 	Ping        Action = "ping"
+	Interrupt   Action = "interrupt"
 	Respawn     Action = "respawn"
 	OpenBreaker Action = "open-breaker"
 )
 
-// NudgeText starts with no character that switches the prompt's mode, and names no
-// command, should a shell ever come to hold it.
-const NudgeText = "[swarph] Watchdog check: carry on, and take any waiting work."
-
-// Notice is a kind of news for the operator, who is told of each once.
-type Notice string
-
-// The notices.
+// The steps of those, and the actions of commands.
 const (
-	NoticeStopped     Notice = "stopped"
-	NoticeBlocked     Notice = "blocked"
-	NoticeLongTool    Notice = "long-tool"
-	NoticeUnreachable Notice = "unreachable"
-	NoticeDeferred    Notice = "deferred"
-	NoticeWithheld    Notice = "would-respawn"
-	NoticeBreaker     Notice = "breaker-open"
-	NoticeRespawned   Notice = "respawned"
-	NoticeFailed      Notice = "failed"
+	CloseMenu   Action = "close-menu"
+	LeaveInsert Action = "leave-insert"
+	Tell        Action = "message"
+	Start       Action = "start"
+	Restart     Action = "restart"
+	Stop        Action = "stop"
 )
 
 // Need is a costly piece of evidence that Decide has to have.
 type Need int
 
-// The needs.
+// The needs. NeedMotion is a longer look at the pane.
 const (
 	NeedNothing Need = iota
 	NeedWork
 	NeedPane
+	NeedMotion
 	NeedPending
+	NeedRenewal
+	NeedRehearsal
 )
 
 // Verdict is a decision and the evidence behind it.
 type Verdict struct {
 	State  State
 	Action Action
+	// Line is what the action types, and About what it or the notice is for.
+	Line, About string
+	// AtMenu is set when the usage limit's menu has to be closed first.
+	AtMenu bool
 	Notice Notice
-	// Evidence has a sentence for each thing that the verdict rests on, the
-	// deciding one first.
-	Evidence []string
+	// Evidence has a sentence for each thing that the verdict rests on, the deciding
+	// one first. Context is what else is worth telling.
+	Evidence, Context []string
 	// Doing says in a few words what the session is at.
 	Doing string
 	// Life is the newest sign of life.
 	Life Sign
+	// ResetsAt is when a usage limit ends.
+	ResetsAt time.Time
+	// HookGone is set when the session takes turns that the hook does not record.
+	HookGone bool
+	// Unprotected says why an armed pass could not recover the cell now, or is "".
+	Unprotected string
 	// Unsure is set when the cell's state, or whether to act, could not be told.
 	Unsure bool
 	// Need, unless it is NeedNothing, makes the verdict provisional: it has no
 	// action until that is read and Decide is asked again.
 	Need Need
+
+	// The rest is for the record.
+	role                   string
+	screen                 Screen
+	progress               time.Time
+	asides                 []Message
+	recovered, respawnOver bool
 }
 
 func verdict(state State, evidence ...string) Verdict {
@@ -110,7 +125,17 @@ func (v Verdict) Notify(notice Notice) Verdict {
 	return v
 }
 
+func (v Verdict) say(action Action, line string) Verdict {
+	v.Line = line
+	return v.Do(action)
+}
+
+func (v Verdict) about(subject string) Verdict {
+	v.About = subject
+	return v
+}
+
 func (v Verdict) need(need Need) Verdict {
 	v.Need = need
-	return v
+	return v.Do("")
 }

@@ -25,6 +25,7 @@ const (
 	Hold    Kind = "hold"
 	Release Kind = "release"
 	Stop    Kind = "stop"
+	Notice  Kind = "notice"
 )
 
 // Line is a line of the log.
@@ -37,7 +38,12 @@ type Line struct {
 	Action   rule.Action   `json:"action,omitempty"`
 	Evidence []string      `json:"evidence,omitempty"`
 	Error    string        `json:"error,omitempty"`
-	DryRun   bool          `json:"dry_run,omitempty"`
+	Origin   rule.Origin   `json:"origin,omitempty"`
+	Notice   rule.Notice   `json:"notice,omitempty"`
+	Message  string        `json:"message,omitempty"`
+	// UnwatchedSince is the last pass before a gap.
+	UnwatchedSince time.Time `json:"unwatched_since,omitzero"`
+	DryRun         bool      `json:"dry_run,omitempty"`
 }
 
 // Append adds a line to the log.
@@ -45,7 +51,7 @@ func (f Files) Append(line Line) error {
 	if f.Log == "" {
 		return nil
 	}
-	line.Version, line.Time = 1, line.Time.UTC()
+	line.Version, line.Time, line.UnwatchedSince = 1, line.Time.UTC(), line.UnwatchedSince.UTC()
 	text, err := json.Marshal(line)
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+	"github.com/tidwall/gjson"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
@@ -20,10 +21,10 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
-const recordVersion = 1
+const recordVersion = 2
 
 // ErrGarbled reports a record that is not one.
-var ErrGarbled = errors.New(`the watchdog's state is garbled; "swarph watchdog release" starts it afresh`)
+var ErrGarbled = errors.New("the watchdog's record is garbled")
 
 // Files is the store under a user's home.
 type Files struct {
@@ -58,12 +59,18 @@ func (f Files) Load(role cellyaml.Role) (r rule.Record, err error) {
 	case err != nil:
 		return rule.Record{}, err
 	}
-	err = json.Unmarshal(text, &r)
-	switch {
-	case r.Version > recordVersion:
-		return rule.Record{}, fmt.Errorf("%s is in format %d, from a newer swarph", path, r.Version)
-	case err != nil || r.Version < 1:
-		return rule.Record{}, fmt.Errorf("%s: %w", path, ErrGarbled)
+	switch version := gjson.GetBytes(text, "v").Int(); {
+	case version == 1:
+		var old format1
+		err = json.Unmarshal(text, &old)
+		r = old.migrate()
+	case version > recordVersion && gjson.ValidBytes(text):
+		return r, fmt.Errorf("%s is in format %d, from a newer swarph", path, version)
+	default:
+		err = json.Unmarshal(text, &r)
+	}
+	if err != nil || r.Version != recordVersion {
+		return rule.Record{}, fmt.Errorf("%s: %w; to start it afresh: swarph watchdog release %s", path, ErrGarbled, role)
 	}
 	return r, nil
 }
@@ -80,9 +87,13 @@ func (f Files) Save(role cellyaml.Role, r rule.Record) error {
 
 // Lock makes this process the only one that acts on a cell or writes its record.
 func (f Files) Lock(ctx context.Context, role cellyaml.Role, patience time.Duration) (unlock func(), err error) {
-	path := path(f.Env, role, ".lock")
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	dir := filepath.Dir(path(f.Env, role, ""))
+	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	return file.Lock(ctx, path, patience)
+	if unlock, err = file.Lock(ctx, path(f.Env, role, ".lock"), patience); err == nil {
+		file.ClearLeftovers(dir, string(role)+".json")
+		file.ClearLeftovers(dir, string(role)+".launch.sh")
+	}
+	return unlock, err
 }

@@ -1,0 +1,78 @@
+package rule
+
+import (
+	"strings"
+	"testing"
+)
+
+// news makes a pass for each list of changes, with one record, and returns what is told.
+func news(passes ...changes) (messages []Message) {
+	var record Record
+	for i, pass := range passes {
+		v, r := decide(append(changes{with(func(e *Evidence) { e.Record.Told, e.Record.Watch = record.Told, record.Watch })}, pass...)...)
+		r.Clock.Wall = ago(100 - i)
+		r.Apply(Judged{Verdict: v})
+		r.Apply(Checked{Verdict: v, Watch: Watch{Checked: ago(100)}})
+		record, messages = r, append(messages, r.Outbox...)
+	}
+	return messages
+}
+
+func TestEachNoticeIsGivenOnce(t *testing.T) {
+	var (
+		unknown   = changes{with(func(e *Evidence) { e.Faults = []string{"x"} })}
+		dialog    = changes{turned(StatusWaiting, 40)}
+		limited   = changes{limitedUntil(-60)}
+		throttled = changes{failed("overloaded", 31, 5)}
+		retried   = changes{turned(StatusBusy, 0)}
+		working   = changes{active(0)}
+		unhooked  = changes{turned(StatusIdle, 1), with(func(e *Evidence) { e.Turn.Responded = ago(1) })}
+		guest     = changes{active(0), with(func(e *Evidence) { e.Guests = []Guest{{Session: Session{Status: StatusBusy, StatusSince: ago(31)}}} })}
+		loop      = changes{active(0), with(func(e *Evidence) { e.Journal.GuestFailure = APIFailure{Error: "billing_error", At: ago(1)} })}
+	)
+	for want, passes := range map[string][]changes{
+		"":                        {working, unknown, working, append(dialog, held)},
+		"blocked well":            {dialog, dialog, unknown, dialog, working, working},
+		"unknown well":            {unknown, unknown, unknown, working},
+		"usage-limit":             {limited, limited},
+		"throttled well":          {throttled, retried, throttled, retried, working},
+		"hook-gone hook-gone":     {unhooked, unhooked, retried, unhooked, working, unhooked},
+		"guest guest":             {guest, guest, working, guest},
+		"guest":                   {loop, loop},
+		"breaker-closed":          {append(retried, breakerOpen(5, 1)), append(working, breakerOpen(5, 1))},
+		"respawned":               {append(working, with(func(e *Evidence) { e.Record.Respawn.Begun = true }))},
+		"blocked blocked stopped": {append(dialog, inCall("Bash", 40)), dialog, {is(ExitedCleanly)}, {is(ExitedCleanly)}},
+	} {
+		var got []string
+		for _, m := range news(passes...) {
+			got = append(got, string(m.Notice))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestANoticeNamesTheToolOrTheQuestionAndTheNextCommand(t *testing.T) {
+	dialog := both(turned(StatusWaiting, 40), inCall("Bash", 40), with(func(e *Evidence) { e.Session.WaitingFor = "permission prompt" }))
+	for want, pass := range map[string]changes{
+		"api is blocked: it has waited 40m for permission to run Bash. To answer: swarph attach api":                              {dialog},
+		`api is blocked: it has waited 40m for an answer to "Which one?". To answer: swarph attach api`:                           {dialog, with(func(e *Evidence) { e.Turn.Question = "Which\x1b\none?" })},
+		"api is in-tool: a mcp__db call made 31m ago has no result yet; its MCP server may have hung. To look: swarph attach api": {inCall("mcp__db", 31)},
+	} {
+		if got := news(pass); len(got) != 1 || got[0].Text != want {
+			t.Errorf("got %+v", got)
+		}
+	}
+}
+
+func TestOnlyASessionThatLostSomethingIsToldToCarryOn(t *testing.T) {
+	if got := (Unfinished{}).Prompt(); got != "" {
+		t.Error(got)
+	}
+	for want, u := range map[string]Unfinished{"Bash call was cut short": {Turn: true, Tool: "Bash"}, "dev server; tests": {Tasks: []string{"dev server", "tests"}}, "wake-up": {WakeUp: true}} {
+		if got := u.Prompt(); !strings.Contains(got, want) || !strings.HasSuffix(got, "carry on.") {
+			t.Error(got)
+		}
+	}
+}
