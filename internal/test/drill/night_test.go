@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -62,7 +63,10 @@ func newNight(t *testing.T, size int) *night {
 	var watching sync.WaitGroup
 	t.Cleanup(watching.Wait)
 	watching.Go(func() { n.watchClients(t.Context()) })
-	t.Cleanup(n.endWatchdog)
+	t.Cleanup(func() {
+		n.endWatchdog()
+		n.endClients()
+	})
 	each(n.cells, func(c *cell) {
 		c.begin("dusk", ordinary)
 		c.rollCall()
@@ -95,6 +99,18 @@ func (n *night) endWatchdog() {
 		}
 		n.watchdog = nil
 	}
+}
+
+// endClients keeps them from writing to the home while it is being removed.
+func (n *night) endClients() {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, c := range n.cells {
+		for _, one := range c.clients {
+			_ = one.Signal(syscall.SIGKILL)
+		}
+	}
+	_ = n.Command(".", n.Path("bin/tmux"), "-S", n.server.Socket, "kill-server").Run()
 }
 
 // client is a client process, with its session file as last seen.
