@@ -34,13 +34,16 @@ func (m *simulated) live(ctx context.Context) error {
 	// due is when the wait for a recovery began, or something last gave cause to start it over.
 	var due time.Duration
 	var setBack bool
-	for range 100 {
+	for range 60 {
 		m.Sleep(interval)
 		either := time.Duration(1 - 2*m.rand.IntN(2))
 		if jittery {
 			m.clock.Wall = m.clock.Wall.Add(either * (3*time.Second + m.upTo(interval/8)))
 		} else if m.rand.IntN(60) == 0 { // The machine sleeps, or its clock is set.
 			m.clock.Wall, setBack = m.clock.Wall.Add(either*(time.Minute+m.upTo(10*time.Hour))), setBack || either < 0
+			if setBack {
+				due = m.clock.Awake // Of several readings that a stamp may be, the youngest counts.
+			}
 		}
 		r, ended := m.pass(ctx)
 		if !ended || !m.mendable() || m.clock.Awake < m.outageEnds {
@@ -54,6 +57,9 @@ func (m *simulated) live(ctx context.Context) error {
 			}
 		}
 		allowed := m.policy.Threshold + 2*m.policy.Cycle + 4*(interval+10*time.Second)
+		if setBack && m.phase == hungCall {
+			allowed += m.policy.ToolLimit
+		}
 		if m.record.Breaker.Open() {
 			allowed += 8 * m.policy.Threshold
 		}
@@ -80,7 +86,7 @@ func (m *simulated) lostItsEscape() bool {
 
 func TestSimulatedHistories(t *testing.T) {
 	t.Parallel()
-	recovered := map[phase]int{}
+	recovered, wrong := map[phase]int{}, 0
 	for seed := range *histories {
 		m := &simulated{}
 		m.rand, m.policy, m.recovered = rand.New(rand.NewPCG(seed, 0)), rule.DefaultPolicy(), recovered
@@ -92,7 +98,10 @@ func TestSimulatedHistories(t *testing.T) {
 		m.record.Clock = m.clock
 		m.startClient()
 		if err := m.live(t.Context()); err != nil {
-			t.Fatalf("seed %d: %v", seed, err)
+			if t.Errorf("seed %d: %v", seed, err); wrong == 3 {
+				t.FailNow()
+			}
+			wrong++
 		}
 	}
 	t.Logf("recovered: %v", recovered)

@@ -88,7 +88,8 @@ func (j *judge) findLife() Sign {
 // interruptedInVain reports that our line was delivered, and got no response either.
 func (j *judge) interruptedInVain() bool {
 	return !j.escape.At.IsZero() && j.Session.Status == StatusBusy && j.Turn.Ours && !j.Turn.Over &&
-		j.Turn.Responded.Before(j.Turn.Prompted) && !j.newestOf(j.Journal.Signs).At.After(j.nudge.At) && j.Turn.Prompted.After(j.nudge.At)
+		j.Turn.Responded.Before(j.Turn.Prompted) && !InFuture(j.Turn.Moved, j.Turn.Prompted) &&
+		!j.newestOf(j.Journal.Signs).At.After(j.nudge.At) && j.Turn.Prompted.After(j.nudge.At)
 }
 
 // answeredAboutSubagent reports that the parent's last turn was its reply to our ping.
