@@ -35,6 +35,8 @@ type Request struct {
 	RespawnCmd string
 	Variables  []string
 
+	// Live is set while the old client still runs.
+	Live bool
 	// FallbackRole says that no cell file names the role, so SWARPH_SELF must.
 	FallbackRole bool
 	// Force goes ahead where a Refusal would be.
@@ -53,10 +55,16 @@ type Refusal struct {
 	Role cellyaml.Role
 	// Cause is what would differ, and Remedy what would remove the cause.
 	Cause, Remedy string
+	// Live is set when the old client still runs.
+	Live bool
 }
 
 func (r *Refusal) Error() string {
-	return fmt.Sprintf("%s; %s. To start it anyway: swarph start %s --force", r.Cause, r.Remedy, r.Role)
+	verb := "start"
+	if r.Live {
+		verb = "restart"
+	}
+	return fmt.Sprintf("%s; %s. To %s it anyway: swarph %[3]s %s --force", r.Cause, r.Remedy, verb, r.Role)
 }
 
 const giveCommand = `put "watchdog: {command: ...}" in its registered file`
@@ -65,7 +73,7 @@ func (r Request) refuse(cause, remedy string) error {
 	if r.Force {
 		return nil
 	}
-	return &Refusal{r.Role, cause, remedy}
+	return &Refusal{r.Role, cause, remedy, r.Live}
 }
 
 // trusted reports whether the operator said how the client is started.

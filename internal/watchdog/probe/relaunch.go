@@ -34,12 +34,12 @@ func (o *Cell) request(order Order) (launch.Request, error) {
 	c := o.client
 	r := launch.Request{
 		Launch: c.Launch, Role: o.Cell.Role, Dir: o.Cell.Dir, ConfigDir: c.Conversation.ConfigDir, Prompt: order.Prompt,
-		Command: o.spec.Command, RespawnCmd: o.Commands.Respawn, FallbackRole: o.Cell.File == "",
+		Command: o.spec.Command, RespawnCmd: o.Commands.Respawn, FallbackRole: o.Cell.File == "", Live: o.seen.Presence == rule.Live,
 		// A cell that has never run has no self to differ from.
 		Force:   order.Force || len(c.Launch.Program) == 0 && !c.Known(),
 		Environ: o.Environ, ScriptPath: store.ScriptPath(o.Env, o.Cell.Role), Deadline: o.Deadline,
 	}
-	if r.Variables = o.Variables(rule.Dead); o.seen.Presence == rule.Live {
+	if r.Variables = o.Variables(rule.Dead); r.Live {
 		r.Variables = o.Variables(rule.Stalled)
 	}
 	if order.Fresh || c.Conversation.ID == "" {
@@ -54,10 +54,14 @@ func (o *Cell) request(order Order) (launch.Request, error) {
 	} else if err == nil && !o.newest(func(e hooks.Entry) bool { return e.SessionID == c.Conversation.ID }).Time.IsZero() {
 		err = errors.New(o.seen.Turn.Fault + ", though it has had a turn")
 	}
-	if err != nil {
-		err = fmt.Errorf("its conversation cannot be read: %w. To start a new one: swarph start %s --fresh", err, o.Cell.Role)
+	if err == nil {
+		return r, nil
 	}
-	return r, err
+	wayOut := "swarph start " + string(r.Role) + " --fresh"
+	if r.Live {
+		wayOut = "swarph stop " + string(r.Role) + " --force && " + wayOut
+	}
+	return r, fmt.Errorf("its conversation cannot be read: %w. To start a new one: %s", err, wayOut)
 }
 
 // checkLaunch makes the checks that run no program, for the watchdog that is running.

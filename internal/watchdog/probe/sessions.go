@@ -49,7 +49,7 @@ func (s *session) facts() rule.Session {
 	if since.IsZero() && !s.Interactive {
 		since = s.Started
 	}
-	return rule.Session{ID: s.ID, PID: s.process.PID, Status: status, WaitingFor: s.WaitingFor, Started: s.Started, StatusSince: since}
+	return rule.Session{ID: s.ID, PID: s.process.PID, Status: status, WaitingFor: s.WaitingFor, Started: s.Started, StatusSince: since, Unwatched: s.Unwatched}
 }
 
 type sessionIndex struct {

@@ -1,7 +1,10 @@
 package probe
 
 import (
+	"errors"
+	"strings"
 	"testing"
+	"time"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
@@ -38,5 +41,31 @@ func TestAPassReadsTheProcessTableAndEachJournalOnce(t *testing.T) {
 	}
 	if tables != 1 {
 		t.Errorf("the process table was read %d times", tables)
+	}
+}
+
+func TestACellOnAHungMountIsUnknownAndHoldsUpNoOther(t *testing.T) {
+	mount, back := make(chan struct{}), make(chan struct{})
+	readJournal = func(_ hooks.Env, role cellyaml.Role, _ int64, _ func(hooks.Entry) bool) error {
+		if role == "hung" {
+			<-mount
+			defer close(back)
+			return errors.New("too late")
+		}
+		return nil
+	}
+	t.Cleanup(func() { close(mount); <-back; readJournal = hooks.ReadJournal })
+
+	m := testenv.New(t)
+	machine := &Machine{Env: m.Getenv, Deadline: 10 * time.Millisecond, Hung: &parallel.Stragglers{}}
+	if faults := machine.Snapshot().Observe(t.Context(), "hung", rule.Record{}).Evidence().Faults; len(faults) != 1 || !strings.Contains(faults[0], "hung mount") {
+		t.Errorf("faults: %q", faults)
+	}
+	patient := *machine
+	patient.Deadline = time.Minute
+	for role, want := range map[cellyaml.Role]int{"hung": 1, "other": 0} {
+		if faults := patient.Snapshot().Observe(t.Context(), role, rule.Record{}).Evidence().Faults; len(faults) != want {
+			t.Errorf("%s, on the next pass: %q", role, faults)
+		}
 	}
 }

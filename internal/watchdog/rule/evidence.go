@@ -64,6 +64,8 @@ type Session struct {
 	Status               Status
 	WaitingFor           string
 	Started, StatusSince time.Time
+	// Unwatched is a parked session that no terminal has open.
+	Unwatched bool
 }
 
 // Status is the client's word for what a session is doing.

@@ -84,6 +84,8 @@ func (j *judge) unprotected(v Verdict) string {
 		return "it is on hold; to end that: swarph watchdog release " + j.Role
 	case v.State == Stopped:
 		return "it is stopped; to bring it back: swarph start " + j.Role
+	case j.Session.Unwatched:
+		return "it is parked and not open in its pane, so a hang would only be reported; to open it: swarph attach " + j.Role
 	case j.Own.NoRespawn:
 		return `its registered file has "respawn: false"`
 	case j.BlockingGuest != "":
