@@ -1,7 +1,11 @@
-CLIENT_VERSION := 2.1.358
+PINNED_CLIENT := 2.1.358
+CLIENT_VERSION := $(PINNED_CLIENT)
 LINT_VERSION := v2.12.2
 
-CLIENT := build/client/$(CLIENT_VERSION)
+# "make e2e CLIENT_VERSION=x.y.z" installs that version beside the pinned one.
+CLIENT_DIR := build/client$(addprefix -,$(filter-out $(PINNED_CLIENT),$(CLIENT_VERSION)))
+CLIENT := $(CLIENT_DIR)/$(CLIENT_VERSION)
+export SWARPH_TEST_CLIENT := $(CLIENT_DIR)/node_modules/.bin/claude
 LINT := build/lint-$(LINT_VERSION)/golangci-lint
 
 .PHONY: build test lint e2e drill bench demo dist
@@ -37,7 +41,7 @@ dist:
 	scripts/dist.sh
 
 $(CLIENT):
-	npm install --no-audit --no-fund --prefix build/client @anthropic-ai/claude-code@$(CLIENT_VERSION)
+	npm install --no-audit --no-fund --prefix $(CLIENT_DIR) @anthropic-ai/claude-code@$(CLIENT_VERSION)
 	touch $@
 
 $(LINT):
