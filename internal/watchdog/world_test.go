@@ -83,7 +83,7 @@ func (w *world) enter(next phase, lasting time.Duration) {
 // request is the client asking the model. A working model answers, or is seen to
 // stream, within the threshold: that is what the threshold means.
 func (w *world) request() {
-	t, now, long := &w.traces, w.clock.Wall, w.upTo(6*w.policy.Threshold)
+	t, now, long := &w.traces, w.clock.Wall, 5*time.Second+w.upTo(6*w.policy.Threshold)
 	t.Turn.Moved, t.Turn.Over, t.Turn.Open, t.Turn.Failure, t.Work = now, false, rule.ToolCall{}, rule.APIFailure{}, rule.Work{}
 	fail := func(next phase, failure rule.APIFailure) {
 		failure.At, failure.InARow = now, 1

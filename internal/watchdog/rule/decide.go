@@ -86,6 +86,8 @@ func (j *judge) busy() Verdict {
 		return verdict(Working, "busy; "+j.lastSign())
 	case j.Turn.Fault != "":
 		return verdict(Unknown, j.Turn.Fault, j.lastSign())
+	case j.Turn.Moved.IsZero() && !j.raw.Turn.Moved.IsZero():
+		return verdict(Unknown, "its transcript is dated in the future, so its silence cannot be measured")
 	case j.Work.Fault != "":
 		return verdict(Unknown, j.Work.Fault, j.lastSign())
 	case j.Turn.Over && j.Work.Teammates > 0 && len(j.Work.Subagents) == 0:

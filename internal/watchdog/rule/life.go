@@ -11,6 +11,8 @@ type judge struct {
 	Evidence
 	Policy
 	now time.Time
+	// raw is the evidence as it was given.
+	raw *Evidence
 
 	// nudge is the watchdog's last wake or ping, and escape the interrupt that followed it.
 	nudge, escape Attempt
@@ -20,7 +22,7 @@ type judge struct {
 }
 
 func newJudge(seen Evidence, p Policy, now time.Time) *judge {
-	j := &judge{Evidence: seen, Policy: p.with(seen.Own), now: now, nudge: last(seen.Record.tried(Wake, Ping)), screen: seen.Record.Screen}
+	j := &judge{Evidence: seen, Policy: p.with(seen.Own), now: now, raw: &seen, nudge: last(seen.Record.tried(Wake, Ping)), screen: seen.Record.Screen}
 	if a := last(j.Record.tried(Interrupt)); a.About == "" && a.At.After(j.nudge.At) {
 		j.escape = a
 	}

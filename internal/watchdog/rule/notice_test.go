@@ -41,7 +41,7 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 		"guest":                   {loop, loop},
 		"breaker-closed":          {append(retried, breakerOpen(5, 1)), append(working, breakerOpen(5, 1))},
 		"respawned":               {append(working, with(func(e *Evidence) { e.Record.Respawn.Begun = true }))},
-		"blocked blocked stopped": {append(dialog, inCall("Bash", 40)), dialog, {is(ExitedCleanly)}, {is(ExitedCleanly)}},
+		"blocked blocked stopped": {dialog, append(dialog, inCall("Bash", 40)), {turned(StatusWaiting, 1)}, {is(ExitedCleanly)}, {is(ExitedCleanly)}},
 	} {
 		var got []string
 		for _, m := range news(passes...) {

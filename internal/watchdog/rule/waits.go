@@ -30,7 +30,7 @@ func (j *judge) atDialog() Verdict {
 		return v
 	}
 	why := "it has waited " + span.Format(j.since(j.Session.StatusSince)) + " " + asks(j.Session, cmp.Or(j.Turn.Open.Name, j.Journal.Tool), j.Turn.Question)
-	return verdict(Blocked, why).Notify(NoticeBlocked).about(j.Turn.Open.ID)
+	return verdict(Blocked, why).Notify(NoticeBlocked).about(stampID(j.raw.Session.StatusSince))
 }
 
 // stampID tells one occasion from another.
