@@ -19,7 +19,7 @@ func TestWithinGivesUpAndDoesNotPileUp(t *testing.T) {
 			})
 			return err
 		}
-		if read("hung") == nil || read("hung") == nil || read("other") != nil || len(calls) != 2 {
+		if first, second := read("hung"), read("hung"); first == nil || second == nil || read("other") != nil || len(calls) != 2 {
 			t.Errorf("%d calls were made", len(calls))
 		}
 		close(mount)

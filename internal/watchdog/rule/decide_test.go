@@ -78,8 +78,9 @@ func subagent(id string, minutes int, call string) change {
 	})
 }
 
-func shows(before, now string) change {
-	return with(func(e *Evidence) { e.Record.Screen, e.Pane.Output = Screen{Output: before, Since: ago(20)}, now })
+// shows is output that was "a" at the last look.
+func shows(now string) change {
+	return with(func(e *Evidence) { e.Record.Screen, e.Pane.Output = Screen{Output: "a", Since: ago(20)}, now })
 }
 
 func stepped(by time.Duration, minutes int) change {
@@ -228,11 +229,11 @@ func TestTheScreenOnlyEverSpares(t *testing.T) {
 		})
 	}
 	table{
-		"output has grown":          {changes{shows("a", "b")}, outcome{State: Working}},
-		"output stands still":       {changes{shows("a", "a")}, outcome{State: Stalled, Action: Ping}},
-		"output has gone":           {changes{shows("a", "")}, outcome{State: Stalled, Action: Ping}},
+		"output has grown":          {changes{shows("b")}, outcome{State: Working}},
+		"output stands still":       {changes{shows("a")}, outcome{State: Stalled, Action: Ping}},
+		"output has gone":           {changes{shows("")}, outcome{State: Stalled, Action: Ping}},
 		"nothing to compare with":   {changes{with(func(e *Evidence) { e.Pane.Output = "a" })}, outcome{Need: NeedMotion}},
-		"our own keys moved it":     {changes{shows("a", "b"), nudged(Entered, 5)}, outcome{Need: NeedMotion}},
+		"our own keys moved it":     {changes{shows("b"), nudged(Entered, 5)}, outcome{Need: NeedMotion}},
 		"no pane, and not yet due":  {changes{active(20), with(func(e *Evidence) { e.Pane.Fault = "x" })}, outcome{State: Working}},
 		"waiting to retry":          {changes{retry(0, 0)}, outcome{State: Throttled, Notice: NoticeThrottled}},
 		"the wait has just passed":  {changes{retry(time.Hour, 5)}, outcome{State: Working}},

@@ -71,8 +71,8 @@ func (r *Record) tell(m Message) {
 		return
 	}
 	if !m.Notice.isGood() {
-		others := without(r.Told, func(t Told) bool { return t.Notice == m.Notice && !t.Notice.isAside() })
-		r.Told = append(others, Told{m.Notice, m.About, r.Clock.Wall})
+		r.Told = without(r.Told, func(t Told) bool { return t.Notice == m.Notice && !t.Notice.isAside() })
+		r.Told = append(r.Told, Told{m.Notice, m.About, r.Clock.Wall})
 	}
 	m.About = ""
 	r.Outbox = append(slices.Clone(r.Outbox[max(len(r.Outbox)-maxOutbox+1, 0):]), m)
