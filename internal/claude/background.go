@@ -29,7 +29,7 @@ type Subagent struct {
 // ReadSubagents reads the subagents whose transcripts have been written to since a
 // time. With an error, it still returns those that it could read.
 func ReadSubagents(transcript string, since time.Time) (agents []Subagent, err error) {
-	paths, err := Subagents(transcript, since)
+	paths, err := subagentTranscripts(transcript, since)
 	for _, path := range paths {
 		x, readErr := ReadExchange(path)
 		if readErr != nil {
@@ -51,9 +51,7 @@ func ReadSubagents(transcript string, since time.Time) (agents []Subagent, err e
 	return agents, err
 }
 
-// Subagents returns the transcripts of a conversation's subagents that have been
-// written to since a given time.
-func Subagents(transcript string, since time.Time) (paths []string, err error) {
+func subagentTranscripts(transcript string, since time.Time) (paths []string, err error) {
 	err = filepath.Walk(filepath.Join(strings.TrimSuffix(transcript, ".jsonl"), "subagents"), func(path string, info os.FileInfo, err error) error {
 		if err == nil && strings.HasPrefix(info.Name(), "agent-") && strings.HasSuffix(path, ".jsonl") && info.ModTime().After(since) {
 			paths = append(paths, path)

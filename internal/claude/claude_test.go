@@ -104,7 +104,7 @@ func TestReadExchange(t *testing.T) {
 }
 
 // The rows are as tmux captured them from client 2.1.358.
-func TestReadPrompt(t *testing.T) {
+func TestWhatIsTyped(t *testing.T) {
 	const none = "(no prompt)"
 	for rows, want := range map[string]string{
 		"\x1b[39m❯\u00a0\x1b[7m":                                                     "",
@@ -119,15 +119,16 @@ func TestReadPrompt(t *testing.T) {
 		" Do you want to proceed?\n \x1b[38;5;153m❯\x1b[39m 1. Yes\n   2. No\x1b[0m": none,
 		"❯ an earlier prompt":                                                        none,
 	} {
-		got, found := ReadPrompt(strings.Split("❯ old\n\x1b[38;5;244m────\n"+rows+"\n\x1b[0m────\n  ? for shortcuts", "\n"), 2)
-		if !found {
+		screen := ReadScreen(strings.Split("❯ old\n\x1b[38;5;244m────\n"+rows+"\n\x1b[0m────\n  ? for shortcuts", "\n"), 2)
+		got := screen.Typed
+		if !screen.HasPrompt {
 			got = none
 		}
 		if got != want {
 			t.Errorf("%q: got %q, want %q", rows, got, want)
 		}
 	}
-	if _, found := ReadPrompt([]string{"────", "❯\u00a0", "────", "$ "}, 3); found {
+	if ReadScreen([]string{"────", "❯\u00a0", "────", "$ "}, 3).HasPrompt {
 		t.Error("the box that an exited client left above a shell was taken for a prompt")
 	}
 }

@@ -70,12 +70,6 @@ func ReadScreen(screen []string, cursorY int) (s Screen) {
 	return s
 }
 
-// ReadPrompt returns a screen's Typed and HasPrompt.
-func ReadPrompt(screen []string, cursorY int) (typed string, found bool) {
-	s := ReadScreen(screen, cursorY)
-	return s.Typed, s.HasPrompt
-}
-
 func typed(box []row) string {
 	text := slices.DeleteFunc(slices.Concat(box...)[1:], func(g glyph) bool { return unicode.IsSpace(g.char) })
 	// A hint is dim, except for its first character when that is under the cursor.

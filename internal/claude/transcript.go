@@ -40,7 +40,7 @@ func Resumable(configDir, sessionID string) (bool, error) {
 
 // Undelivered returns the messages, other than ours, that were typed while the
 // session was busy and are still in its queue, which does not outlive the client.
-func Undelivered(configDir, sessionID string, _ ...string) (messages []string) {
+func Undelivered(configDir, sessionID string) (messages []string) {
 	path, _ := FindTranscript(configDir, sessionID)
 	taken := map[string]bool{}
 	// What cannot be read cannot be passed on, and is no reason to stay down.
