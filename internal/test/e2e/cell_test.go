@@ -5,7 +5,7 @@ package e2e
 import (
 	"encoding/json"
 	"os"
-	"strings"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -19,6 +19,9 @@ import (
 
 // threshold is the watchdog's threshold and cycle in these tests.
 const threshold = 3 * time.Second
+
+// ours starts every line that the watchdog gives a session.
+const ours = claude.OwnPrefix
 
 var launchFlags = []string{"--permission-mode", "default", "--allowedTools", "Bash"}
 
@@ -36,19 +39,33 @@ func newCell(t *testing.T, script ...claudetest.Step) *cell {
 	m := twoCells(t)
 	c := &cell{Machine: m, t: t, api: claudetest.NewAPI(t, script...)}
 	claudetest.Trust(m, "home/a")
-	// As on a real machine, the login shell is where a client gets its key.
-	m.Write("home/.profile", "export "+command.Join(c.api.Env()...)+"\ncd /\n")
+	c.profile(c.api.Env()...)
 	c.server = testenv.NewTmux(m)
 	return c
 }
 
-// start runs a client in a tmux session, with a shell left when it exits, and
-// waits until it is up.
+// profile sets the login shell's variables. As on a real machine, that is where a
+// client gets its key.
+func (c *cell) profile(variables ...string) {
+	c.Write("home/.profile", "export "+command.Join(variables...)+"\ncd /\n")
+}
+
+// subscribe gives the cell a login in place of a key.
+func (c *cell) subscribe() {
+	claudetest.Login(c.Machine, "home/.claude")
+	c.profile(append(c.api.LoginEnv(), claudetest.NoRetries)...)
+}
+
+// clientLine runs a client in a cell's directory, with a shell left when it exits.
+func clientLine(m *testenv.Machine, role string, args ...string) string {
+	return ". ~/.profile; cd ~/" + role + "; " + command.Join(append([]string{claudetest.Program(m)}, args...)...) + `; echo "client ended"; exec bash --norc`
+}
+
+// start runs a client of cell a in a tmux session, and waits until it is up.
 func (c *cell) start(tmuxSession string, args ...string) (testenv.Pane, proc.ID) {
 	c.t.Helper()
 	before := c.liveSessions()
-	line := command.Join(append([]string{claudetest.Program(c.Machine)}, args...)...)
-	pane := c.server.Start(tmuxSession, "home/a", `. ~/.profile; cd ~/a; `+line+`; echo "client ended"; exec bash --norc`)
+	pane := c.server.Start(tmuxSession, "home/a", clientLine(c.Machine, "a", args...))
 	var id proc.ID
 	testenv.Eventually(c.t, "the client is up", func() bool {
 		for pid, s := range c.liveSessions() {
@@ -65,11 +82,29 @@ func (c *cell) start(tmuxSession string, args ...string) (testenv.Pane, proc.ID)
 
 // running starts the cell's own client on a first prompt, and lets the watchdog meet it.
 func running(t *testing.T, script ...claudetest.Step) *cell {
-	c := newCell(t, script...)
-	c.pane, c.client = c.start("a", append([]string{"first prompt"}, launchFlags...)...)
+	return newCell(t, script...).launch()
+}
+
+// launch is the second half of running, for a cell that needs setting up or more flags.
+func (c *cell) launch(flags ...string) *cell {
+	c.t.Helper()
+	c.pane, c.client = c.start("a", slices.Concat([]string{"first prompt"}, launchFlags, flags)...)
 	c.waitForRequests(1)
 	c.check("--threshold", "1h")
 	return c
+}
+
+// attach returns a person's terminal, attached to the cell's tmux session.
+func (c *cell) attach() testenv.Pane {
+	c.t.Helper()
+	desk := c.server.Start("desk", ".", "TMUX= "+command.Join("tmux", "-S", c.server.Socket, "attach", "-t", "=a"))
+	desk.WaitFor("❯")
+	return desk
+}
+
+// activePane is the one that a person who attaches to the cell's tmux session sees.
+func (c *cell) activePane() testenv.Pane {
+	return c.server.Pane(c.server.Run("display-message", "-p", "-t", "=a:", "#{pane_id}"))
 }
 
 func (c *cell) liveSessions() map[int]claude.Session {
@@ -90,6 +125,27 @@ func (c *cell) session() claude.Session {
 func (c *cell) waitFor(status claude.Status) {
 	c.t.Helper()
 	testenv.Eventually(c.t, "the session is "+string(status), func() bool { return c.session().Status == status })
+}
+
+// waitUntil waits for the transcript, which the client writes a little late.
+func (c *cell) waitUntil(what string, holds func(claude.Exchange) bool) {
+	c.t.Helper()
+	testenv.Eventually(c.t, what, func() bool {
+		path, _ := claude.FindTranscript(c.Path("home/.claude"), c.session().ID)
+		x, err := claude.ReadExchange(path)
+		return err == nil && holds(x)
+	})
+}
+
+// atRest waits until a turn is over, in the session file and in the transcript.
+func (c *cell) atRest() {
+	c.t.Helper()
+	c.waitUntil("the turn is over", func(x claude.Exchange) bool { return !x.MidTurn && c.session().Status != claude.Busy })
+}
+
+func (c *cell) midTurn() {
+	c.t.Helper()
+	c.waitUntil("a turn is under way", func(x claude.Exchange) bool { return x.MidTurn })
 }
 
 func (c *cell) waitForRequests(n int) []string {
@@ -119,90 +175,27 @@ func (c *cell) tool() (id proc.ID) {
 func (c *cell) kill() {
 	c.t.Helper()
 	testenv.Must(c.t, c.client.Signal(syscall.SIGKILL))
+	c.waitForEnd()
+}
+
+func (c *cell) waitForEnd() {
+	c.t.Helper()
 	testenv.Eventually(c.t, "the client is gone", func() bool { return !c.client.Alive() })
 }
 
-type verdict struct {
-	State, Action, Notice string
-	Exit                  int
-	Evidence              []string
-	Error                 string
-}
-
-// check makes one pass from cron's bare environment, with work always pending.
-func (c *cell) check(flags ...string) verdict {
+// reboot takes away what a reboot does: the tmux server, its clients and the temporary files.
+func (c *cell) reboot() {
 	c.t.Helper()
-	cmd := c.Command("/", testenv.Binary(c.t), append([]string{
-		"watchdog", "--check", "--cell", "a", "--json", "--threshold", threshold.String(), "--cycle", threshold.String(),
-		"--pending-cmd", "true", "--notify-cmd", `echo "$SWARPH_NOTICE" >>~/notices`,
-	}, flags...)...)
-	cmd.Env = []string{"HOME=" + c.Home, "PATH=" + testenv.SystemPath, "SHELL=/bin/sh", "TMPDIR=" + c.Mkdir("cron")}
-	result := testenv.Run(c.t, cmd)
-	var out struct{ Cells []verdict }
-	if err := json.Unmarshal([]byte(result.Stdout), &out); err != nil || len(out.Cells) != 1 || out.Cells[0].Exit != result.Code {
-		c.t.Fatalf("%+v", result)
-	}
-	return out.Cells[0]
-}
-
-// expect makes one pass, which must end in this state, action and exit code.
-func (c *cell) expect(state, action string, exit int, flags ...string) verdict {
-	c.t.Helper()
-	v := c.check(flags...)
-	if v.State != state || v.Action != action || v.Exit != exit {
-		c.t.Fatalf("got %+v\nwant %s, %s, exit %d\n%s", v, state, action, exit, c.Output(".", "/bin/sh", "-c",
-			`for p in $(tmux -S tmux/socket list-panes -a -F '#{pane_id}'); do tmux -S tmux/socket capture-pane -p -t "$p" | grep .; done; :`))
-	}
-	return v
-}
-
-func outlastThreshold() { time.Sleep(threshold + 500*time.Millisecond) }
-
-// leftAlone keeps making passes for longer than a threshold and a cycle. None may
-// act, the last must find this state, and no key may have reached any pane.
-func (c *cell) leftAlone(state string, flags ...string) (last verdict) {
-	c.t.Helper()
-	for end := time.Now().Add(2*threshold + time.Second); time.Now().Before(end); time.Sleep(700 * time.Millisecond) {
-		if last = c.check(flags...); last.Action != "none" || last.Exit != 0 {
-			c.t.Fatalf("%+v", last)
-		}
-	}
-	seen := strings.Join(c.api.Requests(), "")
-	for id := range strings.FieldsSeq(c.server.Run("list-panes", "-a", "-F", "#{pane_id}")) {
-		seen += c.server.Pane(id).Screen()
-	}
-	if last.State != state || strings.Contains(seen, "[swarph]") || state != "stopped" && !c.client.Alive() {
-		c.t.Fatalf("want %s and untouched: %+v", state, last)
-	}
-	return last
-}
-
-// mustHaveResumed checks that the cell has one client, a new one, which carries on
-// a conversation with the flags it was first launched with.
-func (c *cell) mustHaveResumed(sessionID string) {
-	c.t.Helper()
-	var own []claude.Session
-	for _, s := range c.liveSessions() {
-		if s.Interactive {
-			own = append(own, s)
-		}
-	}
-	if c.client.Alive() || len(own) != 1 || own[0].ID != sessionID || own[0].TmuxSession != "a" {
-		c.t.Fatalf("want one new client on %s: %+v", sessionID, own)
-	}
-	launch, err := proc.ReadLaunch(own[0].PID)
-	testenv.Must(c.t, err)
-	if got := strings.Join(launch.Args[2:], " "); got != "--resume "+sessionID+" "+strings.Join(launchFlags, " ") {
-		c.t.Errorf("launched with %q", launch.Args)
-	}
-	testenv.Eventually(c.t, "it carries on", func() bool {
-		return strings.Contains(c.lastRequest(), "The watchdog restarted")
-	})
-	p, _ := proc.Find(own[0].PID)
-	c.client = p.ID
+	c.server.Run("kill-server")
+	testenv.Eventually(c.t, "the clients are gone", func() bool { return len(c.liveSessions()) == 0 && !c.client.Alive() })
+	testenv.Must(c.t, os.RemoveAll(c.Path("tmux")))
+	testenv.Must(c.t, os.RemoveAll(c.Temp))
 }
 
 func (c *cell) lastRequest() string {
 	requests := c.api.Requests()
+	if len(requests) == 0 {
+		return ""
+	}
 	return requests[len(requests)-1]
 }

@@ -3,15 +3,12 @@
 package e2e
 
 import (
-	"encoding/json"
-	"net/http"
 	"os"
 	"strings"
 	"testing"
 	"time"
 
 	"swarph/internal/claude"
-	"swarph/internal/command"
 	"swarph/internal/test/claudetest"
 	"swarph/internal/test/testenv"
 )
@@ -38,15 +35,9 @@ func TestLeftAloneInALongToolCall(t *testing.T) {
 }
 
 func TestLeftAloneWhileASubagentIsInALongToolCall(t *testing.T) {
-	// The parent and its subagent call at once, in either order.
-	var either claudetest.Step = func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(claudetest.Messages(r), "first prompt") {
-			claudetest.Say("waiting")(w, r)
-		} else {
-			claudetest.Bash("echo $$ >tool; sleep 100")(w, r)
-		}
-	}
-	c := running(t, claudetest.Tool("Agent", json.RawMessage(`{"description":"d","prompt":"p"}`)), either, either)
+	c := newCell(t)
+	c.api.Then(c.api.Subagent("Build", claudetest.Bash("echo $$ >tool; sleep 100")), c.api.Subagent("Hang", claudetest.Hang))
+	c.launch()
 	c.tool()
 	c.leftAlone("in-tool")
 }
@@ -103,9 +94,7 @@ func TestLeftAloneWithAPersonAtThePane(t *testing.T) {
 			c.pane.WaitFor("half a thought")
 		}, "draft"},
 		"copy mode": {func(c *cell) { c.server.Run("copy-mode", "-t", c.pane.ID) }, "copy mode"},
-		"attached": {func(c *cell) {
-			c.server.Start("desk", ".", "TMUX= "+command.Join("tmux", "-S", c.server.Socket, "attach", "-t", "=a")).WaitFor("❯")
-		}, "a person used"},
+		"attached":  {func(c *cell) { c.attach() }, "a person used"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := running(t, claudetest.Hang)
@@ -128,57 +117,49 @@ func TestLeftAloneAfterExit(t *testing.T) {
 	}
 }
 
-// The session files are undocumented; "claude agents --json" is not.
-func TestSessionFilesAgreeWithTheClientsOwnListing(t *testing.T) {
-	c := running(t)
-	c.waitFor(claude.Idle)
-	c.kill()
-	c.api.Then(claudetest.Bash("touch ran"))
-	c.pane, c.client = c.start("asks", "--permission-mode", "default")
-	c.say("go")
-	c.waitFor(claude.Waiting)
-	time.Sleep(time.Second)
-
-	var listed []struct {
-		PID                                int
-		SessionID, Cwd, Status, WaitingFor string
-	}
-	testenv.Must(t, json.Unmarshal([]byte(c.With(c.api.Env()...).Output(".", claudetest.Program(c.Machine), "agents", "--json")), &listed))
-	ours := c.liveSessions()
-	if len(listed) != 1 || len(ours) != 1 {
-		t.Fatalf("the client lists %+v; we read %+v", listed, ours)
-	}
-	if l, s := listed[0], ours[listed[0].PID]; l.SessionID != s.ID || l.Cwd != s.Cwd || l.Status != string(s.Status) || l.WaitingFor != s.WaitingFor {
-		t.Errorf("the client lists %+v; we read %+v", l, s)
+func TestLeftAloneWhenAPersonEndsItMidTurn(t *testing.T) {
+	for name, end := range map[string]func(*cell){
+		"exit": func(c *cell) { c.say("/exit") },
+		"Ctrl-C": func(c *cell) {
+			c.pane.Keys("C-c")
+			c.atRest()
+			testenv.Eventually(c.t, "the client is gone", func() bool {
+				c.pane.Keys("C-c")
+				time.Sleep(200 * time.Millisecond)
+				return !c.client.Alive()
+			})
+		},
+		"a closed pane": func(c *cell) { c.server.Run("kill-pane", "-t", c.pane.ID) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := running(t, claudetest.Bash("echo $$ >tool; sleep 100"))
+			c.server.Start("other", ".", "sleep 600")
+			c.tool()
+			c.midTurn()
+			end(c)
+			c.waitForEnd()
+			c.expect("stopped", "none", 0)
+			c.reboot()
+			c.expect("stopped", "none", 0)
+			c.mustHaveNoticed("stopped")
+		})
 	}
 }
 
-func TestFlagAritiesAgreeWithTheClientsHelp(t *testing.T) {
-	m := twoCells(t)
-	flags := 0
-	for line := range strings.Lines(m.Output(".", claudetest.Program(m), "--help")) {
-		if !strings.HasPrefix(line, "  -") {
-			continue
-		}
-		usage, _, _ := strings.Cut(strings.TrimSpace(line), "  ")
-		want := claude.NoValue
-		switch {
-		case strings.HasSuffix(usage, "...>"):
-			want = claude.ManyValues
-		case strings.HasSuffix(usage, ">"):
-			want = claude.OneValue
-		case strings.HasSuffix(usage, "]"):
-			want = claude.OptionalValue
-		}
-		for word := range strings.FieldsSeq(strings.ReplaceAll(usage, ",", "")) {
-			if flags++; word[0] == '-' && claude.FlagArity(word) != want {
-				t.Errorf("%s: we have arity %d", usage, claude.FlagArity(word))
-			}
-		}
+func TestLeftAloneWhileAResponseStreams(t *testing.T) {
+	for _, renderer := range []string{"fullscreen", "default"} {
+		t.Run(renderer, func(t *testing.T) {
+			c := newCell(t, claudetest.Stream(time.Minute)).launch("--settings", `{"tui":"`+renderer+`"}`)
+			c.leftAlone("working")
+		})
 	}
-	if flags < 50 {
-		t.Errorf("only %d flags in the help", flags)
-	}
+}
+
+func TestLeftAloneWhileItWaitsToRetry(t *testing.T) {
+	c := newCell(t, claudetest.RetryAfter(time.Hour))
+	c.profile(append(c.api.Env(), claudetest.KeepRetrying)...)
+	c.launch().pane.WaitFor("retrying in")
+	c.leftAlone("throttled")
 }
 
 func TestLeftAloneInAShellModeCommand(t *testing.T) {

@@ -3,12 +3,10 @@
 package e2e
 
 import (
-	"os"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
-	"time"
 
 	"swarph/internal/claude"
 	"swarph/internal/test/claudetest"
@@ -53,30 +51,74 @@ func TestARateLimitIsWokenAfterItsBackOff(t *testing.T) {
 	}
 }
 
-func TestAnAPIHangIsPingedOnceAndThenRespawned(t *testing.T) {
+func TestAnAPIHangIsEndedByAnInterrupt(t *testing.T) {
 	c := running(t, claudetest.Background("echo $$ >tool; sleep 600"), claudetest.Hang)
-	tool, id := c.tool(), c.session().ID
+	tool := c.tool()
 	c.waitForRequests(2)
-	c.say("a queued thought")
-	outlastThreshold()
-	c.expect("stalled", "ping", 1)
+	c.next("stalled", "ping")
 	c.expect("stalled", "none", 0, "--cycle", "1h")
 	outlastThreshold()
+	c.expect("stalled", "respawn", 2, "--no-interrupt", "--dry-run")
+	c.expect("stalled", "interrupt", 1, "--dry-run")
+	c.Output(".", testenv.Binary(t), "watchdog", "hold", "a")
+	c.expect("stalled", "none", 0)
+	c.Output(".", testenv.Binary(t), "watchdog", "release", "a")
+	if len(c.api.Requests()) != 2 {
+		t.Fatal("a dry run or a held cell was interrupted")
+	}
+
+	c.next("stalled", "interrupt", "--no-respawn")
+	c.mustHear(1)
+	c.atRest()
+	outlastThreshold()
+	c.expect("idle", "none", 0, noWork...)
+	if !c.client.Alive() || !tool.Alive() {
+		t.Error("the client or its background job was ended")
+	}
+}
+
+func TestAHangThatOutlastsTheInterruptIsRespawned(t *testing.T) {
+	c := running(t, claudetest.Background("echo $$ >tool; sleep 600"), claudetest.Hang, claudetest.Hang)
+	tool, id := c.tool(), c.session().ID
+	c.waitForRequests(2)
+	outlastThreshold()
+	c.expect("stalled", "ping", 1)
+	outlastThreshold()
+	c.expect("stalled", "interrupt", 1)
+	c.mustHear(1)
+	c.say("a queued thought")
+	c.next("stalled", "respawn", "--dry-run")
 	c.expect("stalled", "none", 2, "--no-respawn")
-	c.expect("stalled", "respawn", 2, "--dry-run")
 	if n := strings.Count(c.pane.Screen(), nudge); n != 1 || !c.client.Alive() {
 		t.Fatalf("pinged %d times", n)
 	}
 
 	c.expect("stalled", "respawn", 2)
 	c.mustHaveResumed(id)
-	if sent := c.lastRequest(); tool.Alive() || !strings.Contains(sent, "first prompt") || !strings.Contains(sent, "a queued thought") || strings.Contains(sent, nudge) {
+	if prompt := c.mustCarryOn(); tool.Alive() || !strings.Contains(c.lastRequest(), "first prompt") || !strings.Contains(prompt, "a queued thought") || strings.Contains(prompt, nudge) {
 		t.Error("the old tool lives on, or the conversation or what was queued for it was lost")
 	}
 	c.pane.WaitFor("client ended")
-	if got := c.Read("home/notices"); got != "would-respawn\nrespawned\n" {
-		t.Errorf("notices: %q", got)
-	}
+	c.mustHaveNoticed("would-respawn", "respawned")
+}
+
+func TestVimModeSwallowsNeitherALineNorAnInterrupt(t *testing.T) {
+	c := newCell(t).launch("--settings", `{"editorMode":"vim"}`)
+	c.atRest()
+	c.pane.WaitFor("-- INSERT --")
+	c.pane.Keys("Escape")
+	c.next("idle", "wake")
+	testenv.MustSay(t, c.mustHear(1), ours+" "+nudge)
+	c.atRest()
+
+	c.api.Then(claudetest.Hang)
+	c.pane.Keys("i")
+	c.pane.WaitFor("-- INSERT --")
+	c.say("next")
+	c.waitForRequests(3)
+	c.next("stalled", "ping")
+	c.next("stalled", "interrupt")
+	c.mustHear(2)
 }
 
 func TestAFrozenClientIsRespawned(t *testing.T) {
@@ -105,98 +147,5 @@ func TestAClientThatThawsIsNotRespawned(t *testing.T) {
 	c.expect("idle", "wake", 1)
 	if got := c.waitForRequests(2); strings.Count(got[1], nudge) != 1 || !c.client.Alive() {
 		t.Error("the line that was left in the prompt was not sent once")
-	}
-}
-
-func TestAKilledClientIsRespawnedWhileAGuestKeepsTheMarkerFresh(t *testing.T) {
-	c := running(t, claudetest.Bash("trap '' TERM; echo $$ >tool; sleep 100"))
-	tool, id := c.tool(), c.session().ID
-	c.kill()
-
-	guestAPI := claudetest.NewAPI(t)
-	for range 200 {
-		guestAPI.Then(claudetest.Bash("sleep 0.3"))
-	}
-	guest := guestAPI.Headless(c.Machine, "home/a")
-	testenv.Must(t, guest.Start())
-	defer func() { _, _ = guest.Process.Kill(), guest.Wait() }()
-	testenv.Eventually(t, "the guest is at work", func() bool { return lastEntry(c.Machine).PID == guest.Process.Pid })
-	if !tool.Alive() {
-		t.Fatal("the tool was not orphaned")
-	}
-
-	orphanLivedOn := make(chan bool, 1)
-	c.api.Then(claudetest.After(func() { orphanLivedOn <- tool.Alive() }, claudetest.Say("back")))
-	c.expect("dead", "respawn", 2)
-	c.mustHaveResumed(id)
-	if _, guestLives := c.liveSessions()[guest.Process.Pid]; <-orphanLivedOn || !guestLives {
-		t.Errorf("two writers, or the guest was stopped (guest lives: %v)", guestLives)
-	}
-}
-
-func TestAfterClearTheNewConversationIsResumed(t *testing.T) {
-	c := running(t)
-	c.waitFor(claude.Idle)
-	first := c.session().ID
-	c.say("/clear")
-	testenv.Eventually(t, "the id changes", func() bool {
-		id := c.session().ID
-		written, _ := claude.Resumable(c.Path("home/.claude"), id)
-		return id != first && written
-	})
-	id := c.session().ID
-	c.kill()
-	c.expect("dead", "respawn", 2)
-	c.mustHaveResumed(id)
-	if strings.Contains(c.lastRequest(), "first prompt") {
-		t.Error("the cleared conversation came back")
-	}
-}
-
-func TestACellThatNeverHadAPromptStartsAfresh(t *testing.T) {
-	c := newCell(t)
-	c.pane, c.client = c.start("a", launchFlags...)
-	c.expect("idle", "none", 0, "--threshold", "1h")
-	c.kill()
-	c.expect("dead", "respawn", 2)
-	c.waitForRequests(1)
-}
-
-func TestAfterARebootTheCellComesBack(t *testing.T) {
-	c := running(t)
-	c.waitFor(claude.Idle)
-	id := c.session().ID
-	c.server.Run("kill-server")
-	testenv.Eventually(t, "the client is gone", func() bool { return !c.client.Alive() })
-	testenv.Must(t, os.RemoveAll(c.Path("tmux")))
-	testenv.Must(t, os.RemoveAll(c.Temp))
-	c.expect("dead", "respawn", 2)
-	c.mustHaveResumed(id)
-	c.waitFor(claude.Idle)
-
-	// The client that we started can be left on purpose too.
-	c.pane = c.server.Pane("%0")
-	c.say("/exit")
-	testenv.Eventually(t, "the client is gone", func() bool { return !c.client.Alive() })
-	time.Sleep(time.Second)
-	c.expect("stopped", "none", 0)
-}
-
-func TestACrashLoopOpensTheBreaker(t *testing.T) {
-	c := running(t)
-	c.waitFor(claude.Idle)
-	id := c.session().ID
-	for range 3 {
-		c.kill()
-		c.expect("dead", "respawn", 2)
-		c.mustHaveResumed(id)
-	}
-	c.kill()
-	c.expect("dead", "open-breaker", 6)
-	c.expect("dead", "none", 6)
-	c.Output(".", testenv.Binary(t), "watchdog", "release", "a")
-	c.expect("dead", "respawn", 2)
-	if got := c.Read("home/notices"); got != "respawned\nrespawned\nrespawned\nbreaker-open\nrespawned\n" {
-		t.Errorf("notices: %q", got)
 	}
 }
