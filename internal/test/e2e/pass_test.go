@@ -71,8 +71,9 @@ func (c *cell) expect(state, action string, exit int, flags ...string) verdict {
 }
 
 // next makes passes until one acts, which must be in this state and with this action.
-func (c *cell) next(state, action string, flags ...string) (v verdict) {
+func (c *cell) next(state, action string, flags ...string) {
 	c.t.Helper()
+	var v verdict
 	for end := time.Now().Add(5 * threshold); time.Now().Before(end); time.Sleep(500 * time.Millisecond) {
 		if v = c.check(flags...); v.Action != "none" {
 			break
@@ -81,7 +82,6 @@ func (c *cell) next(state, action string, flags ...string) (v verdict) {
 	if exit := map[string]int{"wake": 1, "ping": 1, "interrupt": 1, "respawn": 2}[action]; v.State != state || v.Action != action || v.Exit != exit {
 		c.t.Fatalf("got %+v\nwant %s, %s\n%s", v, state, action, c.screens())
 	}
-	return v
 }
 
 // mustHaveNoticed checks all the notices so far.
