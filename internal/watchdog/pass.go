@@ -156,7 +156,7 @@ func (c *cell) act(ctx context.Context, ruled rule.Verdict) (rule.Verdict, error
 	})
 	switch {
 	case errors.Is(err, remedy.ErrLeftAlone):
-		return v.Notify(rule.NoticeUnreachable), nil
+		return v.Notify(""), nil // If what stood in the way lasts, the next pass will tell of it.
 	case err != nil:
 		err = fmt.Errorf("the %s failed: %w", ruled.Action, err)
 		v = v.Notify(rule.NoticeFailed).Because(err.Error())

@@ -127,7 +127,7 @@ func (m *simulated) Read(_ context.Context, need rule.Need, seen rule.Evidence) 
 func (m *simulated) Look(context.Context) rule.Pane {
 	pane := m.screen()
 	if m.traces.Session != m.judged.Session || m.traces.Turn != m.judged.Turn {
-		pane.Obstacle = "it has moved on"
+		pane.MovedOn = true
 	}
 	return pane
 }
@@ -154,7 +154,9 @@ func (m *simulated) Enter(context.Context) error {
 	m.mayDie()
 	m.require(m.phase == resting || m.mendable() && m.phase != atMenu, "given an Enter")
 	m.require(m.prompt != "" && m.onRecord(rule.Wake, rule.Ping, rule.Tell), "an Enter with no line, or not on record")
-	m.Sleep(time.Millisecond)
+	if m.Sleep(time.Millisecond); m.phase == frozen {
+		return nil
+	}
 	m.queue, m.prompt, m.pinged = m.queue+m.prompt, "", m.began
 	switch m.phase {
 	case resting, limited, loggedOut:

@@ -13,7 +13,10 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
-var histories = flag.Uint64("histories", 2_000, "how many histories to simulate")
+var (
+	histories = flag.Uint64("histories", 2_000, "how many histories to simulate")
+	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first")
+)
 
 // pass runs the real pass, and reports whether it lived to its end.
 func (m *simulated) pass(ctx context.Context) (r Result, ended bool) {
@@ -37,9 +40,11 @@ func (m *simulated) live(ctx context.Context) error {
 	for range 60 {
 		m.Sleep(interval)
 		either := time.Duration(1 - 2*m.rand.IntN(2))
-		if jittery {
+		// Two steps with no pass between them look like one, so the last must be on record.
+		seen := m.record.Clock.Wall.Equal(m.clock.Wall.Add(m.record.Clock.Awake - m.clock.Awake))
+		if seen && jittery {
 			m.clock.Wall = m.clock.Wall.Add(either * (3*time.Second + m.upTo(interval/8)))
-		} else if m.rand.IntN(60) == 0 { // The machine sleeps, or its clock is set.
+		} else if seen && m.rand.IntN(60) == 0 { // The machine sleeps, or its clock is set.
 			m.clock.Wall, setBack = m.clock.Wall.Add(either*(time.Minute+m.upTo(10*time.Hour))), setBack || either < 0
 			if setBack {
 				due = m.clock.Awake // Of several readings that a stamp may be, the youngest counts.
@@ -87,7 +92,7 @@ func (m *simulated) lostItsEscape() bool {
 func TestSimulatedHistories(t *testing.T) {
 	t.Parallel()
 	recovered, wrong := map[phase]int{}, 0
-	for seed := range *histories {
+	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
 		m := &simulated{}
 		m.rand, m.policy, m.recovered = rand.New(rand.NewPCG(seed, 0)), rule.DefaultPolicy(), recovered
 		m.clock = rule.Clock{Boot: "a", Wall: time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC), Awake: time.Hour}

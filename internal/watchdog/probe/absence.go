@@ -164,9 +164,12 @@ func (o *Cell) explainEnd(ctx context.Context) {
 	o.seen.Presence, o.seen.Whereabouts = presence, fmt.Sprintf("its client (pid %d) %s", c.Process.PID, how)
 }
 
+// exitTime is how long a client may still be seen alive after the key that ends it.
+const exitTime = 5 * time.Second
+
 // lastKnownAlive leaves out an interruption that the client is known to have outlived.
 func (o *Cell) lastKnownAlive() time.Time {
-	if seen := o.client.Conversation.Seen.Add(-5 * time.Second); seen.After(o.client.Process.Started) {
+	if seen := o.client.Conversation.Seen.Add(-exitTime); seen.After(o.client.Process.Started) {
 		return seen
 	}
 	return o.client.Process.Started
@@ -180,7 +183,8 @@ func (o *Cell) signalled(ctx context.Context) bool {
 	}
 	panes, err := o.list(ctx, o.Tmux(o.client))
 	o.failed(err)
+	seen := o.client.Conversation.Seen
 	return slices.ContainsFunc(panes, func(pane tmux.Pane) bool {
-		return string(pane.ID) == o.client.Place.Pane && !pane.LastVisit.After(o.client.Conversation.Seen)
+		return string(pane.ID) == o.client.Place.Pane && !pane.LastVisit.After(seen) && pane.LastInput.Before(seen.Add(-exitTime))
 	})
 }

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,8 +14,6 @@ import (
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
 )
-
-const movedOn = "it has moved on since it was judged"
 
 // readPane reads, at this moment, everything that typing depends on.
 func (o *Cell) readPane(ctx context.Context) rule.Pane {
@@ -47,9 +44,8 @@ func (o *Cell) readPane(ctx context.Context) rule.Pane {
 		seen.Obstacle = "its pane is in copy mode"
 	case pane.Diverted:
 		seen.Obstacle = "its pane's input is switched off or synchronized with others"
-	case now.ID != o.session.ID || now.ParkedJobID != "" || !now.StatusSince.Equal(o.session.StatusSince):
-		seen.Obstacle = movedOn
 	}
+	seen.MovedOn = now.ID != o.session.ID || now.ParkedJobID != "" || !now.StatusSince.Equal(o.session.StatusSince)
 	return seen
 }
 
@@ -77,7 +73,7 @@ func (o *Cell) Look(ctx context.Context) rule.Pane {
 	})
 	// A tool's result, or the model's words, fire no hook.
 	if turn, _ := readTurn(o.session.ConfigDir, o.session.ID, o.born()); moved || err != nil || !turn.Moved.Equal(o.seen.Turn.Moved) {
-		pane.Obstacle = cmp.Or(pane.Obstacle, movedOn)
+		pane.MovedOn = true
 	}
 	return pane
 }

@@ -275,6 +275,7 @@ func TestRestraints(t *testing.T) {
 	table{
 		"idle, with a draft":       {changes{idle, pending, draft}, outcome{State: Idle, Notice: NoticeUnreachable}},
 		"copy mode":                {changes{with(func(e *Evidence) { e.Pane.Obstacle = "copy mode" })}, unreachable},
+		"it has moved on":          {changes{with(func(e *Evidence) { e.Pane.MovedOn = true })}, outcome{State: Stalled}},
 		"a person is there":        {changes{with(func(e *Evidence) { e.Pane.LastInput = ago(9) })}, unreachable},
 		"a draft since the ping":   {changes{nudged(Entered, 20), draft}, unreachable},
 		"a draft after our line":   {changes{typed(NudgeText + "mine")}, unreachable},

@@ -172,6 +172,8 @@ type Pane struct {
 	Fault string
 	// Obstacle says why keys would not reach the client, or is "".
 	Obstacle string
+	// MovedOn is set when the session has shown life since it was judged.
+	MovedOn bool
 	// LastInput is from a client attached now; LastVisit also from one since gone.
 	LastInput, LastVisit time.Time
 

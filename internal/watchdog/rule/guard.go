@@ -15,6 +15,8 @@ const shortestRemains = 20
 // signal depends on it, since a person or a draft would be lost with the client too.
 func (p Pane) Guard(r Record, action Action, personsFor time.Duration, now time.Time) string {
 	switch {
+	case p.MovedOn:
+		return "it has moved on since it was judged"
 	case p.Obstacle != "":
 		return p.Obstacle
 	case now.Sub(p.LastInput) < personsFor:

@@ -36,6 +36,8 @@ func (j *judge) restrain(v Verdict) Verdict {
 		return v.need(NeedPane)
 	case live && j.Pane.Fault != "":
 		return verdict(Unknown, append([]string{j.Pane.Fault}, v.Evidence...)...)
+	case live && j.Pane.MovedOn:
+		return withhold("", "left alone: "+obstacle)
 	case live && obstacle != "":
 		return withhold(NoticeUnreachable, "left alone: "+obstacle)
 	case v.Action != Respawn:
