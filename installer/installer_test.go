@@ -178,6 +178,7 @@ func TestBadInputIsRefusedWithItsLineAndNothingIsWritten(t *testing.T) {
 		entry(`"type":"command","timeout":"5"`):      `:2: "timeout" must be a number`,
 		entry(`"type":"http","url":"x","timeout":0`): `:2: "timeout" must be above 0`,
 		strings.Repeat("[", 1e6):                     `:1: not valid JSON`,
+		strings.Repeat(" ", 2<<20-2) + "{}":          `loads at most 2 MB`,
 		strings.Repeat(" ", 16<<20+1):                `over the limit of 16 MB`,
 	} {
 		f := newFixture(t)

@@ -59,6 +59,10 @@ func (t Target) Install(b bundles.Bundle) (Change, error) {
 	if err != nil {
 		return Change{}, err
 	}
+	if len(settings.after) > claude.LoadLimitMB<<20 {
+		err := fmt.Errorf("%s would be %d bytes, and Claude Code loads at most %d MB; the file is unchanged", t.Settings, len(settings.after), claude.LoadLimitMB)
+		return Change{}, message.WithHint(err, "shorten it, then run this again")
+	}
 	// Live sessions pick the settings up at once, so the script goes first.
 	return t.change(func() (Change, error) { return t.Install(b) }, script, settings, record)
 }

@@ -28,10 +28,13 @@ func SettingsPath(getenv func(string) string) string {
 // SettingsLimitMB is the size of the largest settings file that is read.
 const SettingsLimitMB = 16
 
+// LoadLimitMB is the size of the largest that the client loads.
+const LoadLimitMB = 2
+
 // ReadSettings reads a settings file as the client does, UTF-16 included. The
 // result is for looking at: it may not be the file's own bytes.
 func ReadSettings(path string) (jsondoc.Doc, error) {
-	text, err := file.ReadText(path, SettingsLimitMB)
+	text, err := file.ReadText(path, LoadLimitMB)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return jsondoc.Doc{}, err
 	}
