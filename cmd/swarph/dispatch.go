@@ -31,7 +31,7 @@ func (c *call) root() *node {
 		Command: cli.Command{Name: "swarph", Usage: "keep watch over unattended Claude Code sessions"},
 		example: "swarph hooks install activity-marker",
 		badCall: exitBadCall, failed: exitFailed,
-		children: []*node{c.initCommand(), c.hooksCommand(), c.statusCommand(), c.watchdogCommand(), c.fleetCommand(), c.doctorCommand()},
+		children: []*node{c.initCommand(), c.hooksCommand(), c.statusCommand(), c.logCommand(), c.watchdogCommand(), c.fleetCommand(), c.doctorCommand()},
 	}
 }
 

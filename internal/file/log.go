@@ -20,7 +20,10 @@ const olderSuffix = ".1"
 // AppendLog adds one object and a newline, creating the log and its directory,
 // private to the user, as needed. Any number of processes may append at once, and
 // none waits for another. A log that fills is renamed to "<path>.1".
-func AppendLog(path string, object []byte) error {
+func AppendLog(path string, object []byte) error { return AppendLongLog(path, object, RotateAt) }
+
+// AppendLongLog is AppendLog for a log that is full at another size.
+func AppendLongLog(path string, object []byte, rotateAt int64) error {
 	const flags = unix.O_WRONLY | unix.O_APPEND | unix.O_CREAT | unix.O_NOFOLLOW
 	f, err := Open(path, flags)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -35,7 +38,7 @@ func AppendLog(path string, object []byte) error {
 	if err := f.Write(append(object, '\n')); err != nil {
 		return err
 	}
-	if f.Size+int64(len(object)) < RotateAt {
+	if f.Size+int64(len(object)) < rotateAt {
 		return nil
 	}
 	return rotate(path, f)

@@ -11,6 +11,13 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
+const logVersion = 1
+
+// RotateAt is the size at which the log is rotated, and so the least that is kept.
+// It holds a week of 30 cells that each change state at every pass, a minute apart
+// (37 MB), and go through the whole ladder of remedies every hour (20 MB).
+const RotateAt = 64 << 20
+
 // DefaultLog is where the log goes unless the operator names another file.
 func DefaultLog(env hooks.Env) string { return filepath.Join(env.StateDir(), "watchdog.log") }
 
@@ -46,15 +53,20 @@ type Line struct {
 	DryRun         bool      `json:"dry_run,omitempty"`
 }
 
+// ByPass reports whether the line has a state that a pass found, and not a command.
+func (l Line) ByPass() bool {
+	return l.State != "" && l.Kind != Notice && (l.Origin == "" || l.Origin == rule.ByWatchdog)
+}
+
 // Append adds a line to the log.
 func (f Files) Append(line Line) error {
 	if f.Log == "" {
 		return nil
 	}
-	line.Version, line.Time, line.UnwatchedSince = 1, line.Time.UTC(), line.UnwatchedSince.UTC()
+	line.Version, line.Time, line.UnwatchedSince = logVersion, line.Time.UTC(), line.UnwatchedSince.UTC()
 	text, err := json.Marshal(line)
 	if err != nil {
 		return err
 	}
-	return file.AppendLog(f.Log, text)
+	return file.AppendLongLog(f.Log, text, RotateAt)
 }
