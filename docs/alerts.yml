@@ -16,6 +16,23 @@ groups:
         annotations:
           summary: "Cell {{ $labels.role }} on {{ $labels.instance }} is no longer respawned"
 
+      # A cell that is stopped or on hold is so by choice, and an open breaker and unknown have their own alerts.
+      - alert: SwarphCellUnprotected
+        expr: |
+          swarph_cell_protected == 0
+          unless swarph_cell_held == 1
+          unless swarph_cell_breaker_open == 1
+          unless sum without (state) (swarph_cell_state{state=~"stopped|unknown"}) > 0
+        for: 30m
+        annotations:
+          summary: "Cell {{ $labels.role }} on {{ $labels.instance }} could not be recovered; see swarph status {{ $labels.role }}"
+
+      - alert: SwarphCellUnknown
+        expr: sum without (state) (swarph_cell_state{state="unknown"}) > 0 unless swarph_cell_held == 1
+        for: 30m
+        annotations:
+          summary: "swarph cannot tell what cell {{ $labels.role }} on {{ $labels.instance }} is doing; see swarph status {{ $labels.role }}"
+
       # This also fires when the metrics file itself has stopped being rewritten.
       - alert: SwarphWatchdogNotRunning
         expr: time() - swarph_watchdog_last_pass_timestamp_seconds > 15 * 60

@@ -40,3 +40,34 @@ tests:
         exp_alerts:
           - exp_labels: {lane: api, class: UNBLOCKED}
             exp_annotations: {summary: Lane api is waiting for work that is done}
+  - interval: 1m
+    input_series:
+      - {series: 'swarph_cell_protected{instance="m",role="a"}', values: 1x9 0x40}
+      - {series: 'swarph_cell_state{instance="m",role="a",state="stopped"}', values: 0x50}
+      - {series: 'swarph_cell_state{instance="m",role="a",state="unknown"}', values: 0x50}
+      - {series: 'swarph_cell_protected{instance="m",role="fine"}', values: 1x50}
+      - {series: 'swarph_cell_state{instance="m",role="fine",state="unknown"}', values: 1x20 0 1x29}
+      - {series: 'swarph_cell_protected{instance="m",role="stopped"}', values: 0x50}
+      - {series: 'swarph_cell_state{instance="m",role="stopped",state="stopped"}', values: 1x50}
+      - {series: 'swarph_cell_protected{instance="m",role="held"}', values: 0x50}
+      - {series: 'swarph_cell_held{instance="m",role="held"}', values: 1x50}
+      - {series: 'swarph_cell_protected{instance="m",role="held-unknown"}', values: 0x50}
+      - {series: 'swarph_cell_held{instance="m",role="held-unknown"}', values: 1x50}
+      - {series: 'swarph_cell_state{instance="m",role="held-unknown",state="unknown"}', values: 1x50}
+      - {series: 'swarph_cell_protected{instance="m",role="tripped"}', values: 0x50}
+      - {series: 'swarph_cell_breaker_open{instance="m",role="tripped"}', values: 1x50}
+      - {series: 'swarph_cell_protected{instance="m",role="lost"}', values: 0x50}
+      - {series: 'swarph_cell_state{instance="m",role="lost",state="unknown"}', values: 1x50}
+    alert_rule_test:
+      - {eval_time: 39m, alertname: SwarphCellUnprotected}
+      - eval_time: 41m
+        alertname: SwarphCellUnprotected
+        exp_alerts:
+          - exp_labels: {instance: m, role: a}
+            exp_annotations: {summary: Cell a on m could not be recovered; see swarph status a}
+      - {eval_time: 29m, alertname: SwarphCellUnknown}
+      - eval_time: 45m
+        alertname: SwarphCellUnknown
+        exp_alerts:
+          - exp_labels: {instance: m, role: lost}
+            exp_annotations: {summary: swarph cannot tell what cell lost on m is doing; see swarph status lost}

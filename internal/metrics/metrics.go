@@ -71,6 +71,7 @@ func Cells(reports []watchdog.Report, now time.Time) string {
 	each("cell_last_activity_timestamp_seconds", "The cell's last sign of life, or 0.", func(r watchdog.Report) int64 { return unix(r.Life.At) })
 	each("cell_breaker_open", "1 while the watchdog refuses to respawn the cell.", func(r watchdog.Report) int64 { return one(r.BreakerOpen) })
 	each("cell_held", "1 while the cell is on hold.", func(r watchdog.Report) int64 { return one(r.Held) })
+	each("cell_protected", "1 if an armed pass could recover the cell now.", func(r watchdog.Report) int64 { return one(r.Unprotected == "") })
 	p.begin("watchdog_last_pass_timestamp_seconds", "The watchdog's last pass over any of these cells, or 0.")
 	p.sample(checked)
 	p.begin("status_timestamp_seconds", "When these metrics were written.")

@@ -21,8 +21,11 @@ func TestPromtoolAcceptsTheMetricsAndTheAlertRules(t *testing.T) {
 	w.Write(run+"/heartbeats/b\"} 1\n.md", "")
 	cells := w.Output(".", testenv.Binary(t), "status", "--prometheus")
 	lanes := w.Output(".", testenv.Binary(t), "fleet", "census", "--prometheus", "--log-root", run)
-	testenv.MustSay(t, cells, `swarph_cell_state{role="a",state="stalled"} 1`, `swarph_cell_state{role="a",state="dead"} 0`, "swarph_watchdog_last_pass_timestamp_seconds 1")
+	testenv.MustSay(t, cells, `swarph_cell_state{role="a",state="stalled"} 1`, `swarph_cell_state{role="a",state="dead"} 0`, `swarph_cell_protected{role="a"} 1`, "swarph_watchdog_last_pass_timestamp_seconds 1")
 	testenv.MustSay(t, lanes, `lane="a",class="ACTIVE"} 1`, `lane="b\"} 1\\n",class="NO-HEARTBEAT"} 1`)
+
+	w.Output(".", testenv.Binary(t), "watchdog", "hold", "a")
+	testenv.MustSay(t, w.Output(".", testenv.Binary(t), "status", "--prometheus"), `swarph_cell_protected{role="a"} 0`)
 
 	for _, page := range []string{cells + lanes, testenv.New(t).Output(".", testenv.Binary(t), "status", "--prometheus")} {
 		check := w.Command(".", promtool, "check", "metrics")
