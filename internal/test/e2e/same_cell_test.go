@@ -1,0 +1,364 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"swarph/internal/claude"
+	"swarph/internal/command"
+	"swarph/internal/proc"
+	"swarph/internal/test/claudetest"
+	"swarph/internal/test/testenv"
+)
+
+// byHand is a cell whose user has bash, with the client on the PATH and its variables
+// in .bashrc, which only an interactive shell reads.
+type byHand struct {
+	*cell
+	key, conversation string
+}
+
+func newByHand(t *testing.T) *byHand {
+	c := &byHand{cell: newCell(t)}
+	for _, variable := range c.api.Env() {
+		if key, ok := strings.CutPrefix(variable, "ANTHROPIC_API_KEY="); ok {
+			c.key = key
+		}
+	}
+	testenv.Must(t, os.Symlink(claudetest.Program(c.Machine), c.Mkdir("home/bin")+"/claude"))
+	c.Write("home/.profile", "PATH=~/bin:"+testenv.SystemPath+"; . ~/.bashrc\n")
+	c.bashrc("")
+	return c
+}
+
+func (c *byHand) bashrc(more string) {
+	c.Write("home/.bashrc", "case $- in *i*) ;; *) return;; esac\nexport "+command.Join(c.api.Env()...)+"\n"+more+"\n")
+}
+
+func (c *byHand) register(section string) {
+	c.Write("home/.config/swarph/cells/mine.yaml", "role: a\ncwd: ~/a\nwatchdog: "+section+"\n")
+}
+
+// typeLine starts a client as a person does, with a line that gives it a first prompt.
+func (c *byHand) typeLine(line string) {
+	c.t.Helper()
+	c.pane = c.server.Start("a", "home/a", "exec bash -l")
+	c.pane.Keys(line, "Enter")
+	c.waitForRequests(1)
+	c.meet()
+	c.conversation = c.session().ID
+	testenv.Eventually(c.t, "the prompt is in the transcript", func() bool {
+		resumable, _ := claude.Resumable(c.Path("home/.claude"), c.conversation)
+		return resumable
+	})
+}
+
+// check makes a pass that keeps the whole text of a notice.
+func (c *byHand) check(flags ...string) verdict {
+	c.t.Helper()
+	return c.cell.check(append(flags, "--notify-cmd", `echo "$SWARPH_MESSAGE" >>~/notices`)...)
+}
+
+// watched is typeLine, and a pass that sees the client.
+func (c *byHand) watched(line string) {
+	c.t.Helper()
+	c.typeLine(line)
+	c.waitFor(claude.Idle)
+	c.check("--threshold", "1h")
+}
+
+// meet waits for the one live client, and returns how it was started.
+func (c *byHand) meet() proc.Launch {
+	c.t.Helper()
+	testenv.Eventually(c.t, "there is one client", func() bool {
+		live := c.liveSessions()
+		for pid := range live {
+			p, _ := proc.Find(pid)
+			c.client = p.ID
+		}
+		return len(live) == 1
+	})
+	started, err := proc.ReadLaunch(c.client.PID)
+	testenv.Must(c.t, err)
+	c.pane = c.server.Pane(started.Getenv("TMUX_PANE"))
+	c.pane.WaitFor("❯\u00a0")
+	return started
+}
+
+func (c *byHand) reboot() {
+	c.t.Helper()
+	c.kill()
+	c.server.Run("kill-server")
+	testenv.Must(c.t, os.RemoveAll(c.Path("tmux")))
+}
+
+// comesBack makes the pass that respawns a dead cell, whose conversation must then go on.
+func (c *byHand) comesBack(flags ...string) proc.Launch {
+	c.t.Helper()
+	c.expect("dead", "respawn", 2, flags...)
+	started := c.meet()
+	c.waitFor(claude.Idle)
+	c.turn(fmt.Sprint("hello ", c.client.PID))
+	testenv.MustSay(c.t, c.lastRequest(), "first prompt")
+	if got := c.session().ID; got != c.conversation {
+		c.t.Errorf("it came back on conversation %s", got)
+	}
+	c.mustNotHaveStored(c.key)
+	return started
+}
+
+func (c *byHand) turn(text string) {
+	c.t.Helper()
+	c.say(text)
+	testenv.Eventually(c.t, "the turn is taken", func() bool { return strings.Contains(c.lastRequest(), text) })
+	c.waitFor(claude.Idle)
+}
+
+// staysDown makes passes that must start nothing, and give one notice that says why.
+func (c *byHand) staysDown(why ...string) {
+	c.t.Helper()
+	for range 2 {
+		c.check()
+	}
+	if live, panes := c.liveSessions(), c.server.Run("list-panes", "-a"); len(live) > 0 || strings.Contains(panes, "\n") {
+		c.t.Errorf("something was started: %+v\n%s", live, panes)
+	}
+	notices := c.Read("home/notices")
+	if testenv.MustSay(c.t, notices, why...); strings.Count(notices, why[0]) != 1 {
+		c.t.Errorf("want one notice:\n%s", notices)
+	}
+}
+
+func (c *byHand) mustNotHaveStored(secret string) {
+	c.t.Helper()
+	_ = filepath.WalkDir(c.Path("home/.swarph"), func(path string, _ fs.DirEntry, _ error) error {
+		if text, _ := os.ReadFile(path); strings.Contains(string(text), secret) {
+			c.t.Errorf("%s holds a secret", path)
+		}
+		return nil
+	})
+	if notices, _ := os.ReadFile(c.Path("home/notices")); strings.Contains(string(notices), secret) {
+		c.t.Errorf("a notice holds a secret: %s", notices)
+	}
+}
+
+func (c *byHand) mustBeConfined() {
+	c.t.Helper()
+	testenv.MustSay(c.t, c.Read(fmt.Sprintf("/proc/%d/status", c.client.PID)), "NoNewPrivs:\t1")
+}
+
+func TestTheAccountAndTheKeyOutliveAReboot(t *testing.T) {
+	c := newByHand(t)
+	c.bashrc("export AWS_PROFILE=default")
+	c.watched("AWS_PROFILE=work claude 'first prompt'")
+	c.reboot()
+	c.bashrc("export AWS_PROFILE=default CLAUDE_CONFIG_DIR=~/other CLAUDE_CODE_USE_BEDROCK=1")
+	started := c.comesBack()
+	for name, want := range map[string]string{"AWS_PROFILE": "work", "ANTHROPIC_API_KEY": c.key, "CLAUDE_CONFIG_DIR": "", "CLAUDE_CODE_USE_BEDROCK": ""} {
+		if got := started.Getenv(name); got != want {
+			t.Errorf("%s is %q", name, got)
+		}
+	}
+}
+
+func TestAMissingKeyStartsNothingUntilItIsBack(t *testing.T) {
+	c := newByHand(t)
+	c.watched("claude 'first prompt'")
+	c.kill()
+	c.bashrc("unset ANTHROPIC_API_KEY")
+	c.staysDown("ANTHROPIC_API_KEY would be missing", "swarph start a --force")
+	c.bashrc("")
+	c.comesBack()
+}
+
+func TestAHungClientIsNotStoppedForAChangedKey(t *testing.T) {
+	c := newByHand(t)
+	c.api.Outage(claudetest.Hang)
+	c.typeLine("claude 'first prompt'")
+	c.bashrc("export ANTHROPIC_API_KEY=another-key-for-the-stand-in")
+	testenv.Eventually(t, "a notice names the key", func() bool {
+		c.check()
+		time.Sleep(time.Second)
+		notices, _ := os.ReadFile(c.Path("home/notices"))
+		return strings.Contains(string(notices), "ANTHROPIC_API_KEY would be different")
+	})
+	if !c.client.Alive() {
+		t.Error("the client was stopped")
+	}
+	c.mustNotHaveStored("key-for-the-stand-in")
+}
+
+// The client is the server's only pane, so the server ends when the client is stopped.
+func TestAKeyExportedBeforeTmuxOutlivesARespawn(t *testing.T) {
+	c := newByHand(t)
+	c.bashrc("unset ANTHROPIC_API_KEY")
+	c.api.Outage(claudetest.Hang)
+	c.With(c.api.Env()...).Output("home/a", "tmux", "-S", c.server.Socket, "-f", "/dev/null", "new-session", "-d", "-x", "160", "-y", "50",
+		"-s", "a", claudetest.Program(c.Machine), "first prompt")
+	c.meet()
+	hung := c.client
+	testenv.Eventually(t, "it is respawned", func() bool {
+		time.Sleep(time.Second)
+		return c.check().Action == "respawn"
+	})
+	if started := c.meet(); hung.Alive() || started.Getenv("ANTHROPIC_API_KEY") != c.key {
+		t.Errorf("pid %d has no key, or is the hung one", c.client.PID)
+	}
+	c.mustNotHaveStored(c.key)
+}
+
+func TestAConfinedClientNeedsTheRegistrysCommand(t *testing.T) {
+	c := newByHand(t)
+	testenv.Need(t, "setpriv")
+	c.watched("setpriv --no-new-privs claude 'first prompt'")
+	c.kill()
+	c.Write("home/a/cell.yaml", "role: a\nwatchdog: {command: touch ~/cloned; claude}\n")
+	c.staysDown("no_new_privs", "watchdog: {command: ...}")
+
+	c.register("{command: setpriv --no-new-privs claude --allowedTools Bash}")
+	c.comesBack()
+	c.mustBeConfined()
+	if _, err := os.Stat(c.Path("home/cloned")); err == nil {
+		t.Error("a command from cell.yaml was run")
+	}
+}
+
+func TestAWrappedClientComesBackByRespawnCmd(t *testing.T) {
+	c := newByHand(t)
+	c.watched("timeout --foreground 1h claude 'first prompt'")
+	c.kill()
+	c.staysDown("ran under timeout")
+	c.comesBack("--respawn-cmd", `timeout --foreground 1h claude --resume "$SWARPH_SESSION_ID"`)
+}
+
+func TestACommandGetsThePromptPastAFlagWithManyValues(t *testing.T) {
+	c := newByHand(t)
+	c.register("{command: claude --allowedTools Bash}")
+	c.api.Then(claudetest.Hang)
+	c.typeLine("claude 'first prompt'")
+	c.check("--threshold", "1h")
+	c.kill()
+	c.expect("dead", "respawn", 2)
+	testenv.MustSay(t, c.waitForRequests(2)[1], "first prompt", "[swarph]")
+}
+
+func TestNpmsLauncherIsNoWrapper(t *testing.T) {
+	c := newByHand(t)
+	program, err := filepath.EvalSymlinks(claudetest.Program(c.Machine))
+	testenv.Must(t, err)
+	c.watched(command.Join(testenv.Need(t, "node"), filepath.Join(program, "../../cli-wrapper.cjs"), "first prompt"))
+	c.kill()
+	c.comesBack()
+}
+
+// answerAs names the model that was asked for, as the API does, and notes it.
+func answerAs(asked chan<- string) claudetest.Step {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		model := gjson.GetBytes(body, "model").Str
+		answer := httptest.NewRecorder()
+		claudetest.Say("done")(answer, r)
+		w.Header().Set("Content-Type", "text/event-stream")
+		fmt.Fprint(w, strings.Replace(answer.Body.String(), "stand-in", model, 1))
+		asked <- model
+	}
+}
+
+func TestTheModeAndModelChosenSinceLaunchComeBack(t *testing.T) {
+	c := newByHand(t)
+	asked := make(chan string, 9)
+	c.api.Then(slices.Repeat([]claudetest.Step{answerAs(asked)}, cap(asked))...)
+	c.watched("claude 'first prompt' --permission-mode acceptEdits --model haiku")
+	c.say("/model sonnet")
+	time.Sleep(time.Second)
+	c.pane.Keys("Enter") // It may ask whether to switch.
+	c.pane.WaitFor("Set model to")
+	c.pane.Keys("BTab")
+	c.pane.WaitFor("plan mode on")
+	c.turn("make a plan")
+	time.Sleep(time.Second) // The transcript is written a little later.
+	testenv.MustSay(t, <-asked, "haiku")
+	testenv.MustSay(t, <-asked, "sonnet")
+
+	for range 2 {
+		c.kill()
+		c.comesBack()
+		c.pane.WaitFor("plan mode on")
+		testenv.MustSay(t, <-asked, "sonnet")
+	}
+}
+
+func TestBypassComesBackOnlyIfItWasStillOn(t *testing.T) {
+	c := newByHand(t)
+	c.bashrc("export IS_SANDBOX=1") // Root may not bypass without it.
+	c.watched(`claude 'first prompt' --dangerously-skip-permissions --settings '{"skipDangerousModePermissionPrompt":true}'`)
+	c.kill()
+	c.comesBack()
+	c.pane.WaitFor("bypass permissions on")
+
+	testenv.Eventually(t, "plan mode is reached", func() bool {
+		c.pane.Keys("BTab")
+		time.Sleep(time.Second)
+		return strings.Contains(c.pane.Screen(), "plan mode on")
+	})
+	c.turn("make a plan")
+	time.Sleep(time.Second)
+	c.kill()
+	c.comesBack()
+	c.pane.WaitFor("plan mode on")
+}
+
+func TestTheClientIsFoundAfterAnUpgrade(t *testing.T) {
+	c := newByHand(t)
+	old := c.Mkdir("versions") + "/2.1.1"
+	testenv.Must(t, os.Symlink(claudetest.Program(c.Machine), old))
+	c.watched(old + " 'first prompt'")
+	c.kill()
+	testenv.Must(t, os.Remove(old))
+	c.comesBack()
+}
+
+func TestAnUnreadableTranscriptStartsNothing(t *testing.T) {
+	c := newByHand(t)
+	c.watched("claude 'first prompt'")
+	c.kill()
+	transcript, err := claude.FindTranscript(c.Path("home/.claude"), c.conversation)
+	testenv.Must(t, err)
+	whole := c.Read(transcript)
+	c.Write(transcript, strings.Repeat("\x00", len(whole)))
+	c.staysDown("conversation cannot be read", "swarph start a --fresh")
+	c.Write(transcript, whole)
+	c.comesBack()
+}
+
+func TestARecordFromTheFirstReleaseRespawns(t *testing.T) {
+	const release = "33c1ffd"
+	c := newByHand(t)
+	archive := c.Path("release.tar")
+	if testenv.Run(t, c.Command(testenv.Source("."), testenv.Need(t, "git"), "archive", "-o", archive, release)).Code != 0 {
+		testenv.Missing(t, "this copy of the source has no commit "+release)
+	}
+	c.Output(c.Mkdir("release"), "tar", "-xf", archive)
+	c.With().WithGo().Output("release", testenv.Need(t, "go"), "build", "-o", "swarph", "./cmd/swarph")
+
+	c.typeLine("claude 'first prompt' --allowedTools Bash")
+	c.waitFor(claude.Idle)
+	c.Output("/", c.Path("release/swarph"), "watchdog", "--check", "--cell", "a")
+	c.reboot()
+	// Such a record names no shell, so that of whoever runs the test is used.
+	c.Write("home/.zprofile", ". ~/.profile\n")
+	testenv.MustSay(t, strings.Join(c.comesBack().Args, " "), "--allowedTools Bash")
+}
