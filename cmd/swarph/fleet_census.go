@@ -71,13 +71,13 @@ func (v censusView) command(verb string, args ...string) string {
 
 // next spells a lane's next steps as lines for a shell.
 func (v censusView) next(lane *fleet.Lane) (lines []string) {
-	stop, send := " --stopped  # once you have stopped its session", ` --sent  # once you have sent it "heartbeat now"; or use --via`
+	stop, send := " --session NEW-SESSION --stopped  # once you have stopped its session", ` --sent  # once you have sent it "heartbeat now"; or use --via`
 	if lane.Cell != nil {
-		stop, send = " --stop", ""
+		stop, send = " --stop --start", ""
 	}
 	for _, step := range lane.Next {
 		lines = append(lines, map[fleet.Step]string{
-			fleet.ReplaceIt:        v.command("replace", string(lane.Name)) + " --session NEW-SESSION" + stop,
+			fleet.ReplaceIt:        v.command("replace", string(lane.Name)) + stop,
 			fleet.TellItCleared:    v.command("nudge") + "  # all its blockers have cleared: tell it",
 			fleet.RemindIt:         v.command("nudge") + "  # it is working: remind it to heartbeat, and do not replace it",
 			fleet.MendItsLine:      command.Join("swarph", "fleet", "validate", lane.File),

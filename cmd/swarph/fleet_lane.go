@@ -109,34 +109,46 @@ func (f *fleetCall) replaceCommand() *node {
 	var session optional
 	replace := func(ctx *cli.Context, m *fleet.Monitor) error {
 		switch req.Lane, req.Session = ctx.Args().First(), rundir.Session(session.text); {
-		case !session.given:
-			return errors.New("give the successor's address with --session")
+		case !session.given && !req.Start:
+			return errors.New("give the successor's address with --session, or have it started with --start")
 		case req.Stop && req.Stopped:
 			return errors.New("give --stop or --stopped, not both")
 		}
 		done, err := m.Replace(ctx.Context, req)
-		switch {
-		case err != nil:
-			return err
-		case req.DryRun:
-			fmt.Fprint(f.stdout, message.Text(cmp.Or(done.Brief, done.Ruling)+"\n"+done.Row+"\n"+done.Announcement+"\n"))
-			f.say("Dry run: nothing was stopped or written.")
-		case done.Announcement == "":
-			f.say("%s has already been replaced by %s; nothing is left to do.", req.Lane, done.Successor)
-		default:
-			fmt.Fprint(f.stdout, message.Text(strings.TrimLeft(done.Ruling+"\n", "\n")))
-			f.say("%s", done.Announcement)
+		if err == nil {
+			f.printReplacement(req, done)
 		}
-		return nil
+		return err
 	}
 	return &node{
 		Command: f.onRun("replace", "give a HUNG lane a successor", replace,
-			optionalFlag("session", "the successor's session `NAME` (required)", &session),
+			optionalFlag("session", "the successor's session `NAME` (required, unless it is started)", &session),
+			switchFlag("start", "also start the successor, as a registered cell in the lane's worktree", &req.Start),
 			switchFlag("stop", "stop the lane's cell if it is still running", &req.Stop),
 			switchFlag("stopped", "vouch that a lane with no cell here has stopped", &req.Stopped),
 			switchFlag("dry-run", "print what would be written, and stop nothing", &req.DryRun),
 			textFlag("announce-cmd", "shell `COMMAND` that passes $SWARPH_MESSAGE to the router", &req.Announce), f.staleFlag(), f.deadlineFlag()),
 		args: "LANE", about: "Writes the ruling, the brief, the registry row and the announcement.\nIf it is interrupted, run it again.",
-		example: `swarph fleet replace api --session "API lane 2 [8b1e]" --stop`,
+		example: "swarph fleet replace api --stop --start\n" + `swarph fleet replace api --session "API lane 2 [8b1e]" --stopped`,
+	}
+}
+
+func (f *fleetCall) printReplacement(req fleet.ReplaceRequest, done fleet.Replacement) {
+	if req.DryRun {
+		fmt.Fprint(f.stdout, message.Text(cmp.Or(done.Brief, done.Ruling)+"\n"+done.Row+"\n"+done.Announcement+"\n"))
+		if done.StartedIn != "" {
+			f.say("Cell %s would be started in %s.", done.Successor, done.StartedIn)
+		}
+		f.say("Dry run: nothing was stopped or written.")
+		return
+	}
+	fmt.Fprint(f.stdout, message.Text(strings.TrimLeft(done.Ruling+"\n", "\n")))
+	if done.StartedIn != "" {
+		f.say("Started cell %s in %s, on its brief. To watch: swarph attach %[1]s", done.Successor, done.StartedIn)
+	}
+	if done.Announcement != "" {
+		f.say("%s", done.Announcement)
+	} else if done.StartedIn == "" {
+		f.say("%s has already been replaced by %s; nothing is left to do.", req.Lane, done.Successor)
 	}
 }

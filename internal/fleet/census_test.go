@@ -39,7 +39,7 @@ func awkwardRun(t *testing.T) (*fleetRun, *forgeStandIn) {
 
 func TestTheAwkwardRun(t *testing.T) {
 	r, forge := awkwardRun(t)
-	before := r.Machine.Snapshot("repos", "hung", "run")
+	before := r.Snapshot("repos", "hung", "run")
 	forge.asked()
 	census := gjson.Parse(r.fleet(1, "census", "--json"))
 	var got strings.Builder
@@ -64,7 +64,7 @@ func TestTheAwkwardRun(t *testing.T) {
 		"stray has a heartbeat file but no registry row", "quiet and waits are both on branch lane/quiet: queue.md:",
 		"1 of its 4 branches: nobodys", "231 of its 233 open pull requests: #101 (lane/hung)", "#331 (other/229)",
 		"swarph fleet ping quiet --sent", "swarph fleet replace hung --session")
-	if diff := cmp.Diff(before, r.Machine.Snapshot("repos", "hung", "run")); diff != "" {
+	if diff := cmp.Diff(before, r.Snapshot("repos", "hung", "run")); diff != "" {
 		t.Errorf("the census changed files:\n%s", diff)
 	}
 	r.mustBe("hung", "ACTIVE", "--stale", "200")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"swarph/cellyaml"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/watchdog/rule"
@@ -58,8 +59,13 @@ func (m *Monitor) Nudge(ctx context.Context, by Delivery, dryRun bool) (nudges [
 			n.Outcome, n.Reason = NotSent, "it is not a cell on this machine; give --via COMMAND"
 		case by.Command == "" && (cell.State == rule.Working || cell.State == rule.InTool):
 			n.Outcome, n.Reason = Deferred, "its cell is "+cell.State.String()
+		case dryRun && by.Command != "":
+			n.Outcome = WouldSend
 		case dryRun:
 			n.Outcome = WouldSend
+			if err := m.cells(true).Type(ctx, cellyaml.Role(lane.Name), n.Message); err != nil {
+				n.Outcome, n.Reason = NotSent, err.Error()
+			}
 		default:
 			_, err := m.send(ctx, lane, n.Kind, n.Message, by)
 			if undelivered, ok := errors.AsType[RefusalError](err); ok {

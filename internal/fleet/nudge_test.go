@@ -31,9 +31,9 @@ func (r *fleetRun) mustNudge(code int, want string, flags ...string) string {
 
 func TestNudgeSendsWhatIsDueInTheAwkwardRunOnce(t *testing.T) {
 	r, _ := awkwardRun(t)
-	before := r.Machine.Snapshot("run")
+	before := r.Snapshot("run")
 	testenv.MustSay(t, r.fleet(0, "nudge", "--via", toFile, "--dry-run"), "quiet     ping       would send  heartbeat now")
-	if diff := cmp.Diff(before, r.Machine.Snapshot("run")); diff != "" {
+	if diff := cmp.Diff(before, r.Snapshot("run")); diff != "" {
 		t.Fatalf("a dry run wrote:\n%s", diff)
 	}
 	var both sync.WaitGroup
@@ -52,7 +52,7 @@ skewed: heartbeat now
 	if diff := cmp.Diff(want, r.Read("sent")); diff != "" {
 		t.Error(diff)
 	}
-	after := r.Machine.Snapshot("run")
+	after := r.Snapshot("run")
 	after[r.Path("run/monitor.jsonl")] = before[r.Path("run/monitor.jsonl")]
 	if diff := cmp.Diff(before, after); diff != "" {
 		t.Errorf("it wrote more than its own log:\n%s", diff)

@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,23 +11,29 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"swarph/cellyaml"
-	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/message"
-	"swarph/internal/watchdog"
 )
 
 // ReplaceRequest is the operator's order to replace a lane.
 type ReplaceRequest struct {
-	Lane    string
+	Lane string
+	// Session is the successor's address. With Start it may be "", for its cell's name.
 	Session rundir.Session
 	// Stop allows the lane's live cell to be stopped. Stopped is the operator's
 	// word that a lane with no cell here has stopped writing.
 	Stop, Stopped bool
-	DryRun        bool
+	// Start also starts the successor, as a registered cell.
+	Start, DryRun bool
 	// Announce is the operator's shell line for telling the router, or "".
 	Announce string
+}
+
+func (r ReplaceRequest) address(successor rundir.Name) rundir.Session {
+	if r.Start && r.Session == "" {
+		return rundir.Session("cell " + successor)
+	}
+	return r.Session
 }
 
 // Replacement is what was written, or in a dry run would be. A part that an
@@ -36,13 +41,15 @@ type ReplaceRequest struct {
 type Replacement struct {
 	Successor                        rundir.Name
 	Ruling, Brief, Row, Announcement string
+	// StartedIn is the directory in which the successor's cell was started.
+	StartedIn string
 }
 
 // Replace gives a HUNG lane a successor. The ruling is written first and names the
 // successor, and each later step is skipped if it is there already, so a run that
 // was interrupted is completed by the next, with no second successor.
 func (m *Monitor) Replace(ctx context.Context, req ReplaceRequest) (done Replacement, err error) {
-	if _, err := rundir.SuccessorRow(time.Now(), "lane", "lane", req.Session).Format(); err != nil {
+	if _, err := rundir.SuccessorRow(time.Now(), "lane", "lane", req.address("lane")).Format(); err != nil {
 		return done, RefusalError{err}
 	}
 	unlock, err := m.Config.Root.Lock(ctx)
@@ -66,8 +73,11 @@ func (m *Monitor) Replace(ctx context.Context, req ReplaceRequest) (done Replace
 	case successor.Succession.Lane == "":
 		// The run was interrupted, and the successor has begun on its brief.
 		err = m.writeSuccession(ctx, lane, ruling.Body, req, &done)
-	case !successor.Succession.Session.MayBe(req.Session):
+	case !successor.Succession.Session.MayBe(req.address(done.Successor)):
 		err = refuse("lane %s has already been replaced by %s, at %s", lane.Name, done.Successor, successor.Row.Session)
+	}
+	if err == nil && req.Start {
+		err = m.start(ctx, c, lane, req, &done)
 	}
 	if err != nil {
 		return done, err
@@ -84,11 +94,22 @@ func (m *Monitor) ruleHung(ctx context.Context, c *Census, lane *Lane, req Repla
 	if _, err := rundir.ParseName(string(lane.First.Name)); err != nil {
 		return refuse("no successor can be named after it: %w", err)
 	}
+	// A ruling on this very ping is an interrupted run's.
+	ruling := c.rulings[lane.Name].Body
+	ruled := done.Successor != "" && strings.Contains(ruling, "\n"+pingLine(lane))
+	if !ruled {
+		done.Successor = c.roster.NextName(lane.Lane, m.takenByCells(req.Start))
+	}
 	for _, other := range c.Lanes {
 		// A bare title may be given to a new session, but an id is the old one's.
 		reusable := other.Retired != "" || other == lane && req.Session.IsTitle()
-		if !reusable && other.Row.Session.MayBe(req.Session) {
+		if !reusable && other.Row.Session.MayBe(req.address(done.Successor)) {
 			return refuse("that session is lane %s; a successor needs one of its own: %s", other.Name, other.Row.Source)
+		}
+	}
+	if req.Start {
+		if err := m.rehearseStart(ctx, lane, done.Successor); err != nil {
+			return err
 		}
 	}
 	if m.answeredMeanwhile(ctx, *lane) {
@@ -96,28 +117,13 @@ func (m *Monitor) ruleHung(ctx context.Context, c *Census, lane *Lane, req Repla
 	}
 	stopped, err := m.ensureStopped(ctx, lane, req)
 	if err != nil {
-		return refuse("lane %s must have stopped writing first: %w", lane.Name, err)
+		return err
 	}
-
-	// A ruling on this very ping is an interrupted run's.
-	ruling := c.rulings[lane.Name].Body
-	if done.Successor == "" || !strings.Contains(ruling, "\n"+pingLine(lane)) {
-		done.Successor = c.roster.NextName(lane.Lane)
+	if !ruled {
 		ruling = m.ruling(c, lane, done.Successor, stopped)
 		done.Ruling = rundir.RulingText(lane.Name, ruling)
 	}
 	return m.writeSuccession(ctx, lane, ruling, req, done)
-}
-
-// answeredMeanwhile reads again what is on this machine, the heartbeat file last.
-// The census read that first, and may since have waited minutes on the network.
-func (m *Monitor) answeredMeanwhile(ctx context.Context, lane Lane) bool {
-	p := m.newProbes(ctx, time.Now(), []*Lane{&lane})
-	lane.Artifacts = []Artifact{p.readCell(ctx, &lane), p.readWorktree(ctx, &lane), p.readReport(ctx, &lane)}
-	if info, err := os.Stat(lane.File); err == nil {
-		lane.Beats.Version = heartbeat.Version{Size: info.Size(), Modified: info.ModTime()}
-	}
-	return lane.answers(lane.Ping) || len(lane.missingForHung(m.Config, time.Now())) > 0
 }
 
 // writeSuccession writes the ruling, the brief and the registry row, as far as they are missing.
@@ -126,7 +132,7 @@ func (m *Monitor) writeSuccession(ctx context.Context, lane *Lane, ruling string
 	if _, err := os.Stat(root.Brief(done.Successor)); err != nil {
 		done.Brief = m.brief(ctx, lane, done.Successor, ruling)
 	}
-	row := rundir.SuccessorRow(time.Now(), done.Successor, lane.Name, req.Session)
+	row := rundir.SuccessorRow(time.Now(), done.Successor, lane.Name, req.address(done.Successor))
 	if done.Row, err = row.Format(); err != nil || req.DryRun {
 		return err
 	}
@@ -145,23 +151,6 @@ func (m *Monitor) writeSuccession(ctx context.Context, lane *Lane, ruling string
 	return interrupted(err)
 }
 
-// ensureStopped returns the evidence that the predecessor writes no more.
-func (m *Monitor) ensureStopped(ctx context.Context, lane *Lane, req ReplaceRequest) (string, error) {
-	switch {
-	case lane.Cell == nil && req.Stopped:
-		return "the operator vouches for it (--stopped); it has no cell on this machine", nil
-	case lane.Cell == nil:
-		return "", message.WithHint(errors.New("it has no cell on this machine"), "stop its session yourself, then give --stopped")
-	}
-	cells := *m.Cells
-	cells.DryRun = req.DryRun
-	evidence, err := cells.Retire(ctx, cellyaml.Role(lane.Name), req.Stop)
-	if errors.Is(err, watchdog.ErrLive) {
-		err = message.WithHint(err, "give --stop to end it")
-	}
-	return "its cell is on hold, and " + evidence, err
-}
-
 func (m *Monitor) announce(ctx context.Context, lane *Lane, req ReplaceRequest, done *Replacement) error {
 	events, err := m.Config.Root.Events()
 	if _, already := events[done.Successor][rundir.Announced]; already || err != nil {
@@ -169,13 +158,13 @@ func (m *Monitor) announce(ctx context.Context, lane *Lane, req ReplaceRequest, 
 	}
 	brief := m.Config.Root.Brief(done.Successor)
 	done.Announcement = fmt.Sprintf("Lane %s (%s) is replaced by %s (%s). Send its work to the new address. Brief: %s",
-		lane.Name, cmp.Or(lane.Row.Session, "no address"), done.Successor, req.Session, brief)
+		lane.Name, cmp.Or(lane.Row.Session, "no address"), done.Successor, req.address(done.Successor), brief)
 	if req.DryRun {
 		return nil
 	}
 	if req.Announce != "" {
 		if err := m.runDelivery(ctx, req.Announce, lane, done.Announcement,
-			"SWARPH_SUCCESSOR="+string(done.Successor), "SWARPH_SUCCESSOR_SESSION="+string(req.Session), "SWARPH_BRIEF="+brief); err != nil {
+			"SWARPH_SUCCESSOR="+string(done.Successor), "SWARPH_SUCCESSOR_SESSION="+string(req.address(done.Successor)), "SWARPH_BRIEF="+brief); err != nil {
 			return interrupted(fmt.Errorf("%s is registered, but --announce-cmd failed: %w", done.Successor, err))
 		}
 	}

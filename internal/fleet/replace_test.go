@@ -25,7 +25,7 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 
 	r.age("tree/file", time.Hour)
 	r.age("tree/staged", 2*time.Hour) // A plain "git status" would now refresh the index.
-	worktree := r.Machine.Snapshot("tree", "repos")
+	worktree := r.Snapshot("tree", "repos")
 	r.mustBe("a", "HUNG-CANDIDATE")
 	testenv.MustSay(t, r.fleet(1, replace...), "no ping is unanswered")
 	testenv.MustSay(t, r.fleet(1, "ping", "a"), "not a cell on this machine")
@@ -38,10 +38,10 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 
 	r.pingedAgo("-15m")
 	r.mustBe("a", "HUNG")
-	records := r.Machine.Snapshot("run")
+	records := r.Snapshot("run")
 	testenv.MustSay(t, r.fleet(1, replace[:4]...), "give --stopped")
 	testenv.MustSay(t, r.fleet(0, append(replace, "--dry-run")...), "# Brief for a-2", "HUNG RULING — a", "succeeds=a")
-	if diff := cmp.Diff(records, r.Machine.Snapshot("run")); diff != "" {
+	if diff := cmp.Diff(records, r.Snapshot("run")); diff != "" {
 		t.Fatalf("a refusal or a dry run wrote:\n%s", diff)
 	}
 
@@ -61,7 +61,7 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 	r.fleet(0, "hb", "a-2", "waiting", "the parser")
 	testenv.MustSay(t, r.Read("run/heartbeats/a.md"), last+"\n", "| waiting | the parser\n")
 	r.mustBe("a-2", "WAITING")
-	if diff := cmp.Diff(worktree, r.Machine.Snapshot("tree", "repos")); diff != "" {
+	if diff := cmp.Diff(worktree, r.Snapshot("tree", "repos")); diff != "" {
 		t.Errorf("the worktree or its index changed:\n%s", diff)
 	}
 }

@@ -92,6 +92,13 @@ func TestProseInTheRegistryIsQuotedAndCountsAsNoLane(t *testing.T) {
 	testenv.MustSay(t, r.fleet(0, "census"), "lanes read=1 of 1", r.dated("registry.md:2: | {-4h} | Note: router restarted |"))
 }
 
+func TestRecordsThatACrashFilledWithZerosAreNamed(t *testing.T) {
+	zeros := strings.Repeat("\x00", 200)
+	r := recordsOnly(t, "registry: "+zeros, "a: {-1m} | working | t")
+	r.Write("run/queue.md", zeros)
+	testenv.MustSay(t, r.fleet(1, "census"), "lanes read=1 of 2", "delete the line): registry.md:1", "delete the line): queue.md:1")
+}
+
 func TestALanesTextStaysTextInTheRegistryTheBriefAndTheRuling(t *testing.T) {
 	const hostile = "`<!-- \x1b[2J"
 	r := hungLane(t)

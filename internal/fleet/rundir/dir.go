@@ -79,7 +79,9 @@ type Source struct {
 	Text string
 }
 
-func (s Source) String() string { return fmt.Sprintf("%s:%d: %.500s", s.File, s.Line, s.Text) }
+func (s Source) String() string {
+	return fmt.Sprintf("%s:%d: %.500s", s.File, s.Line, strings.ReplaceAll(s.Text, "\x00", ""))
+}
 
 // lines reads a record. A missing one is empty.
 func (d Dir) lines(name string) ([]Source, error) {

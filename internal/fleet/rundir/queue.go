@@ -38,7 +38,7 @@ func (d Dir) readQueue(unread func(Source, error)) (rows []Assignment, open bool
 			open = strings.HasPrefix(strings.ToLower(strings.TrimLeft(source.Text, "# ")), "assignments")
 		}
 		row, rowErr := cells(source.Text)
-		if !open || row == nil && rowErr == nil {
+		if !open && !zeroed(source.Text) || row == nil && rowErr == nil {
 			continue
 		}
 		if rowErr == nil {

@@ -77,8 +77,8 @@ func (r *Roster) link(lane *Lane, before map[Name]Name) {
 }
 
 // NextName is the successor's name: <first lane>-N, with an N that no record, file
-// or config entry has used.
-func (r *Roster) NextName(lane *Lane) Name {
+// or config entry has used, and that is not otherwise taken.
+func (r *Roster) NextName(lane *Lane, taken []Name) Name {
 	first := string(lane.First.Name)
 	suffix, _ := strings.CutPrefix(string(lane.Name), first+"-")
 	n, _ := strconv.Atoi(suffix)
@@ -87,7 +87,7 @@ func (r *Roster) NextName(lane *Lane) Name {
 		_, listed := r.config.Lanes[name]
 		_, briefErr := os.Lstat(r.config.Root.Brief(name))
 		_, reportErr := os.Lstat(r.config.Root.Report(name))
-		if !listed && r.Lanes[name] == nil && r.assigned[name].Lane == "" && briefErr != nil && reportErr != nil {
+		if !listed && !slices.Contains(taken, name) && r.Lanes[name] == nil && r.assigned[name].Lane == "" && briefErr != nil && reportErr != nil {
 			return name
 		}
 	}

@@ -22,6 +22,8 @@ func cells(line string) ([]string, error) {
 	// A header's first cell is a word, and a row's is a time or a slip for one.
 	heading := strings.ContainsFunc(row[0], unicode.IsLetter) && !strings.ContainsAny(row[0], "0123456789$")
 	switch {
+	case zeroed(line):
+		return nil, errors.New("a run of zero bytes, as a crash leaves; restore the rows or delete the line")
 	case file.Misencoded([]byte(line)):
 		return nil, errors.New("UTF-8 was appended to a UTF-16 file")
 	case len(row) < 2, heading, strings.Trim(text, "|-: ") == "", text[0] != '|' && !isTime(row[0]):
@@ -39,6 +41,9 @@ func cells(line string) ([]string, error) {
 	}
 	return row, nil
 }
+
+// zeroed tells a block that was never written from the zero bytes of UTF-16.
+func zeroed(line string) bool { return strings.Contains(line, "\x00\x00\x00\x00") }
 
 // bare takes Markdown's emphasis off a name.
 func bare(cell string) string { return strings.Trim(cell, "`*") }
