@@ -129,6 +129,13 @@ func TestLeftAloneWhenAPersonEndsItMidTurn(t *testing.T) {
 				return !c.client.Alive()
 			})
 		},
+		// No file tells this one from SIGTERM.
+		"Ctrl-D": func(c *cell) {
+			desk := c.attach()
+			desk.Keys("C-d")
+			desk.WaitFor("again to exit")
+			desk.Keys("C-d")
+		},
 		"a closed pane": func(c *cell) { c.server.Run("kill-pane", "-t", c.pane.ID) },
 	} {
 		t.Run(name, func(t *testing.T) {
