@@ -186,8 +186,13 @@ func (c *cell) waitForEnd() {
 // reboot takes away what a reboot does: the tmux server, its clients and the temporary files.
 func (c *cell) reboot() {
 	c.t.Helper()
+	var clients []proc.Process
+	for pid := range c.liveSessions() {
+		p, _ := proc.Find(pid)
+		clients = append(clients, p)
+	}
 	c.server.Run("kill-server")
-	testenv.Eventually(c.t, "the clients are gone", func() bool { return len(c.liveSessions()) == 0 && !c.client.Alive() })
+	testenv.Eventually(c.t, "the clients are gone", func() bool { return !slices.ContainsFunc(clients, proc.Process.Alive) })
 	testenv.Must(c.t, os.RemoveAll(c.Path("tmux")))
 	testenv.Must(c.t, os.RemoveAll(c.Temp))
 }
