@@ -34,6 +34,8 @@ type Cell struct {
 
 	// These paths are defaults, so they depend on TMPDIR.
 	markerInTemp, cursorInTemp bool
+	// tmuxUnnamed is set when File leaves TmuxSession at its default.
+	tmuxUnnamed bool
 }
 
 func newCell(file cellyaml.File, source Source, dir, temp string) Cell {
@@ -41,7 +43,7 @@ func newCell(file cellyaml.File, source Source, dir, temp string) Cell {
 		Role: file.Role, Source: source, File: file.Path, Dir: dir,
 		Marker: file.Marker, markerInTemp: file.Marker == "",
 		Cursor: file.Cursor, cursorInTemp: file.Cursor == "",
-		TmuxSession: cmp.Or(file.TmuxSession, string(file.Role)),
+		TmuxSession: cmp.Or(file.TmuxSession, string(file.Role)), tmuxUnnamed: file.TmuxSession == "",
 	}
 	cell.useTemp(temp)
 	return cell

@@ -91,6 +91,10 @@ func (r *Resolver) byRegistration(role cellyaml.Role) (Cell, error) {
 		return Cell{}, fmt.Errorf("%s registers %s for %s, but %s makes that directory cell %s",
 			claims[0].Path, role, claims[0].Cwd, cell.File, cell.Role)
 	}
+	// A cell.yaml may be shared through a repository, but a tmux session is one machine's.
+	if cell.tmuxUnnamed {
+		cell.TmuxSession = cmp.Or(claims[0].TmuxSession, cell.TmuxSession)
+	}
 	return cell, err
 }
 

@@ -259,3 +259,12 @@ func TestAHungMountHoldsUpNoOtherCell(t *testing.T) {
 		})
 	}
 }
+
+func TestARegistrationNamesTheTmuxSessionWhereCellYAMLDoesNot(t *testing.T) {
+	for local, want := range map[string]string{"role: a": "0", "role: a\ntmux_session: a": "a"} {
+		m := layout{"a/cell.yaml": local, registered + "a.yaml": "role: a\ncwd: @/a\ntmux_session: 0"}.build(t)
+		if cell, err := NewResolver(m.Getenv).FromRole("a", ""); err != nil || cell.TmuxSession != want {
+			t.Errorf("%q: %+v, %v", local, cell, err)
+		}
+	}
+}
