@@ -22,7 +22,7 @@ import (
 // call is one run of the program: its environment and its streams.
 type call struct {
 	program       string
-	environ       []string
+	args, environ []string
 	env           hooks.Env
 	stdin, stdout *os.File
 	stderr        io.Writer

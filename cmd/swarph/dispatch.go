@@ -18,8 +18,10 @@ type node struct {
 	path, about, example string
 	// args names the positional arguments: "ROLE" is required, "[ROLE]" is not,
 	// and "PATH..." takes the rest. "[NOTE...]" takes flag-like words too.
-	args     string
-	children []*node
+	args string
+	// takesRoles has the shell complete the arguments as roles.
+	takesRoles bool
+	children   []*node
 	// retired explains flags and commands of the Python swarph's, by how their names begin.
 	retired map[string]string
 	// badCall and failed are inherited by children that set none.
@@ -31,11 +33,16 @@ func (c *call) root() *node {
 		Command: cli.Command{Name: "swarph", Usage: "keep watch over unattended Claude Code sessions"},
 		example: "swarph hooks install activity-marker",
 		badCall: exitBadCall, failed: exitFailed,
-		children: []*node{c.initCommand(), c.hooksCommand(), c.statusCommand(), c.logCommand(), c.watchdogCommand(), c.fleetCommand(), c.doctorCommand()},
+		children: []*node{
+			c.adoptCommand(), c.statusCommand(), c.logCommand(),
+			c.startCommand(), c.stopCommand(), c.restartCommand(), c.attachCommand(), c.forgetCommand(),
+			c.initCommand(), c.hooksCommand(), c.watchdogCommand(), c.fleetCommand(), c.doctorCommand(),
+		},
 	}
 }
 
 func (c *call) dispatch(ctx context.Context, args []string) error {
+	c.args = args
 	root := c.root()
 	root.prepare("swarph")
 	app := &cli.App{
@@ -45,9 +52,7 @@ func (c *call) dispatch(ctx context.Context, args []string) error {
 		ExitErrHandler: func(*cli.Context, error) {},
 	}
 	if words, completing := cutCompletion(args); completing {
-		// urfave's own route to this runs the command when the line holds a "--".
-		target, _, _ := root.reorder(words)
-		cli.DefaultCompleteWithFlags(&target.Command)(cli.NewContext(app, nil, nil))
+		c.complete(app, root, words)
 		return nil
 	}
 	target, ordered, err := root.reorder(args)
@@ -58,14 +63,16 @@ func (c *call) dispatch(ctx context.Context, args []string) error {
 	if _, coded := errors.AsType[failure](err); err == nil || coded {
 		return err
 	}
+	if _, misused := errors.AsType[badCall](err); misused {
+		return failure{err, target.badCall}
+	}
 	return failure{err, target.failed}
 }
 
-// cutCompletion recognises the call that urfave's completion scripts make.
-func cutCompletion(args []string) (words []string, completing bool) {
-	last := len(args) - 1
-	return args[:max(last, 0)], last >= 0 && args[last] == "--generate-bash-completion"
-}
+// badCall is an error in the command line, whose exit code depends on the command.
+type badCall struct{ error }
+
+func (b badCall) Unwrap() error { return b.error }
 
 // prepare fills in the urfave commands from the tree.
 func (n *node) prepare(path string) {
@@ -163,40 +170,4 @@ func (n *node) checkCount(given []string) error {
 		return n.seeHelp(fmt.Errorf("unexpected argument %q", given[len(names)]))
 	}
 	return nil
-}
-
-func (n *node) flag(name string) (known, takesValue bool) {
-	for _, f := range n.Flags {
-		if documented, ok := f.(cli.DocGenerationFlag); ok && slices.Contains(f.Names(), name) {
-			return true, documented.TakesValue()
-		}
-	}
-	return false, false
-}
-
-func (n *node) flagNames() (names []string) {
-	for _, f := range n.VisibleFlags() {
-		names = append(names, "--"+f.Names()[0])
-	}
-	return names
-}
-
-func (n *node) commandNames() (names []string) {
-	for _, child := range n.children {
-		names = append(names, child.Names()...)
-	}
-	return names
-}
-
-func (n *node) unknown(kind, word string, known []string) error {
-	err := fmt.Errorf("unknown %s %q", kind, word)
-	for prefix, advice := range n.retired {
-		if strings.HasPrefix(strings.TrimPrefix(word, "--"), prefix) {
-			return message.WithHint(err, advice)
-		}
-	}
-	if nearest := message.Nearest(word, known); nearest != "" {
-		return message.WithHint(err, fmt.Sprintf("did you mean %q?", nearest))
-	}
-	return n.seeHelp(err)
 }

@@ -81,8 +81,11 @@ func (c *call) installService(ctx *cli.Context, f *watchdogFlags, roles []cellya
 	if started {
 		c.say("The service is running.")
 	}
+	if !f.armRespawn {
+		c.say("It wakes and pings, but is not armed. To let it respawn, run this again with --arm-respawn.")
+	}
 	if len(roles) == 0 {
-		c.report(message.WithHint(errors.New("warning: no cell is registered, so it has nothing to watch yet"), `run "swarph init --register" in each cell's directory`))
+		c.report(message.WithHint(errors.New("warning: no cell is registered, so it has nothing to watch yet"), howToRegister))
 	}
 	if runtime.GOOS == "linux" {
 		c.say("To keep it running while you are logged out: loginctl enable-linger")

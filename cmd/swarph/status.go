@@ -3,20 +3,17 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os/signal"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"swarph/cellyaml"
-	"swarph/internal/message"
-	"swarph/internal/message/span"
 	"swarph/internal/metrics"
 	"swarph/internal/watchdog"
-	"swarph/internal/watchdog/rule"
 )
 
 const watchInterval = 2 * time.Second
@@ -34,28 +31,41 @@ func (c *call) statusCommand() *node {
 		Command: cli.Command{
 			Name: "status", Usage: "show what each cell is doing, and the evidence",
 			Flags: append(f.flags(),
-				optionalFlag("cell", "show all the evidence and recent events for this `ROLE`", &f.cell),
-				spanFlag("threshold", "a cell may be silent for this `TIME`", &f.Policy.Threshold),
+				optionalFlag("cell", "the same as giving `ROLE`", &f.cell),
+				spanFlag("threshold", "a cell may be silent for this `TIME`, whatever the running watchdog allows", &f.Policy.Threshold),
 				switchFlag("watch", "show it again every two seconds", &f.watch)),
-			Action: func(ctx *cli.Context) error { return c.status(ctx.Context, f) },
+			Action: func(ctx *cli.Context) error {
+				f.FollowWatchdog = !ctx.IsSet("threshold")
+				return c.status(ctx.Context, f, ctx.Args().Slice())
+			},
 		},
-		about:   "Lists every cell that is registered or has a journal. It changes nothing.",
-		example: "swarph status --cell researcher",
+		args: "[ROLE]", takesRoles: true,
+		about: "Lists every cell that is registered or has a journal, and says which are not protected. With a\n" +
+			"ROLE, it shows all of that cell's evidence and its recent events. It changes nothing.",
+		example: "swarph status\nswarph status researcher",
 	}
 }
 
-func (c *call) status(ctx context.Context, f *statusFlags) error {
-	var roles []cellyaml.Role
+func (c *call) status(ctx context.Context, f *statusFlags, names []string) error {
 	if f.cell.given {
-		role, err := cellyaml.ParseRole(f.cell.text)
-		if err != nil {
-			return failure{err, exitBadCall}
+		if names = append(names, f.cell.text); len(names) > 1 {
+			return badCall{errors.New("give ROLE or --cell, not both")}
 		}
-		roles = append(roles, role)
 	}
-	if err := cmp.Or(f.check(), c.ready(f.Watchdog)); err != nil {
+	roles, err := parseRoles(names)
+	if err = cmp.Or(err, f.check(), c.ready(f.Watchdog)); err != nil {
 		return err
 	}
+	// --cell has always shown a role that is not known.
+	if f.cell.given {
+		c.warnIfUnknown(roles...)
+	} else if roles != nil {
+		if err := c.checkKnown(roles[0]); err != nil {
+			return err
+		}
+	}
+	// That runs login shells, which is too much for every two seconds.
+	f.CheckCredentials = !f.watch
 	show := func() error {
 		reports, err := f.Status(ctx, roles...)
 		switch now := time.Now(); {
@@ -101,6 +111,11 @@ type cellJSON struct {
 	BreakerOpen bool          `json:"breaker_open"`
 	OtherDirs   []string      `json:"other_dirs,omitempty"`
 	Checked     time.Time     `json:"checked,omitzero"`
+	Protected   bool          `json:"protected"`
+	Unprotected string        `json:"unprotected,omitempty"`
+	ResetsAt    time.Time     `json:"resets_at,omitzero"`
+	Watched     bool          `json:"watched"`
+	Armed       bool          `json:"armed"`
 }
 
 func newCellJSON(r watchdog.Report, now time.Time) cellJSON {
@@ -108,65 +123,6 @@ func newCellJSON(r watchdog.Report, now time.Time) cellJSON {
 		Role: r.Cell.Role, State: r.State.String(), AgeSeconds: secondsSince(r.Life.At, now), Doing: r.Doing, Evidence: r.Evidence,
 		Dir: r.Cell.Dir, Marker: r.Cell.Marker, PID: r.PID, SessionID: r.SessionID, Guest: r.Guest,
 		Held: r.Held, BreakerOpen: r.BreakerOpen, OtherDirs: r.OtherDirs, Checked: r.Checked.UTC(),
+		Protected: r.Unprotected == "", Unprotected: r.Unprotected, ResetsAt: r.ResetsAt.UTC(), Watched: r.Watched, Armed: isArmed(r),
 	}
-}
-
-// paint colours a state on a terminal, unless NO_COLOR says not to.
-func (c *call) paint(state rule.State) string {
-	if c.env("NO_COLOR") != "" || c.env("TERM") == "dumb" || !isTerminal(c.stdout) {
-		return state.String()
-	}
-	const red, green, yellow, cyan = 31, 32, 33, 36
-	colour := yellow
-	switch state {
-	case rule.Dead, rule.Stalled:
-		colour = red
-	case rule.Working, rule.InTool:
-		colour = green
-	case rule.Idle:
-		colour = cyan
-	}
-	return fmt.Sprintf("\x1b[%dm%s\x1b[0m", colour, state)
-}
-
-func age(t, now time.Time) string {
-	if t.IsZero() {
-		return "-"
-	}
-	return span.Format(now.Sub(t))
-}
-
-// flags are what a one-line summary must not leave out.
-func flags(r watchdog.Report) (text string) {
-	if r.Held {
-		text += "[held] "
-	}
-	if r.BreakerOpen {
-		text += "[breaker open] "
-	}
-	if r.Guest {
-		text += "[guest; see --cell] "
-	}
-	if len(r.OtherDirs) > 0 {
-		text += "[in use from two directories: " + r.Cell.Dir + " and " + r.OtherDirs[0] + "] "
-	}
-	return text
-}
-
-func (c *call) printCells(reports []watchdog.Report, now time.Time) error {
-	if len(reports) == 0 {
-		c.say(`No cells yet. Run "swarph init --register" in a cell's directory.`)
-		return nil
-	}
-	table := message.Table{{"CELL", "STATE", "AGE", "DOING", "EVIDENCE"}}
-	for _, r := range reports {
-		table = append(table, []string{string(r.Cell.Role), r.State.String(), age(r.Life.At, now), cmp.Or(r.Doing, "-"), flags(r) + r.Evidence[0]})
-	}
-	lines := table.Lines()
-	for i, r := range reports {
-		role, rest, _ := strings.Cut(lines[i+1], " ")
-		lines[i+1] = role + " " + strings.Replace(rest, r.State.String(), c.paint(r.State), 1)
-	}
-	_, err := fmt.Fprintln(c.stdout, strings.Join(lines, "\n"))
-	return err
 }

@@ -23,17 +23,21 @@ const (
 // printCell is the long view of one cell.
 func (c *call) printCell(r watchdog.Report, now time.Time) error {
 	fmt.Fprintf(c.stdout, "%s is %s\n\n", r.Cell.Role, c.paint(r.State))
-	checked := "has not checked it"
-	if !r.Checked.IsZero() {
-		checked = "checked it " + age(r.Checked, now) + " ago"
+	doing, protected := cmp.Or(r.Doing, "-"), "yes"
+	if !r.ResetsAt.IsZero() {
+		doing += " [resets " + moment(r.ResetsAt, now) + "]"
+	}
+	if r.Unprotected != "" {
+		protected = "no: " + r.Unprotected
 	}
 	fmt.Fprint(c.stdout, message.Table{
-		{"Doing", cmp.Or(r.Doing, "-")},
+		{"Doing", doing},
 		{"Directory", cmp.Or(r.Cell.Dir, "-")},
 		{"Cell file", cmp.Or(r.Cell.File, "-")},
 		{"Marker", cmp.Or(r.Cell.Marker, "-")},
 		{"Session", cmp.Or(r.SessionID, "-")},
-		{"Watchdog", flags(watchdog.Report{Held: r.Held, BreakerOpen: r.BreakerOpen}) + checked},
+		{"Protected", protected},
+		{"Watchdog", flags(watchdog.Report{Held: r.Held, BreakerOpen: r.BreakerOpen}) + c.watchdogLine([]watchdog.Report{r}, now)},
 	}, "\nEvidence\n")
 	for _, line := range r.Evidence {
 		c.say("  - %s", line)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -90,35 +89,9 @@ func (c *call) watchdogCommand() *node {
 		badCall: exitCouldNotAct, failed: exitCouldNotAct,
 		retired: map[string]string{"gateway": "swarph has no HTTP client; ask your inbox with --pending-cmd (docs/watchdog.md has a recipe)"},
 		children: []*node{
-			c.controlCommand("hold", "leave a cell alone, say after stopping it on purpose", "%s is on hold.", (*watchdog.Watchdog).Hold),
+			c.controlCommand("hold", "leave cells alone, running or not", "%s is on hold.", (*watchdog.Watchdog).Hold),
 			c.controlCommand("release", "end a hold, and reset the breaker", "%s is released.", (*watchdog.Watchdog).Release),
 		},
-	}
-}
-
-func (c *call) controlCommand(name, usage, done string, change func(*watchdog.Watchdog, context.Context, cellyaml.Role) error) *node {
-	action := func(ctx *cli.Context) error {
-		w := c.newWatchdog()
-		role, err := cellyaml.ParseRole(ctx.Args().First())
-		if err = cmp.Or(err, c.ready(w)); err != nil {
-			return err
-		}
-		if err := change(w, ctx.Context, role); err != nil {
-			return err
-		}
-		c.say(done, role)
-		c.warnIfUnknown(role)
-		return nil
-	}
-	return &node{Command: cli.Command{Name: name, Usage: usage, Action: action}, args: "ROLE", example: "swarph watchdog " + name + " researcher"}
-}
-
-func (c *call) warnIfUnknown(roles ...cellyaml.Role) {
-	known, _ := hooks.NewResolver(c.env).Known()
-	for _, role := range roles {
-		if !slices.Contains(known, role) {
-			c.report(fmt.Errorf("warning: no cell %s is registered or has a journal", role))
-		}
 	}
 }
 
@@ -134,16 +107,7 @@ func (c *call) chosenCells(f *watchdogFlags) (roles []cellyaml.Role, err error) 
 		cell, err := c.currentCell()
 		return []cellyaml.Role{cell.Role}, err
 	}
-	for _, name := range f.cells.Value() {
-		role, err := cellyaml.ParseRole(name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(roles, role) {
-			roles = append(roles, role)
-		}
-	}
-	return roles, nil
+	return parseRoles(f.cells.Value())
 }
 
 // configure checks the flags against each other, and returns the cells they choose.
@@ -178,7 +142,7 @@ func (c *call) runWatchdog(ctx *cli.Context, f *watchdogFlags) error {
 	case !f.check && f.Every == 0:
 		return message.WithHint(errors.New("give --check for one pass, or --every TIME to keep running"), `see "swarph watchdog --help"`)
 	case len(roles) == 0 && f.Every == 0:
-		return message.WithHint(errors.New("no cell is registered"), `run "swarph init --register" in each cell's directory`)
+		return errNoCells()
 	}
 
 	running, stop := signal.NotifyContext(ctx.Context, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
@@ -187,7 +151,9 @@ func (c *call) runWatchdog(ctx *cli.Context, f *watchdogFlags) error {
 		results := f.Check(running, roles)
 		return cmp.Or(c.printResults(results, f), error(exitCode(watchdog.Worst(results))))
 	}
+	follow := c.upgrades()
 	return repeat(running, f.Every, func() error {
+		follow(running)
 		if roles, err := c.chosenCells(f); err != nil {
 			c.report(err)
 		} else if results := f.Check(running, roles); running.Err() == nil {

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"swarph/internal/file"
+	"swarph/internal/message"
+	"swarph/internal/proc"
+	"swarph/internal/tmux"
+	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/adopt"
+	"swarph/internal/watchdog/rule"
+	"swarph/internal/watchdog/store"
+)
+
+func (c *call) attachCommand() *node {
+	return &node{
+		Command: cli.Command{
+			Name: "attach", Usage: "go to a cell's pane",
+			Action: func(ctx *cli.Context) error { return c.attach(ctx.Context, ctx.Args().First()) },
+		},
+		args: "ROLE", takesRoles: true,
+		about:   "Inside the cell's tmux server it switches your client. Anywhere else it attaches a new one.",
+		example: "swarph attach researcher",
+	}
+}
+
+// attach ends by becoming tmux.
+func (c *call) attach(ctx context.Context, name string) error {
+	w := c.newWatchdog()
+	role, err := parseRole(name)
+	if err = cmp.Or(err, c.ready(w)); err != nil {
+		return err
+	}
+	if err := c.checkKnown(role); err != nil {
+		return err
+	}
+	reports, err := w.Status(ctx, role)
+	if err != nil {
+		return err
+	}
+	report := reports[0]
+	server := w.Tmux(report.Client)
+	panes, err := server.List(ctx)
+	if err != nil {
+		return err
+	}
+	pane := string(c.paneOf(report, panes))
+	if pane == "" {
+		return c.noPane(report)
+	}
+	verb := "switch-client"
+	if !file.SameDir(tmux.SocketOf(c.env("TMUX")), server.Socket) {
+		if verb = "attach-session"; !isTerminal(c.stdin) {
+			return errors.New("attach needs a terminal")
+		}
+	}
+	// Only the server's own version is sure to talk to it.
+	program, err := exec.LookPath(server.Native)
+	if err != nil {
+		if program, err = exec.LookPath(server.Program); err != nil {
+			return err
+		}
+	}
+	args := []string{program, "-S", server.Socket, "select-window", "-t", pane, ";", "select-pane", "-t", pane, ";", verb, "-t", pane}
+	return fmt.Errorf("%s: %w", program, syscall.Exec(program, args, c.environ))
+}
+
+// paneOf is where there is something of a cell to see: its client, one that is still
+// coming up, or what a dead one left on the screen.
+func (c *call) paneOf(r watchdog.Report, panes []tmux.Pane) (found tmux.PaneID) {
+	for _, pane := range panes {
+		launch, _ := proc.ReadLaunch(pane.PID)
+		switch place := r.Client.Place; {
+		case r.State == rule.Stopped:
+		case !r.Live && slices.Contains(launch.Args, store.ScriptPath(c.env, r.Cell.Role)):
+			return pane.ID
+		// A new server gives out the same ids again.
+		case string(pane.ID) == place.Pane && proc.ID(place.Server).Alive() && (place.Job == "" || proc.ID(place.Viewer).Alive()):
+			found = pane.ID
+		}
+	}
+	return found
+}
+
+func (c *call) noPane(r watchdog.Report) error {
+	next := "to start it: swarph start " + string(r.Cell.Role)
+	switch configDir := r.Client.Conversation.ConfigDir; {
+	case r.Guest:
+		next = "to make a cell of its session: swarph adopt"
+	case r.Live && r.Client.Place.Job != "":
+		next = "to open it here: " + adopt.ClientCommand(c.env, configDir) + " attach " + r.Client.Place.Job
+	case r.Unsure && r.Client.Known():
+		next = "to see more: swarph status " + string(r.Cell.Role)
+	}
+	return message.WithHint(fmt.Errorf("%s has no pane; it is %s: %s", r.Cell.Role, r.State, r.Evidence[0]), next)
+}

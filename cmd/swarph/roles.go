@@ -1,0 +1,136 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"swarph/cellyaml"
+	"swarph/hooks"
+	"swarph/internal/message"
+	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/remedy"
+)
+
+func parseRole(name string) (cellyaml.Role, error) {
+	role, err := cellyaml.ParseRole(name)
+	if err != nil {
+		return "", badCall{err}
+	}
+	return role, nil
+}
+
+// parseRoles keeps the order, and drops a role that is given twice.
+func parseRoles(names []string) (roles []cellyaml.Role, err error) {
+	for _, name := range names {
+		role, err := parseRole(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(roles, role) {
+			roles = append(roles, role)
+		}
+	}
+	return roles, nil
+}
+
+func (c *call) knownRoles() (names []string) {
+	known, _ := hooks.NewResolver(c.env).Known()
+	for _, role := range known {
+		names = append(names, string(role))
+	}
+	return names
+}
+
+// suggest adds the role that was probably meant.
+func (c *call) suggest(err error, role cellyaml.Role) error {
+	if nearest := message.Nearest(string(role), c.knownRoles()); nearest != "" {
+		return message.WithHint(err, fmt.Sprintf("did you mean %q?", nearest))
+	}
+	return message.WithHint(err, "to list the cells: swarph status")
+}
+
+// checkKnown is an error for a role that swarph has never heard of. A role whose files
+// have a fault is known, and the command that is given it reports that.
+func (c *call) checkKnown(role cellyaml.Role) error {
+	resolver := hooks.NewResolver(c.env)
+	known, err := resolver.Known()
+	here, _ := resolver.FromDir(workDir())
+	if err != nil || slices.Contains(known, role) || here.Role == role && here.File != "" {
+		return err
+	}
+	return badCall{c.suggest(fmt.Errorf("no cell %s is registered or has a journal", role), role)}
+}
+
+func (c *call) warnIfUnknown(roles ...cellyaml.Role) {
+	for _, role := range roles {
+		if err := c.checkKnown(role); err != nil {
+			c.report(fmt.Errorf("warning: %w", err))
+		}
+	}
+}
+
+// selection is the cells that a command is given: by name, or with --all.
+type selection struct{ all bool }
+
+func (s *selection) flag() cli.Flag { return switchFlag("all", "every registered cell", &s.all) }
+
+func (s *selection) roles(c *call, ctx *cli.Context) ([]cellyaml.Role, error) {
+	switch named := ctx.Args().Present(); {
+	case named && s.all:
+		return nil, badCall{errors.New("give roles or --all, not both")}
+	case !named && !s.all:
+		return nil, badCall{message.WithHint(errors.New("missing ROLE, or --all"), "to list the cells: swarph status")}
+	case c.needHome() != nil:
+		return nil, c.needHome()
+	case named:
+		return parseRoles(ctx.Args().Slice())
+	}
+	roles, err := hooks.NewResolver(c.env).Registered()
+	if err == nil && len(roles) == 0 {
+		err = errNoCells()
+	}
+	return roles, err
+}
+
+// knownRoles is roles for a command that does nothing if one of them is mistyped.
+func (s *selection) knownRoles(c *call, ctx *cli.Context) ([]cellyaml.Role, error) {
+	roles, err := s.roles(c, ctx)
+	for i := 0; err == nil && !s.all && i < len(roles); i++ {
+		err = c.checkKnown(roles[i])
+	}
+	return roles, err
+}
+
+const howToRegister = "to make cells of the running sessions: swarph adopt"
+
+func errNoCells() error { return message.WithHint(errors.New("no cell is registered"), howToRegister) }
+
+// each goes on past a cell that fails, and then exits with the given code.
+func (c *call) each(roles []cellyaml.Role, failed exitCode, do func(cellyaml.Role) error) (result error) {
+	for _, role := range roles {
+		if err := do(role); err != nil {
+			c.report(err)
+			result = failed
+		}
+	}
+	return result
+}
+
+// about names the cell that an error is of, and gives a refusal its way out.
+func about(verb string, role cellyaml.Role, err error) error {
+	force := fmt.Sprintf("to go ahead anyway: swarph %s %s --force", verb, role)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, watchdog.ErrRunning):
+		err = message.WithHint(err, "to give it a new client: swarph restart "+string(role))
+	case errors.Is(err, watchdog.ErrMidTurn) && verb == "restart":
+		err = message.WithHint(err, fmt.Sprintf("to wait for it: swarph restart %s --when-idle\nhint: %s", role, force))
+	case errors.Is(err, watchdog.ErrMidTurn), errors.Is(err, remedy.ErrLeftAlone):
+		err = message.WithHint(err, force)
+	}
+	return fmt.Errorf("%s: %w", role, err)
+}

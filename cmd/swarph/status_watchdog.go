@@ -1,0 +1,65 @@
+package main
+
+import (
+	"strings"
+	"time"
+
+	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
+)
+
+func isArmed(r watchdog.Report) bool { return r.Watched && !r.Watch.Policy.NoRespawn }
+
+// watchdogLine says whether these cells are being watched, and whether a dead one would
+// be respawned.
+func (c *call) watchdogLine(reports []watchdog.Report, now time.Time) string {
+	var last, lastDry rule.Watch
+	var armed, unarmed, unwatched []string
+	for _, r := range reports {
+		switch role := string(r.Cell.Role); {
+		case isArmed(r):
+			armed = append(armed, role)
+		case r.Watched:
+			unarmed = append(unarmed, role)
+		case r.Cell.File != "":
+			unwatched = append(unwatched, role)
+		}
+		if r.Watched && r.Watch.Checked.After(last.Checked) {
+			last = r.Watch
+		}
+		if r.DryWatch.Checked.After(lastDry.Checked) {
+			lastDry = r.DryWatch
+		}
+	}
+	if len(armed)+len(unarmed) == 0 {
+		return c.noWatchdog(lastDry, now)
+	}
+	line := "A watchdog is running (last pass " + age(last.Checked, now) + " ago)"
+	if last.Every == 0 {
+		line = "A watchdog made a single pass " + age(last.Checked, now) + " ago, as cron does"
+	}
+	switch {
+	case len(unarmed) == 0:
+		line += ", and is armed."
+	case len(armed) == 0:
+		line += ", but is not armed: it will respawn nothing."
+	default:
+		line += ", and is armed, but not for " + strings.Join(unarmed, ", ") + "."
+	}
+	if len(unwatched) > 0 {
+		line += " It is not watching " + strings.Join(unwatched, ", ") + "."
+	}
+	return line
+}
+
+func (c *call) noWatchdog(lastDry rule.Watch, now time.Time) string {
+	line := "No watchdog is running"
+	if !lastDry.Checked.IsZero() && !lastDry.Overdue(now) {
+		line += "; a dry run looked " + age(lastDry.Checked, now) + " ago"
+	}
+	manager := c.serviceManager()
+	if installed, _ := manager.Installed(); installed {
+		return line + ". Its service is installed; to start that: " + manager.Restart()
+	}
+	return line + ". To start one: swarph watchdog --install-service --all"
+}

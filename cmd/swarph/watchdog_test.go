@@ -1,0 +1,81 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"swarph/internal/claude"
+	"swarph/internal/test/standin"
+	"swarph/internal/test/testenv"
+)
+
+// keepRunning starts a watchdog, and waits for its first pass. All that it prints goes to "out".
+func keepRunning(w *standin.Cell, binary string, flags ...string) (stop func()) {
+	w.T.Helper()
+	out, err := os.Create(w.Path("out"))
+	testenv.Must(w.T, err)
+	cmd := w.Command(".", binary, append([]string{"watchdog", "--all", "--every", "200ms"}, flags...)...)
+	cmd.Stdout, cmd.Stderr = out, out
+	testenv.Must(w.T, cmd.Start())
+	stop = func() { _, _, _ = cmd.Process.Signal(syscall.SIGTERM), cmd.Wait(), out.Close() }
+	w.T.Cleanup(stop)
+	waitForOutput(w, `.`)
+	return stop
+}
+
+func waitForOutput(w *standin.Cell, pattern string) {
+	w.T.Helper()
+	testenv.Eventually(w.T, "the watchdog prints "+pattern, func() bool { return regexp.MustCompile(pattern).MatchString(w.Read("out")) })
+}
+
+func TestEveryPrintsTimesAndChangesOverToAnUpgrade(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	install := func(target string) {
+		testenv.Must(t, os.Symlink(target, w.Path("new")))
+		testenv.Must(t, os.Rename(w.Path("new"), w.Path("swarph")))
+	}
+	install(testenv.Binary(t))
+	keepRunning(w, w.Path("swarph"))
+	waitForOutput(w, `^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d a: idle; action: none`)
+
+	install(w.Script("broken", "exit 2"))
+	waitForOutput(w, `(?s)the old one carries on.*a: idle.*a: idle`)
+	install(w.Script("upgrade", `echo "the new swarph $*" | sed 's/--help //'`))
+	waitForOutput(w, `the new swarph watchdog --all --every 200ms\n$`)
+	if out := w.Read("out"); strings.Count(out, "warning") != 1 {
+		t.Error(out)
+	}
+}
+
+func TestStatusFollowsTheRunningWatchdog(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	expect := func(want, lastLine string, flags ...string) {
+		t.Helper()
+		got := gjson.Get(w.Swarph(".", append([]string{"status", "--json"}, flags...)...).Stdout, "cells.0.[state,watched,armed]").Raw
+		if table := w.Swarph(".", "status").Stdout; got != want || !strings.HasSuffix(table, lastLine+"\n") {
+			t.Errorf("got %s, want %s\n%s", got, want, table)
+		}
+	}
+	stop := keepRunning(w, testenv.Binary(t), "--threshold", "2h", "--no-respawn", "--json")
+	expect(`["working",true,false]`, "but is not armed: it will respawn nothing.")
+	expect(`["stalled",true,false]`, "", "--threshold", "1m")
+	stop()
+	for passes := json.NewDecoder(strings.NewReader(w.Read("out"))); passes.More(); {
+		var pass json.RawMessage
+		if testenv.Must(t, passes.Decode(&pass)); gjson.GetBytes(pass, "cells.0.time").Time().IsZero() {
+			t.Errorf("no time in %s", pass)
+		}
+	}
+	expect(`["stalled",false,false]`, "To start one: swarph watchdog --install-service --all")
+
+	keepRunning(w, testenv.Binary(t), "--threshold", "2h")
+	w.Write("b/cell.yaml", "role: b\n")
+	w.Swarph("b", "hooks", "touch-activity")
+	expect(`["working",true,true]`, "and is armed. It is not watching b.")
+}
