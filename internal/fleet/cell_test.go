@@ -3,6 +3,7 @@ package fleet_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -172,5 +173,25 @@ func TestAnIdleCellIsToldWhatCleared(t *testing.T) {
 	testenv.Eventually(t, "it is typed", func() bool { return len(w.Typed()) == 1 })
 	if want := "what you wait for has cleared (acme/app#8 merged at 2026-01-01T00:00:00Z); heartbeat, and carry on"; !strings.HasSuffix(w.Typed()[0], want) {
 		t.Error(w.Typed())
+	}
+}
+
+func TestALaneThatWasNoCellGetsAPlainClientInItsWorktree(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the stand-in client backdates its start, which only /proc can then vouch for")
+	}
+	r := hungLane(t)
+	r.sh("-3h", "git -C repos/app worktree add -q -b lane/a ../../tree")
+	server := testenv.NewTmux(r.Machine)
+	r.Script("bin/claude", `echo "$PWD $*" >>~/started; exec `+standin.Command(claude.Busy))
+	r.Write("home/.profile", "PATH="+r.Path("bin")+":"+testenv.SystemPath+"\n")
+	r.Env = append(r.Env, "SHELL=/bin/bash", "TMUX="+server.Socket+",1,0")
+	for _, said := range []string{"Started cell a-2 in " + r.Path("tree"), "nothing is left to do"} {
+		testenv.MustSay(t, r.fleet(0, "replace", "a", "--stopped", "--start"), said)
+	}
+	r.mustBeRegistered("a-2.yaml")
+	server.Run("has-session", "-t", "=a-2")
+	if started := r.Read("home/started"); strings.Count(started, "\n") != 1 || !strings.HasPrefix(started, r.Path("tree")+" You are lane a-2") {
+		t.Error(started)
 	}
 }
