@@ -71,13 +71,13 @@ func (c *call) adopt(ctx context.Context, f adoptFlags) error {
 		c.printCandidates(c.stderr, plan.Candidates)
 	}
 	if asks {
-		err = c.consent("Adopt "+count(fresh, "session")+"?", "swarph adopt --yes")
+		err = c.consent("Adopt "+sessions(fresh)+"?", "swarph adopt --yes")
 	}
 	if err == nil && !f.dryRun && fresh > 0 {
 		result.Forgotten, err = plan.Apply(ctx)
 	}
 	if failed := plan.Count(adopt.Failed); failed > 0 {
-		err = errors.Join(err, errors.New(count(failed, "session")+" could not be adopted"))
+		err = errors.Join(err, errors.New(sessions(failed)+" could not be adopted"))
 	}
 	if f.json {
 		return cmp.Or(err, c.printJSON(result))
@@ -94,11 +94,11 @@ func (c *call) consent(question, withYes string) error {
 	return c.confirm(question)
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func sessions(n int) string {
+	if n == 1 {
+		return "1 session"
 	}
-	return strconv.Itoa(n) + " " + noun
+	return strconv.Itoa(n) + " sessions"
 }
 
 // short writes a path as a person would.
@@ -127,9 +127,9 @@ func (c *call) printAdoption(result adoption, plan *adopt.Plan) {
 	case len(result.Sessions) == 0:
 		c.say("No Claude Code session is running. Start one in tmux, then: swarph adopt")
 	case adopted > 0:
-		c.say("Adopted %s.", count(adopted, "session"))
+		c.say("Adopted %s.", sessions(adopted))
 	case fresh > 0 && result.DryRun:
-		c.say("Dry run: %s would be adopted. Nothing was written.", count(fresh, "session"))
+		c.say("Dry run: %s would be adopted. Nothing was written.", sessions(fresh))
 	case fresh+plan.Count(adopt.Failed) == 0:
 		c.say("There is nothing new to adopt.")
 	}

@@ -285,3 +285,16 @@ func TestAdoptLeavesNoRowForASessionThatHasYetToRunTheHook(t *testing.T) {
 	d.adopt(map[string]string{"a": "a adopted 0", "quiet": "skipped"})
 	d.mustList("a")
 }
+
+func TestAdoptGivesADirectoryItsOldRoleAndKeepsThatHistory(t *testing.T) {
+	d := newDesk(t)
+	d.With("SWARPH_SELF=a").Swarph(d.Mkdir("a"), "hooks", "touch-activity")
+	earlier := d.Read(journalA)
+	testenv.Must(t, os.Rename(d.Path(journalA), d.Path(journalA+".1")))
+	d.open("0", "a")
+	later := d.Read("home/.swarph/activity/lab.jsonl")
+	d.adopt(map[string]string{"a": "a adopted 0"})
+	if got := d.Read(journalA + ".1"); got != earlier+later {
+		t.Error(got)
+	}
+}

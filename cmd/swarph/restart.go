@@ -58,8 +58,8 @@ func (c *call) restart(ctx context.Context, w *watchdog.Watchdog, roles []cellya
 	for first, deadline := true, time.Now().Add(f.timeout); ; first = false {
 		var busy []cellyaml.Role
 		result = cmp.Or(result, c.each(roles, exitFailed, func(role cellyaml.Role) error {
-			// Whoever restarts every cell does not mean to bring up those that were stopped.
-			if f.cells.all && isStopped(ctx, w, role) {
+			// A stopped cell is brought up only if it was named, and not stopped since.
+			if (f.cells.all || !first) && isStopped(ctx, w, role) {
 				c.say("%s is stopped, and stays so.", role)
 				return nil
 			}

@@ -79,3 +79,15 @@ func TestStatusFollowsTheRunningWatchdog(t *testing.T) {
 	w.Swarph("b", "hooks", "touch-activity")
 	expect(`["working",true,true]`, "and is armed. It is not watching b.")
 }
+
+func TestAStoppedCellStaysDownAcrossAReboot(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	if got := w.Swarph(".", "stop", "a", "--force"); got.Code != 0 || w.Client.Alive() {
+		t.Fatalf("%+v", got)
+	}
+	w.Server.Run("kill-server")
+	w.EditRecord("client.process.boot", `"an earlier one"`)
+	w.Expect("stopped none 0")
+	w.EditRecord("want", "null")
+	w.Expect("dead respawn 2", "--dry-run")
+}

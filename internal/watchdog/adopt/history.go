@@ -49,7 +49,11 @@ func moveHistory(env hooks.Env, from, to cellyaml.Role, dir string) error {
 	}
 	slices.Reverse(lines)
 	target, _ := journalFiles(env, to)
-	if err := replace(target, append(bytes.Join(lines, []byte("\n")), '\n')); err != nil {
+	earlier, err := file.Read(target, 16)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := replace(target, slices.Concat(earlier, bytes.Join(lines, []byte("\n")), []byte("\n"))); err != nil {
 		return err
 	}
 	return errors.Join(dropLines(older, ours), dropLines(newer, ours))
