@@ -137,6 +137,9 @@ func (n *night) report() {
 	}
 	testenv.Must(n.T, table.Flush())
 	if n.T.Failed() {
+		kept := n.Root + "-transcripts"
+		testenv.Must(n.T, os.CopyFS(kept, os.DirFS(n.Path(configDir+"/projects"))))
+		fmt.Println("\nThe transcripts are kept in", kept)
 		fmt.Printf("\nThe watchdog's own account, which was not judged:\n%s", &n.account.changes)
 	}
 }
