@@ -11,21 +11,16 @@ import (
 	"swarph/internal/command"
 )
 
-// Type sends text as it is, with no Enter.
-func (s Server) Type(ctx context.Context, pane PaneID, text string) error {
-	return s.sendKeys(ctx, pane, "-l", "--", text)
-}
-
 // Enter presses Enter.
-func (s Server) Enter(ctx context.Context, pane PaneID) error { return s.sendKeys(ctx, pane, "Enter") }
+func (s Server) Enter(ctx context.Context, pane PaneID) error { return s.press(ctx, pane, "Enter") }
 
 // Escape presses Escape.
 func (s Server) Escape(ctx context.Context, pane PaneID) error {
-	return s.sendKeys(ctx, pane, "Escape")
+	return s.press(ctx, pane, "Escape")
 }
 
-func (s Server) sendKeys(ctx context.Context, pane PaneID, keys ...string) error {
-	_, err := s.run(ctx, append([]string{"send-keys", "-t", string(pane)}, keys...))
+func (s Server) press(ctx context.Context, pane PaneID, key string) error {
+	_, err := s.run(ctx, []string{"send-keys", "-t", string(pane), key})
 	return err
 }
 

@@ -50,7 +50,7 @@ func TestLookSeesModesClientsAndTheScreen(t *testing.T) {
 	_, real, s := private(t)
 	watched := real.Start("a", ".", "cat")
 	pane := list(t, s)[0]
-	testenv.Must(t, s.Type(t.Context(), pane.ID, "-Enter;"))
+	testenv.Must(t, s.Paste(t.Context(), pane.ID, "-Enter;"))
 	watched.WaitFor("-Enter;")
 	now, screen, err := s.Look(t.Context(), pane)
 	if err != nil || now.InMode || now.Diverted || !now.LastInput.IsZero() || screen[now.CursorY] != "-Enter;" {
