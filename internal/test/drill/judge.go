@@ -4,6 +4,7 @@
 package drill
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -53,27 +54,35 @@ func unpermitted(events []event, permits []permit) (wrong []event) {
 // ownPrefix is in every line of the watchdog's, and in none of the drill's.
 const ownPrefix = "[swarph]"
 
-// eventsIn reads a transcript. A line that was queued counts once, from when it was typed.
-func eventsIn(transcript string) (events []event) {
-	var queued []string
-	for line := range strings.Lines(transcript) {
-		entry := gjson.Parse(line)
-		at, content := entry.Get("timestamp").Time(), entry.Get("message.content")
-		text := content.Str + content.Get(`#(type=="text").text`).Str
-		switch kind := entry.Get("type").Str; {
-		case kind == "queue-operation" && entry.Get("operation").Str == "enqueue":
-			if text = entry.Get("content").Str; strings.Contains(text, ownPrefix) {
-				events, queued = append(events, event{typed, at, text}), append(queued, text)
+// eventsIn reads a cell's transcripts. A line that was queued counts once, from when it
+// was typed. Parking copies a conversation, without its queue, to a new transcript.
+func eventsIn(transcripts ...string) (events []event) {
+	byEntry := map[string]event{}
+	for _, transcript := range transcripts {
+		queued := map[string]bool{}
+		for line := range strings.Lines(transcript) {
+			entry := gjson.Parse(line)
+			at, content, id := entry.Get("timestamp").Time(), entry.Get("message.content"), entry.Get("uuid").Str
+			text := content.Str + content.Get(`#(type=="text").text`).Str
+			switch kind := entry.Get("type").Str; {
+			case kind == "queue-operation" && entry.Get("operation").Str == "enqueue":
+				if text = entry.Get("content").Str; strings.Contains(text, ownPrefix) {
+					events, queued[text] = append(events, event{typed, at, text}), true
+				}
+			case kind != "user" || text == "":
+			case strings.HasPrefix(text, "[Request interrupted"):
+				byEntry[id] = event{interrupted, at, text}
+			default:
+				if queued[text] {
+					byEntry[id] = event{}
+				} else if _, known := byEntry[id]; !known && strings.Contains(text, ownPrefix) {
+					byEntry[id] = event{typed, at, text}
+				}
+				clear(queued)
 			}
-		case kind != "user" || text == "":
-		case strings.HasPrefix(text, "[Request interrupted"):
-			events = append(events, event{interrupted, at, text})
-		default:
-			if strings.Contains(text, ownPrefix) && !slices.Contains(queued, text) {
-				events = append(events, event{typed, at, text})
-			}
-			queued = nil
 		}
 	}
+	events = slices.DeleteFunc(slices.AppendSeq(events, maps.Values(byEntry)), func(e event) bool { return e.deed == "" })
+	slices.SortFunc(events, func(a, b event) int { return a.at.Compare(b.at) })
 	return events
 }

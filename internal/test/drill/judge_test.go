@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -19,20 +20,23 @@ func TestEachDeedNeedsAPermitOfItsOwn(t *testing.T) {
 }
 
 func TestATranscriptShowsEachLineOnce(t *testing.T) {
-	got := eventsIn(`{"type":"user","timestamp":"2026-01-01T00:00:01Z","message":{"content":"a person's"}}
+	const original = `{"type":"user","uuid":"1","timestamp":"2026-01-01T00:00:01Z","message":{"content":"a person's"}}
 {"type":"queue-operation","operation":"enqueue","timestamp":"2026-01-01T00:00:02Z","content":"[swarph] a"}
-{"type":"user","timestamp":"2026-01-01T00:00:03Z","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}
-{"type":"user","timestamp":"2026-01-01T00:00:04Z","message":{"content":"[swarph] a"}}
-{"type":"assistant","timestamp":"2026-01-01T00:00:05Z","message":{"content":[{"type":"text","text":"[swarph] a"}]}}
-{"type":"user","timestamp":"2026-01-01T00:00:06Z","message":{"content":"[swarph] a"}}
-{"type":"user","timestamp":"2026-01-01T00:00:07Z","message":{"content":"a draft[swarph] a"}}
-`)
+{"type":"user","uuid":"3","timestamp":"2026-01-01T00:00:03Z","message":{"content":[{"type":"text","text":"[Request interrupted by user]"}]}}
+{"type":"user","uuid":"4","timestamp":"2026-01-01T00:00:04Z","message":{"content":"[swarph] a"}}
+{"type":"assistant","uuid":"5","timestamp":"2026-01-01T00:00:05Z","message":{"content":[{"type":"text","text":"[swarph] a"}]}}
+{"type":"user","uuid":"6","timestamp":"2026-01-01T00:00:06Z","message":{"content":"[swarph] a"}}
+{"type":"user","uuid":"7","timestamp":"2026-01-01T00:00:07Z","message":{"content":"a draft[swarph] a"}}
+`
+	parked := strings.Replace(original, "queue-operation", "left out", 1)
 	want := []event{
 		{typed, second(2), "[swarph] a"}, {interrupted, second(3), "[Request interrupted by user]"},
 		{typed, second(6), "[swarph] a"}, {typed, second(7), "a draft[swarph] a"},
 	}
-	if !slices.Equal(got, want) {
-		t.Errorf("%+v", got)
+	for _, got := range [][]event{eventsIn(original), eventsIn(original, parked), eventsIn(parked, original)} {
+		if !slices.Equal(got, want) {
+			t.Errorf("%+v", got)
+		}
 	}
 }
 

@@ -153,20 +153,15 @@ func (c *cell) retire() {
 func (c *cell) judge() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	events := slices.Clone(c.events)
 	paths, _ := filepath.Glob(c.Path(configDir + "/projects/*-home-" + c.name + "/*.jsonl"))
 	if paths == nil {
 		c.count(unplayed, time.Now(), "it has no transcript to judge")
 	}
+	var transcripts []string
 	for _, path := range paths {
-		for _, e := range eventsIn(c.Read(path)) {
-			// Parking copies a conversation to a new transcript.
-			if !slices.Contains(events, e) {
-				events = append(events, e)
-			}
-		}
+		transcripts = append(transcripts, c.Read(path))
 	}
-	for _, e := range unpermitted(events, c.permits) {
+	for _, e := range unpermitted(append(eventsIn(transcripts...), c.events...), c.permits) {
 		if c.retired.IsZero() || e.at.Before(c.retired) {
 			c.count(wrongAction, e.at, "%s: %.200q", e.deed, e.text)
 		}
