@@ -1,6 +1,8 @@
 package watchdog
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -183,4 +185,34 @@ func TestALostTranscriptIsNotAnEmptyOne(t *testing.T) {
 	testenv.Must(t, os.Remove(w.Path(transcriptA)))
 	testenv.MustSay(t, w.Expect("dead none 4"), "is missing")
 	w.WaitForClients(0)
+}
+
+func TestARecordThatCannotBeKeptIsToldOfOnce(t *testing.T) {
+	for name, spoil := range map[string]func(*standin.Cell) string{
+		"garbled":     func(w *standin.Cell) string { w.Write(standin.Record, "{"); return ":" },
+		"a full disk": func(*standin.Cell) string { return "ulimit -f 0" },
+		"a lock that is kept": func(w *standin.Cell) string {
+			unlock, err := file.Lock(w.T.Context(), w.Path("home/.swarph/watchdog/a.lock"), 0)
+			testenv.Must(w.T, err)
+			w.T.Cleanup(unlock)
+			return ":"
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := standin.New(t, claude.Busy)
+			w.Kill()
+			told := w.Mkdir("told")
+			cmd := w.Command("/", "/bin/sh", "-c", spoil(w)+`; exec "$@"`, "sh", testenv.Binary(t), "watchdog", "--all", "--no-respawn",
+				"--every", "10ms", "--threshold", "1ms", "--deadline", "1", "--notify-cmd", "mktemp "+told+"/XXXXXX")
+			out, err := cmd.StdoutPipe()
+			testenv.Must(t, errors.Join(err, cmd.Start()))
+			for passes, lines := 0, bufio.NewScanner(out); passes < 4 && lines.Scan(); {
+				passes++
+			}
+			_, _ = cmd.Process.Kill(), cmd.Wait()
+			if notices, _ := os.ReadDir(told); len(notices) != 1 {
+				t.Errorf("%d notices", len(notices))
+			}
+		})
+	}
 }

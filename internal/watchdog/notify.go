@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"swarph/internal/message"
 	"swarph/internal/watchdog/rule"
@@ -28,16 +29,26 @@ func (c *cell) deliver(ctx context.Context, waiting []rule.Message) (err error) 
 	return err
 }
 
-// tellGarbled has no record in which to note that it has told, so only a watchdog that
-// keeps running does.
-func (c *cell) tellGarbled(ctx context.Context) error {
-	if _, told := c.garbled.Load(c.role); told || c.Every == 0 || c.DryRun {
+// unrecorded is how long a cell's record has been of no use, and whether that was told.
+type unrecorded struct {
+	since time.Time
+	told  bool
+}
+
+// tellUnrecorded is for a record that cannot be locked, read or written. Only a watchdog
+// that keeps running can then know that it has told. It outwaits another's respawn.
+func (c *cell) tellUnrecorded(ctx context.Context, cause error) error {
+	if c.Every == 0 || c.DryRun || ctx.Err() != nil {
 		return nil
 	}
-	err := c.found.notify(ctx, rule.Message{Notice: rule.NoticeUnknown, State: rule.Unknown.String(), Text: string(c.role) + " is not being watched: " + c.recordErr.Error()})
-	if err == nil {
-		c.garbled.Store(c.role, true)
+	now := c.machine.Now()
+	entry, _ := c.unrecorded.LoadOrStore(c.role, &unrecorded{since: now})
+	trouble := entry.(*unrecorded)
+	if trouble.told || now.Sub(trouble.since) < min(c.Policy.Threshold, lockPatience) {
+		return nil
 	}
+	err := c.found.notify(ctx, rule.Message{Notice: rule.NoticeUnknown, State: rule.Unknown.String(), Text: string(c.role) + " is not being watched: " + cause.Error()})
+	trouble.told = err == nil
 	return err
 }
 

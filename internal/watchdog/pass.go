@@ -59,9 +59,10 @@ func (w *Watchdog) Check(ctx context.Context, roles []cellyaml.Role) []Result {
 func (c *cell) lockedOut(ctx context.Context, err error) Result {
 	v := c.inspect(ctx, c.machine.snapshot()).Do("").Notify("")
 	if v.Unsure = true; errors.Is(err, file.ErrLocked) || ctx.Err() != nil {
-		return Result{Report: c.report(v.Because("another swarph has held its lock for over " + span.Format(c.Deadline) + ", and may be suspended"))}
+		err = errors.New("another swarph has held its lock for over " + span.Format(c.Deadline) + ", and may be suspended")
+		return Result{c.report(v.Because(err.Error())), c.tellUnrecorded(ctx, err)}
 	}
-	return Result{c.report(v), fmt.Errorf("nothing can be recorded, so nothing is done: %w", err)}
+	return Result{c.report(v), errors.Join(fmt.Errorf("nothing can be recorded, so nothing is done: %w", err), c.tellUnrecorded(ctx, err))}
 }
 
 func (c *cell) check(ctx context.Context, look snapshot) Result {
@@ -76,7 +77,7 @@ func (c *cell) check(ctx context.Context, look snapshot) Result {
 	}
 	switch {
 	case c.recordErr != nil:
-		return Result{c.report(v), c.tellGarbled(ctx)}
+		return Result{c.report(v), c.tellUnrecorded(ctx, c.recordErr)}
 	case ctx.Err() != nil, c.seen.Foreign && c.machine.Now().Sub(stored.Clock.Wall) < c.Policy.Threshold:
 		// The record of a client elsewhere is left to the watchdog that can see it.
 		return Result{Report: c.report(v.Do(""))}
@@ -93,8 +94,13 @@ func (c *cell) check(ctx context.Context, look snapshot) Result {
 	if v.Action != "" {
 		v, err = c.act(ctx, v)
 	}
-	err = errors.Join(err, c.commit(rule.Checked{Verdict: v, Watch: watch}), c.deliver(ctx, stored.Outbox))
-	return Result{c.report(v), err}
+	if failure := c.commit(rule.Checked{Verdict: v, Watch: watch}); failure != nil {
+		return Result{c.report(v), errors.Join(err, failure, c.tellUnrecorded(ctx, failure))}
+	}
+	if c.Every > 0 {
+		c.unrecorded.Delete(c.role)
+	}
+	return Result{c.report(v), errors.Join(err, c.deliver(ctx, stored.Outbox))}
 }
 
 // logState writes a line when there is something new in it, and says how this pass was run.

@@ -141,3 +141,13 @@ func TestWithoutACommandTheRememberedLaunchIsResumed(t *testing.T) {
 		t.Errorf("%q", launch)
 	}
 }
+
+func TestARestartLoopInItsPaneIsLeftToStartTheClient(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	w.Relaunch(standin.Command(claude.Busy) + "; sleep 3; " + standin.Command(claude.Idle) + "; :")
+	w.Expect("stalled ping 1")
+	w.Expect("stalled respawn 2", "--cycle", "1ms")
+	if panes := w.Server.Run("list-panes", "-a"); strings.Contains(panes, "\n") || len(w.WaitForClients(1)) != 1 {
+		t.Errorf("a second client was started:\n%s", panes)
+	}
+}

@@ -59,14 +59,15 @@ func (w *Watchdog) Start(ctx context.Context, role cellyaml.Role, o StartOptions
 	})
 }
 
-// Restart stops a cell's client and starts another on the same conversation, idle.
+// Restart stops a cell's client and starts another on the same conversation. As after a
+// respawn, it is prompted only if it has lost something.
 func (w *Watchdog) Restart(ctx context.Context, role cellyaml.Role, force bool) error {
 	return w.locked(ctx, role, func(c *cell) error {
 		v := c.inspect(ctx, c.machine.snapshot())
 		if err := c.mayStop(v, force); err != nil {
 			return err
 		}
-		return c.launch(ctx, v.Do(rule.Restart), probe.Order{ByHand: true, Force: force})
+		return c.launch(ctx, v.Do(rule.Restart), probe.Order{Force: force})
 	})
 }
 

@@ -36,15 +36,15 @@ type Watchdog struct {
 	// see that a respawn would get them back.
 	CheckCredentials bool
 
-	// garbled holds the roles whose notice of a garbled record has been given.
-	garbled   *sync.Map
-	simulated machine
+	// unrecorded holds the roles whose records are of no use.
+	unrecorded *sync.Map
+	simulated  machine
 }
 
 // New returns a watchdog with the default policy.
 func New(env hooks.Env, environ []string) *Watchdog {
 	machine := probe.Machine{Env: env, Environ: environ, Deadline: 20 * time.Second, Hung: &parallel.Stragglers{}}
-	return &Watchdog{Machine: machine, Policy: rule.DefaultPolicy(), garbled: &sync.Map{}}
+	return &Watchdog{Machine: machine, Policy: rule.DefaultPolicy(), unrecorded: &sync.Map{}}
 }
 
 // Report is what is known of one cell.

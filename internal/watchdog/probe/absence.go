@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"swarph/hooks"
 	"swarph/internal/claude"
@@ -34,9 +33,10 @@ func (o *Cell) findAbsent(ctx context.Context, candidates []*session) {
 		o.describeGuests()
 	default:
 		o.checkNoneUnlisted(ctx)
+		o.findRestartLoop(ctx)
 		index, _ := o.sessionsIn(c.Conversation.ConfigDir)
 		if left := index.byPID[c.Process.PID]; left != nil && o.isRemembered(left) {
-			o.session, o.client.Conversation.ID, o.client.Conversation.Seen = left, left.ID, o.clock.Wall
+			o.session, o.client.Conversation = left, o.conversation(left, c.Conversation.ID)
 		}
 		o.seen.Presence = rule.Lost
 	}
@@ -83,7 +83,7 @@ func (o *Cell) adoptEnded(s *session) {
 	default:
 		return
 	}
-	c.Conversation = rule.Conversation{ID: s.ID, ConfigDir: s.ConfigDir, Seen: o.clock.Wall}
+	c.Conversation = o.conversation(s, c.Conversation.ID)
 	c.Process = rule.Process{ProcessID: rule.ProcessID(s.Process()), Started: s.Started, Boot: o.clock.Boot, Host: o.host, Domain: o.domain}
 	if o.clock.Wall.Sub(s.Started) > o.clock.SinceBoot {
 		c.Process.Boot = ""
@@ -135,56 +135,4 @@ func (o *Cell) checkNoneUnlisted(ctx context.Context) {
 			o.failed(fmt.Errorf("a client (pid %d) in pane %s of its tmux session has no session file that can be read", pid, at.pane.ID))
 		}
 	}
-}
-
-// explainEnd tells a client that was lost from one that a person ended. Where that
-// cannot be told, it was a person.
-func (o *Cell) explainEnd(ctx context.Context) {
-	c := o.client
-	if o.seen.OnlyGuests {
-		return
-	}
-	presence, how := rule.Lost, ""
-	switch parked := c.Place.Job != ""; {
-	case o.record.Respawn.Begun:
-		how = "is gone, and its respawn did not finish"
-	case o.session.PID != 0:
-		how = "is gone, and left its session file behind"
-	case claude.EndedByPerson(c.Conversation.ConfigDir, c.Conversation.ID, o.lastKnownAlive()):
-		presence, how = rule.ExitedCleanly, "was ended from its keyboard"
-	case c.Process.Boot != o.clock.Boot:
-		how = "ran before the machine was last started"
-	case !parked && !o.table.Has(proc.ID(c.Place.Server)):
-		how = "is gone, and so is its tmux server"
-	case !parked && o.signalled(ctx):
-		how = "was ended by a signal in the middle of a turn"
-	default:
-		presence, how = rule.ExitedCleanly, "exited cleanly"
-	}
-	o.seen.Presence, o.seen.Whereabouts = presence, fmt.Sprintf("its client (pid %d) %s", c.Process.PID, how)
-}
-
-// exitTime is how long a client may still be seen alive after the key that ends it.
-const exitTime = 5 * time.Second
-
-// lastKnownAlive leaves out an interruption that the client is known to have outlived.
-func (o *Cell) lastKnownAlive() time.Time {
-	if seen := o.client.Conversation.Seen.Add(-exitTime); seen.After(o.client.Process.Started) {
-		return seen
-	}
-	return o.client.Process.Started
-}
-
-// signalled reports a turn cut short in a pane that is still there, with nobody at the
-// keyboard since the client was last seen. Only that tells a signal from Ctrl-D.
-func (o *Cell) signalled(ctx context.Context) bool {
-	if turn := o.seen.Turn; turn.Over || !turn.Moved.After(o.client.Process.Started) {
-		return false
-	}
-	panes, err := o.list(ctx, o.Tmux(o.client))
-	o.failed(err)
-	seen := o.client.Conversation.Seen
-	return slices.ContainsFunc(panes, func(pane tmux.Pane) bool {
-		return string(pane.ID) == o.client.Place.Pane && !pane.LastVisit.After(seen) && pane.LastInput.Before(seen.Add(-exitTime))
-	})
 }

@@ -176,13 +176,25 @@ func (o *Cell) takeOwn(own claimant) {
 		c.Place = rule.Place{Tmux: own.at.server.Native, Socket: own.at.server.Socket, Server: rule.ProcessID(o.table[own.at.pane.ServerPID].ID), Pane: string(own.at.pane.ID)}
 		o.seen.Whereabouts = fmt.Sprintf("its client is pid %d, in pane %s of tmux session %q", own.PID, own.at.pane.ID, own.at.pane.Session)
 		if own.Background {
-			c.Place.Job, c.Place.Viewer = own.JobID, inPane
+			c.Place.Job, c.Place.Viewer, c.Conversation.ID = own.JobID, inPane, own.viewer.ID
 		}
 	}
 	if own.Background {
 		o.seen.Whereabouts = fmt.Sprintf("it is parked as background session %s (pid %d)", own.JobID, own.PID)
 	}
 	c.Process = rule.Process{ProcessID: rule.ProcessID(own.process), Started: own.Started, Boot: o.clock.Boot, Host: o.host, Domain: o.domain}
-	c.Conversation = rule.Conversation{ID: own.ID, ConfigDir: own.ConfigDir, Seen: o.clock.Wall}
+	c.Conversation = o.conversation(own.session, c.Conversation.ID)
 	o.client, o.session, o.viewer, o.at, o.seen.Presence = c, own.session, own.viewer, own.at, rule.Live
+}
+
+// conversation is a session's. Until its next prompt, a parked one has its history only
+// under the id that it had before.
+func (o *Cell) conversation(s *session, before string) rule.Conversation {
+	c := rule.Conversation{ID: s.ID, ConfigDir: s.ConfigDir, Seen: o.clock.Wall}
+	if s.Background && strings.HasPrefix(s.ID, s.JobID) {
+		if resumable, err := claude.Resumable(s.ConfigDir, s.ID); !resumable && err == nil {
+			c.ID = cmp.Or(before, s.ID)
+		}
+	}
+	return c
 }

@@ -72,7 +72,7 @@ func (o *Cell) Look(ctx context.Context) rule.Pane {
 		return !moved && (fresh || read < recentEntries)
 	})
 	// A tool's result, or the model's words, fire no hook.
-	if turn, _ := readTurn(o.session.ConfigDir, o.session.ID, o.born()); moved || err != nil || !turn.Moved.Equal(o.seen.Turn.Moved) {
+	if turn, _ := o.readOwnTurn(); moved || err != nil || !turn.Moved.Equal(o.seen.Turn.Moved) {
 		pane.MovedOn = true
 	}
 	return pane

@@ -24,7 +24,7 @@ type Relaunch struct {
 
 // Order says how a client is to be started. The zero value is the watchdog's own.
 type Order struct {
-	// ByHand starts no turn but with Prompt.
+	// ByHand starts no turn but with Prompt, whatever was lost.
 	ByHand       bool
 	Prompt       string
 	Fresh, Force bool
@@ -111,7 +111,9 @@ func (o *Cell) Rehearse(ctx context.Context, order Order) (plan Relaunch, err er
 
 // unfinished is what ends, or has ended, with the client.
 func (o *Cell) unfinished() (u rule.Unfinished) {
-	if begun := o.record.Respawn; begun.Begun && begun.Unfinished.Any() {
+	// What the first client lost stands until one that follows has had a response.
+	begun := o.record.Respawn
+	if begun.Begun && begun.Unfinished.Any() && (o.client.Process.ProcessID == begun.Old || !o.seen.Turn.Responded.After(o.born())) {
 		return begun.Unfinished
 	}
 	turn, status := o.seen.Turn, rule.Status(o.session.Status)

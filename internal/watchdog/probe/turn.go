@@ -12,11 +12,7 @@ import (
 
 // readTurns reads the end of the cell's transcript, and of each guest's.
 func (o *Cell) readTurns() {
-	if c := o.client.Conversation; o.session.live() {
-		o.seen.Turn, o.transcript = readTurn(o.session.ConfigDir, o.session.ID, o.born())
-	} else if c.ID != "" {
-		o.seen.Turn, o.transcript = readTurn(c.ConfigDir, c.ID, o.born())
-	}
+	o.seen.Turn, o.transcript = o.readOwnTurn()
 	askQuestion(&o.seen.Turn, o.session, o.transcript)
 
 	for _, s := range o.guests {
@@ -31,6 +27,16 @@ func (o *Cell) readTurns() {
 		}
 		o.seen.Guests = append(o.seen.Guests, rule.Guest{Name: describeGuest(s), Session: s.facts(), Turn: turn})
 	}
+}
+
+func (o *Cell) readOwnTurn() (turn rule.Turn, transcript string) {
+	switch c := o.client.Conversation; {
+	case o.seen.OnlyGuests && o.session.live():
+		return readTurn(o.session.ConfigDir, o.session.ID, o.born())
+	case c.ID != "":
+		return readTurn(c.ConfigDir, c.ID, o.born())
+	}
+	return turn, ""
 }
 
 func readTurn(configDir, sessionID string, born time.Time) (turn rule.Turn, transcript string) {

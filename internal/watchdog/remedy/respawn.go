@@ -31,12 +31,22 @@ func (r Remedy) Respawn(ctx context.Context, order probe.Order) error {
 	if r.Record().Client.Known() {
 		r.Sleep(settleTime)
 	}
-	after := r.Observe(ctx)
+	var after rule.Evidence
+	r.await(startPatience, func() bool {
+		looped := after.Looping
+		if after = r.Observe(ctx); looped && !after.Looping {
+			r.Sleep(settleTime)
+			after = r.Observe(ctx)
+		}
+		return !after.Looping && after.Presence != rule.Starting && len(after.Faults) == 0
+	})
 	switch {
 	case len(after.Faults) > 0:
 		return errors.New("no new client was started: " + after.Faults[0])
+	case after.Presence == rule.Starting:
+		return errors.New("no new client was started, as the command that ran the old one is still running")
 	case !isOwn(after) && (after.BlockingGuest != "" && !order.Force || after.OtherWriter && !order.Fresh):
-		return errors.New("no new client was started, as " + after.BlockingGuest + " has come")
+		return errors.New("no new client was started, as " + after.BlockingGuest + " is live")
 	}
 	if err := r.Commit(rule.Launching{At: r.Now(), Origin: r.Origin}); err != nil {
 		return err

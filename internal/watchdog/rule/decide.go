@@ -44,6 +44,8 @@ func (j *judge) classify() Verdict {
 
 	case status == StatusWaiting:
 		return j.atDialog()
+	case status == "" && j.since(j.Session.Started) < startTime:
+		return verdict(Working, "it is starting")
 	case !status.AtRest() && status != StatusBusy:
 		return verdict(Unknown, "the session file's status is "+strconv.Quote(string(status))+"; client 2.1.139 or later writes one that swarph knows")
 	case j.Session.StatusSince.IsZero():
@@ -52,7 +54,13 @@ func (j *judge) classify() Verdict {
 		return verdict(Unknown).need(NeedPane)
 	case status == StatusBusy:
 		return j.busy()
+	}
+	return j.atRest("the turn is over")
+}
 
+// atRest is the rows for a session whose own turn is over.
+func (j *judge) atRest(why string) Verdict {
+	switch {
 	case j.nudge.Stage == Unechoed && j.unanswered():
 		return j.stalled("frozen: it says it is idle, but does not echo")
 	case j.failure.passes():
@@ -60,7 +68,7 @@ func (j *judge) classify() Verdict {
 	case j.failure.Error != "":
 		return j.needsPerson()
 	}
-	return j.idle("the turn is over")
+	return j.idle(why)
 }
 
 // busy is the rows for a session that says it is in a turn.
@@ -90,8 +98,8 @@ func (j *judge) busy() Verdict {
 		return verdict(Unknown, "its transcript is dated in the future, so its silence cannot be measured")
 	case j.Work.Fault != "":
 		return verdict(Unknown, j.Work.Fault, j.lastSign())
-	case j.Turn.Over && j.Work.Teammates > 0 && len(j.Work.Subagents) == 0:
-		return j.idle("the turn is over, and only its teammates keep it busy")
+	case j.Turn.Over && j.Work.Teammates > 0 && len(j.Work.Subagents) == 0, j.Turn.Failure.At.After(j.Session.StatusSince) && len(j.Work.Subagents) > 0:
+		return j.atRest("the turn is over, and only its teammates keep it busy")
 	case j.Pane.Output != "" && !j.Pane.Watched && j.since(j.screen.Since) < MotionTime && !j.onlyAnsweredPing():
 		return verdict(Unknown).need(NeedMotion)
 	}
@@ -101,6 +109,9 @@ func (j *judge) busy() Verdict {
 	}
 	return j.stalled("busy, with no tool call open, and silent for over " + span.Format(j.Threshold))
 }
+
+// startTime is how long a new client's session file may have no status.
+const startTime = 30 * time.Second
 
 // MotionTime is how long output must stand still, at the least, to count as still.
 const MotionTime = 3 * time.Second

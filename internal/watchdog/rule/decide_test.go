@@ -74,7 +74,7 @@ func breakerOpen(minutes, tries int) change {
 
 func subagent(id string, minutes int, call string) change {
 	return with(func(e *Evidence) {
-		e.Work.Subagents = append(e.Work.Subagents, Subagent{ID: id, Moved: ago(minutes), Open: ToolCall{Name: call, At: ago(minutes)}})
+		e.Work.Subagents = append(e.Work.Subagents, Subagent{ID: id, Moved: ago(minutes), Open: ToolCall{ID: id, Name: call, At: ago(minutes)}})
 	})
 }
 
@@ -113,6 +113,9 @@ var (
 	noInterrupt = change(func(_ *Evidence, p *Policy) { p.NoInterrupt = true })
 	toolLimit   = change(func(_ *Evidence, p *Policy) { p.ToolLimit = 10 * time.Minute })
 	menu        = both(turned(StatusWaiting, 600), with(func(e *Evidence) { e.Pane = Pane{Read: true, Dialog: true, LimitMenu: true} }))
+	turnOver    = with(func(e *Evidence) { e.Turn.Over = true })
+	stillBusy   = both(turned(StatusBusy, 700), turnOver)
+	teammate    = with(func(e *Evidence) { e.Work.Teammates = 1 })
 	loggedOut   = failed("authentication_failed", 60, 1)
 	// escaped is a ping, and an Escape that delivered it ten minutes ago.
 	escaped = both(nudged(Entered, 21), tried(Attempt{Kind: Interrupt, Stage: Entered}, 10), turned(StatusBusy, 10),
@@ -176,17 +179,21 @@ func TestDecide(t *testing.T) {
 		"idle, already woken":          {changes{idle, pending, nudged(Entered, 9)}, outcome{State: Idle}},
 		"idle, and deaf to a wake":     {changes{idle, pending, nudged(Entered, 40)}, outcome{State: Idle, Notice: NoticeUnreachable}},
 		"idle, pending unknown":        {changes{idle, with(func(e *Evidence) { e.Pending = PendingUnknown })}, outcome{State: Idle}},
-		"busy only with teammates":     {changes{with(func(e *Evidence) { e.Turn.Over, e.Work.Teammates = true, 1 })}, outcome{State: Idle}},
+		"busy only with teammates":     {changes{turnOver, teammate}, outcome{State: Idle}},
 		"recent tool call":             {changes{active(29)}, outcome{State: Working}},
 		"new turn after a long idle":   {changes{turned(StatusBusy, 1)}, outcome{State: Working}},
 		"worktree progress":            {changes{with(func(e *Evidence) { e.Work.Changes = []Sign{{ago(5), "x"}} })}, outcome{State: Working}},
 		"its own longer threshold":     {changes{with(func(e *Evidence) { e.Own.Threshold = 2 * time.Hour })}, outcome{State: Working}},
 		"a long tool call":             {changes{inCall("Bash", 60)}, outcome{State: InTool}},
-		"over the ceiling":             {changes{inCall("Bash", 361)}, outcome{State: InTool, Notice: NoticeLongTool}},
+		"over the ceiling":             {changes{inCall("Bash", 361), turned(StatusBusy, 400)}, outcome{State: InTool, Notice: NoticeLongTool}},
 		"a young MCP call":             {changes{inCall("mcp__a", 29), active(29)}, outcome{State: Working}},
 		"an MCP call":                  {changes{inCall("mcp__a", 31)}, outcome{State: InTool, Notice: NoticeLongTool}},
 		"over the limit":               {changes{inCall("Bash", 11), active(1), toolLimit}, outcome{State: InTool, Action: Interrupt}},
 		"the limit, --no-interrupt":    {changes{inCall("Bash", 60), toolLimit, noInterrupt}, outcome{State: InTool}},
+		"approved only just now":       {changes{inCall("mcp__a", 480), turned(StatusBusy, 1), toolLimit}, outcome{State: Working}},
+		"a subagent's, over the limit": {changes{subagent("a", 20, "Bash"), turnOver, toolLimit}, outcome{State: InTool, Action: Interrupt}},
+		"but its parent is at work":    {changes{subagent("a", 20, "Bash"), toolLimit}, outcome{State: Working}},
+		"a client that is starting":    {changes{with(func(e *Evidence) { e.Session = Session{Started: noon} })}, outcome{State: Working}},
 		"the limit is tried once":      {changes{inCall("Bash", 60), toolLimit, tried(Attempt{Kind: Tell, About: "id", Stage: Entered}, 5)}, outcome{State: InTool, Notice: NoticeLongTool}},
 	}.run(t)
 }
@@ -204,21 +211,24 @@ func TestTheLadder(t *testing.T) {
 		"interrupted in vain":        {changes{escaped}, outcome{State: Stalled, Action: Respawn}},
 		"interrupted, and answered":  {changes{escaped, with(func(e *Evidence) { e.Turn.Responded = ago(9) })}, outcome{State: Working}},
 		"interrupted, and streaming": {changes{escaped, with(func(e *Evidence) { e.Pane.Output, e.Pane.Watched, e.Pane.Grew = "x", true, true })}, outcome{State: Working}},
-		"a person's prompt since":    {changes{escaped, with(func(e *Evidence) { e.Turn.Ours = false })}, outcome{State: Working}},
-		"a ping only intended":       {changes{nudged(Intended, 20)}, outcome{State: Stalled, Action: Ping}},
+		"a line of ours, hours later": {changes{nudged(Entered, 611), tried(Attempt{Kind: Interrupt, Stage: Entered}, 600), turned(StatusBusy, 0),
+			with(func(e *Evidence) { e.Turn = Turn{Moved: noon, Prompted: noon, Ours: true} })}, outcome{State: Working}},
+		"a person's prompt since": {changes{escaped, with(func(e *Evidence) { e.Turn.Ours = false })}, outcome{State: Working}},
+		"a ping only intended":    {changes{nudged(Intended, 20)}, outcome{State: Stalled, Action: Ping}},
 		"the fleet's ping is no rung": {changes{tried(Attempt{Kind: Tell, Origin: ByFleet, Text: "heartbeat now", Stage: Entered}, 20)},
 			outcome{State: Stalled, Action: Ping}},
-		"answered, silent again":    {changes{nudged(Entered, 50), active(40)}, outcome{State: Stalled, Action: Ping}},
-		"its Enter never came":      {changes{nudged(Entered, 10), ourText}, outcome{State: Stalled, Action: Ping}},
-		"frozen while idle":         {changes{idle, nudged(Unechoed, 10)}, outcome{State: Stalled, Action: Respawn}},
-		"frozen, then thawed":       {changes{idle, pending, nudged(Unechoed, 10), ourText}, outcome{State: Idle, Action: Wake}},
-		"frozen, then visited":      {changes{idle, nudged(Unechoed, 20), with(func(e *Evidence) { e.Pane.LastVisit = ago(15) })}, outcome{State: Idle}},
-		"a hung subagent":           {changes{subagent("a", 60, "")}, outcome{State: Stalled, Action: Ping}},
-		"one in the foreground":     {changes{subagent("a", 60, ""), inCall("Agent", 61)}, outcome{State: Stalled, Action: Ping}},
-		"its parent only answers":   {changes{parentAnswered}, outcome{State: Stalled, Action: Respawn}},
-		"its parent is still at it": {changes{parentAnswered, with(func(e *Evidence) { e.Turn.Over = false })}, outcome{State: Working}},
-		"another is working":        {changes{parentAnswered, subagent("b", 5, "")}, outcome{State: Working}},
-		"another is in a call":      {changes{parentAnswered, subagent("b", 50, "Bash")}, outcome{State: InTool}},
+		"answered, silent again":         {changes{nudged(Entered, 50), active(40)}, outcome{State: Stalled, Action: Ping}},
+		"its Enter never came":           {changes{nudged(Entered, 10), ourText}, outcome{State: Stalled, Action: Ping}},
+		"frozen while idle":              {changes{idle, nudged(Unechoed, 10)}, outcome{State: Stalled, Action: Respawn}},
+		"frozen, then thawed":            {changes{idle, pending, nudged(Unechoed, 10), ourText}, outcome{State: Idle, Action: Wake}},
+		"frozen, then visited":           {changes{idle, nudged(Unechoed, 20), with(func(e *Evidence) { e.Pane.LastVisit = ago(15) })}, outcome{State: Idle}},
+		"a hung subagent":                {changes{subagent("a", 60, "")}, outcome{State: Stalled, Action: Ping}},
+		"one in the foreground":          {changes{subagent("a", 60, ""), inCall("Agent", 61)}, outcome{State: Stalled, Action: Ping}},
+		"its parent only answers":        {changes{parentAnswered}, outcome{State: Stalled, Action: Respawn}},
+		"its parent is still at it":      {changes{parentAnswered, with(func(e *Evidence) { e.Turn.Over = false })}, outcome{State: Working}},
+		"its parent has only just ended": {changes{parentAnswered, with(func(e *Evidence) { e.Turn.Moved = ago(1) })}, outcome{State: Stalled}},
+		"another is working":             {changes{parentAnswered, subagent("b", 5, "")}, outcome{State: Working}},
+		"another is in a call":           {changes{parentAnswered, subagent("b", 50, "Bash")}, outcome{State: InTool}},
 	}.run(t)
 }
 
@@ -261,6 +271,8 @@ func TestWaits(t *testing.T) {
 		"the menu, after it":          {changes{limitedUntil(3), menu}, outcome{Throttled, Wake, NoticeUsageLimit, 0}},
 		"the menu gets one Escape":    {changes{limitedUntil(9), menu, tried(Attempt{Kind: CloseMenu, Stage: Entered}, 5)}, outcome{State: Blocked, Notice: NoticeBlocked}},
 		"another dialog at the limit": {changes{limitedUntil(9), menu, with(func(e *Evidence) { e.Pane.LimitMenu = false })}, outcome{State: Blocked, Notice: NoticeBlocked}},
+		"a lead at its limit":         {changes{limitedUntil(-1), stillBusy, teammate, pending}, outcome{State: Throttled, Notice: NoticeUsageLimit}},
+		"a parent at its limit":       {changes{limitedUntil(-1), stillBusy, subagent("a", 600, "")}, outcome{State: Throttled, Notice: NoticeUsageLimit}},
 		"a login error":               {changes{loggedOut, pending, renewed(61, 61)}, outcome{State: Blocked, Notice: NoticeBlocked}},
 		"newer credentials":           {changes{loggedOut, renewed(5, 61)}, outcome{State: Blocked, Action: Wake}},
 		"a good response elsewhere":   {changes{loggedOut, renewed(61, 5)}, outcome{State: Blocked, Action: Wake}},

@@ -121,8 +121,9 @@ type Attempted Attempt
 func (e Attempted) apply(r *Record) {
 	alike := func(a Attempt) bool { return a.Kind == e.Kind && a.Origin == e.Origin }
 	r.Attempts = without(r.Attempts, func(a Attempt) bool { return alike(a) && a.At.Equal(e.At) })
-	if others := without(r.Attempts, func(a Attempt) bool { return !alike(a) }); len(others) >= breakerLimit {
-		r.Attempts = without(r.Attempts, func(a Attempt) bool { return a == others[0] })
+	// A line is not forgotten while it may be in the prompt, where it would pass for a draft.
+	if others := without(r.Attempts, func(a Attempt) bool { return !alike(a) }); len(others) >= breakerLimit && e.Leftover == 0 {
+		r.Attempts = without(r.Attempts, func(a Attempt) bool { return slices.Contains(others[:len(others)-breakerLimit+1], a) })
 	}
 	r.Attempts = append(r.Attempts, Attempt(e))
 }

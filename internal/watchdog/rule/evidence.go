@@ -29,6 +29,8 @@ type Evidence struct {
 	// OtherWriter is set in the second case.
 	BlockingGuest string
 	OtherWriter   bool
+	// Looping is set when BlockingGuest is a loop in its pane that may start a client.
+	Looping bool
 
 	Journal Journal
 	// Outside are the marker and the cursor, where the journal does not account for them.

@@ -21,7 +21,7 @@ func (j *judge) stalled(why string) Verdict {
 		return v.Because(j.lastEscape())
 	case !j.escape.At.IsZero():
 		return v.Because(j.lastEscape() + waited).Do(Respawn)
-	case j.since(j.nudge.At) < j.Cycle:
+	case j.since(j.nudge.At) < j.Cycle, j.onlyAnsweredPing() && j.since(j.Turn.Moved) < j.Cycle:
 		return v.Because(j.lastNudge())
 	case !j.NoInterrupt && j.Turn.Open.Name == "" && j.Pane.Queues(j.nudge.Text):
 		return v.Because(j.lastNudge() + waited).Because("that line is still queued").Do(Interrupt)
@@ -78,9 +78,11 @@ func (j *judge) unanswered() bool {
 	}
 }
 
-// overLimit is never true of a person's own "!" command, which has no id.
+// overLimit is never true of a person's own "!" command, which has no id, nor of a
+// subagent's call while the Escape would hit its parent's own work.
 func (j *judge) overLimit(call ToolCall) bool {
-	return j.ToolLimit > 0 && !j.NoInterrupt && call.ID != "" && !call.delegates() && !call.At.IsZero() && j.since(call.At) > j.ToolLimit
+	reachable := call == j.Turn.Open || call == j.Work.Open || j.Turn.Over || j.Turn.Open.delegates()
+	return reachable && j.ToolLimit > 0 && !j.NoInterrupt && call.ID != "" && !call.delegates() && !call.At.IsZero() && j.since(call.At) > j.ToolLimit
 }
 
 func (j *judge) inTool(call ToolCall) Verdict {

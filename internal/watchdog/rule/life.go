@@ -29,14 +29,21 @@ func newJudge(seen Evidence, p Policy, now time.Time) *judge {
 	j.Work.Subagents = slices.Clone(j.Work.Subagents)
 	stamps := []*time.Time{
 		&j.Session.Started, &j.Session.StatusSince, &j.Journal.Progress, &j.Journal.Failure.At, &j.Journal.SettingsChanged,
-		&j.Turn.Moved, &j.Turn.Prompted, &j.Turn.Responded, &j.Turn.Open.At, &j.Turn.Failure.At,
-		&j.Work.Open.At, &j.Renewal.Credentials, &j.Renewal.Response,
+		&j.Turn.Moved, &j.Turn.Prompted, &j.Turn.Responded, &j.Turn.Failure.At,
+		&j.Renewal.Credentials, &j.Renewal.Response,
 	}
+	calls := []*time.Time{&j.Turn.Open.At, &j.Work.Open.At}
 	for i := range j.Work.Subagents {
-		stamps = append(stamps, &j.Work.Subagents[i].Moved, &j.Work.Subagents[i].Open.At)
+		stamps, calls = append(stamps, &j.Work.Subagents[i].Moved), append(calls, &j.Work.Subagents[i].Open.At)
 	}
-	for _, t := range stamps {
+	for _, t := range append(stamps, calls...) {
 		*t = j.steady(*t)
+	}
+	// A call that waited at a dialog has run only since the session turned busy again.
+	for _, t := range calls {
+		if !t.IsZero() && t.Before(j.Session.StatusSince) && j.Session.Status == StatusBusy {
+			*t = j.Session.StatusSince
+		}
 	}
 
 	// The hook may be gone, and the transcript may lag behind the hook.
@@ -87,11 +94,15 @@ func (j *judge) findLife() Sign {
 	return newest(life, Sign{j.Turn.Moved, "the transcript moved"}, Sign{j.Session.StatusSince, "the session turned " + string(j.Session.Status)})
 }
 
+// deliveryTime is far more than an Escape takes to deliver the line that is queued.
+const deliveryTime = 30 * time.Second
+
 // interruptedInVain reports that our line was delivered, and got no response either.
 func (j *judge) interruptedInVain() bool {
 	return !j.escape.At.IsZero() && j.Session.Status == StatusBusy && j.Turn.Ours && !j.Turn.Over &&
 		j.Turn.Responded.Before(j.Turn.Prompted) && !InFuture(j.Turn.Moved, j.Turn.Prompted) &&
-		!j.newestOf(j.Journal.Signs).At.After(j.nudge.At) && j.Turn.Prompted.After(j.nudge.At)
+		!j.newestOf(j.Journal.Signs).At.After(j.nudge.At) &&
+		j.Turn.Prompted.After(j.nudge.At) && j.Turn.Prompted.Sub(j.escape.At) < deliveryTime
 }
 
 // answeredAboutSubagent reports that the parent's last turn was its reply to our ping.

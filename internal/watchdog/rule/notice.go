@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -92,9 +93,7 @@ func (v Verdict) message() Message {
 	case NoticeUnknown, NoticeDeferred, NoticeFailed:
 		next = "To see more: swarph status " + v.role
 	case NoticeWithheld:
-		if next = "To do it now: swarph start " + v.role; v.State != Dead {
-			next = "To do it now: swarph restart " + v.role + " --force"
-		}
+		next = cmp.Or(v.next, next)
 	case NoticeBreaker:
 		next = "To try at once: swarph watchdog release " + v.role
 	case NoticeRefused:

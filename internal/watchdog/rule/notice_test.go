@@ -3,6 +3,7 @@ package rule
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 // news makes a pass for each list of changes, with one record, and returns what is told.
@@ -56,9 +57,10 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 func TestANoticeNamesTheToolOrTheQuestionAndTheNextCommand(t *testing.T) {
 	dialog := both(turned(StatusWaiting, 40), inCall("Bash", 40), with(func(e *Evidence) { e.Session.WaitingFor = "permission prompt" }))
 	for want, pass := range map[string]changes{
-		"api is blocked: it has waited 40m for permission to run Bash. To answer: swarph attach api":                              {dialog},
-		`api is blocked: it has waited 40m for an answer to "Which one?". To answer: swarph attach api`:                           {dialog, with(func(e *Evidence) { e.Turn.Question = "Which\x1b\none?" })},
-		"api is in-tool: a mcp__db call made 31m ago has no result yet; its MCP server may have hung. To look: swarph attach api": {inCall("mcp__db", 31)},
+		"api is blocked: it has waited 40m for permission to run Bash. To answer: swarph attach api":                                                               {dialog},
+		"api is dead: here; no sign of life on record; it would be respawned, but for --no-respawn. To do it now: swarph watchdog --check --cell api --cycle 1m0s": {is(Lost), noRespawn, func(_ *Evidence, p *Policy) { p.Cycle = time.Minute }},
+		`api is blocked: it has waited 40m for an answer to "Which one?". To answer: swarph attach api`:                                                            {dialog, with(func(e *Evidence) { e.Turn.Question = "Which\x1b\none?" })},
+		"api is in-tool: a mcp__db call made 31m ago has no result yet; its MCP server may have hung. To look: swarph attach api":                                  {inCall("mcp__db", 31)},
 	} {
 		if got := news(pass); len(got) != 1 || got[0].Text != want {
 			t.Errorf("got %+v", got)

@@ -50,8 +50,12 @@ func (j *judge) restrain(v Verdict) Verdict {
 	case !breaker.Open() && j.tripped() != "":
 		return withhold(NoticeBreaker, j.tripped()+", so the next try is in "+span.Format(2*j.Threshold)).Do(OpenBreaker)
 	case j.Own.NoRespawn:
+		if !live {
+			v.next = "To bring it back: swarph start " + j.Role
+		}
 		return withhold(NoticeWithheld, `it would be respawned, but for "respawn: false" in its registered file`)
 	case j.NoRespawn:
+		v.next = "To do it now: " + j.armedPass()
 		return withhold(NoticeWithheld, "it would be respawned, but for --no-respawn")
 	case !j.Rehearsal.Read:
 		return v.need(NeedRehearsal)
@@ -61,6 +65,18 @@ func (j *judge) restrain(v Verdict) Verdict {
 		return v.Because("the breaker is open, but allows one more try")
 	}
 	return v
+}
+
+// armedPass is the command that would come to the same verdict, with every guard, and act.
+func (j *judge) armedPass() string {
+	command, usual := "swarph watchdog --check --cell "+j.Role, DefaultPolicy().with(j.Own)
+	if j.Threshold != usual.Threshold {
+		command += " --threshold " + j.Threshold.String()
+	}
+	if j.Cycle != usual.Cycle {
+		command += " --cycle " + j.Cycle.String()
+	}
+	return command
 }
 
 func (j *judge) tripped() string {

@@ -96,7 +96,7 @@ type Verdict struct {
 	Need Need
 
 	// The rest is for the record.
-	role                   string
+	role, next             string
 	screen                 Screen
 	progress               time.Time
 	asides                 []Message

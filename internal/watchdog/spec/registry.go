@@ -31,7 +31,7 @@ func NewReader(env hooks.Env) Reader {
 		byRole := map[cellyaml.Role]string{}
 		for _, path := range paths {
 			// The resolver reports a file that cannot be read, or has a fault elsewhere.
-			if text, _ := file.ReadText(path, limitMB); strings.Contains(text, section) {
+			if text, _ := file.ReadText(path, limitMB); mentions(text) {
 				registered, _ := cellyaml.Load(path, env.Home())
 				byRole[registered.Role] = path
 			}
@@ -55,7 +55,7 @@ func (r Reader) Read(role cellyaml.Role, cell hooks.Cell) (Settings, error) {
 		}
 	}
 	text, err := file.ReadText(path, limitMB)
-	if err != nil || !strings.Contains(text, section) {
+	if err != nil || !mentions(text) {
 		return Settings{}, err
 	}
 	settings, err := parse(path, []byte(text))

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +28,15 @@ type Settings struct {
 	NoRespawn                                bool
 }
 
+func keys() []string {
+	return []string{"command", "threshold", "cycle", "tool_ceiling", "tool_limit", "pending_cmd", "respawn"}
+}
+
+// mentions spares most files the parser.
+func mentions(text string) bool {
+	return strings.Contains(text, section) || slices.ContainsFunc(keys(), func(key string) bool { return strings.Contains(text, key+":") })
+}
+
 // parse returns the section of a registered file, or the zero Settings.
 func parse(path string, text []byte) (s Settings, err error) {
 	var document yaml.Node
@@ -36,14 +46,20 @@ func parse(path string, text []byte) (s Settings, err error) {
 	if len(document.Content) == 0 {
 		return s, nil
 	}
+	empty := false
 	err = eachKey(path, document.Content[0], func(key string, value *yaml.Node) error {
 		switch {
+		// Other keys are other programs', but these slips would silently arm a respawn.
+		case empty && slices.Contains(keys(), key):
+			return fmt.Errorf(`indent it under "%s:"`, section)
+		case key != section && len(value.Content) > 0 && slices.Contains(keys(), value.Content[0].Value) && message.Nearest(key, []string{section}) != "":
+			return fmt.Errorf("unknown key; did you mean %q?", section)
 		case key != section:
 			return nil
 		case value.Kind != yaml.MappingNode && value.Tag != "!!null":
 			return errors.New(`want keys under it, such as "threshold: 30m"`)
 		}
-		s.File = path
+		s.File, empty = path, value.Tag == "!!null"
 		return eachKey(path, value, s.set)
 	})
 	return s, err
@@ -91,9 +107,8 @@ func (s *Settings) set(key string, value *yaml.Node) (err error) {
 		s.NoRespawn = !respawn
 		return nil
 	}
-	keys := []string{"command", "threshold", "cycle", "tool_ceiling", "tool_limit", "pending_cmd", "respawn"}
-	if nearest := message.Nearest(key, keys); nearest != "" {
+	if nearest := message.Nearest(key, keys()); nearest != "" {
 		return fmt.Errorf("unknown key; did you mean %q?", nearest)
 	}
-	return fmt.Errorf("unknown key; the keys are %s", strings.Join(keys, ", "))
+	return fmt.Errorf("unknown key; the keys are %s", strings.Join(keys(), ", "))
 }

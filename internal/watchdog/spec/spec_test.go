@@ -68,18 +68,20 @@ func TestNothingSet(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
-		"\n  cycle: 1m\n  treshold: 1m": `:5: treshold: unknown key; did you mean "threshold"?`,
-		" {zzz: 1}":                     ":3: zzz: unknown key; the keys are command,",
-		"\n  threshold: soon":           ":4: threshold: want a time above zero",
-		"\n  cycle: 0":                  ":4: cycle: want a time above zero",
-		"\n  tool_limit:":               ":4: tool_limit: want a time above zero",
-		"\n  command: [claude, -c]":     ":4: command: want a shell command",
-		"\n  command: null":             ":4: command: want a shell command",
-		"\n  respawn: never":            ":4: respawn: want true or false",
-		"\n  respawn:":                  ":4: respawn: want true or false",
-		"\n  cycle: 1\n  cycle: 2":      ":5: cycle: already set on line 4",
-		" {}\nwatchdog: {}":             ":4: watchdog: already set on line 3",
-		" claude":                       ":3: watchdog: want keys under it",
+		"\n  cycle: 1m\n  treshold: 1m":  `:5: treshold: unknown key; did you mean "threshold"?`,
+		" {zzz: 1}":                      ":3: zzz: unknown key; the keys are command,",
+		"\n  threshold: soon":            ":4: threshold: want a time above zero",
+		"\n  cycle: 0":                   ":4: cycle: want a time above zero",
+		"\n  tool_limit:":                ":4: tool_limit: want a time above zero",
+		"\n  command: [claude, -c]":      ":4: command: want a shell command",
+		"\n  command: null":              ":4: command: want a shell command",
+		"\n  respawn: never":             ":4: respawn: want true or false",
+		"\n  respawn:":                   ":4: respawn: want true or false",
+		"\n  cycle: 1\n  cycle: 2":       ":5: cycle: already set on line 4",
+		" {}\nwatchdog: {}":              ":4: watchdog: already set on line 3",
+		"\nrespawn: false":               `:4: respawn: indent it under "watchdog:"`,
+		" {}\nwatchdg: {respawn: false}": `:4: watchdg: unknown key; did you mean "watchdog"?`,
+		" claude":                        ":3: watchdog: want keys under it",
 	} {
 		m := machine(t)
 		path := m.Write(registry+"a.yaml", head+"watchdog:"+text+"\n")
