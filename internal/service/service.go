@@ -15,6 +15,7 @@ import (
 
 	"swarph/internal/command"
 	"swarph/internal/file"
+	"swarph/internal/message"
 )
 
 // signature marks a file as ours to replace or remove.
@@ -77,6 +78,7 @@ func (m Manager) Installed() (bool, error) {
 		return false, nil
 	case err == nil && !bytes.Contains(text, []byte(signature)):
 		err = fmt.Errorf("%s was not written by swarph, and is left alone", m.Path)
+		err = message.WithHint(err, "if it is swarph's, and damaged: rm "+command.Word(m.Path))
 	}
 	return err == nil, err
 }
