@@ -33,7 +33,7 @@ func (c *call) logCommand() *node {
 			},
 			Action: func(ctx *cli.Context) error { return c.showLog(ctx.Args().Slice(), f) },
 		},
-		args:    "[ROLE...]",
+		args: "[ROLE...]", takesRoles: true,
 		about:   "Times are local. Time that no pass of the watchdog saw is shown as unwatched.",
 		example: "swarph log\nswarph log api web --since 7d\nswarph log --log dry-run.log",
 	}
@@ -56,7 +56,7 @@ func parseSince(text string) (time.Duration, error) {
 func (c *call) showLog(names []string, f logFlags) error {
 	since, err := parseSince(f.since)
 	if err != nil {
-		return failure{err, exitBadCall}
+		return badCall{err}
 	}
 	if err := c.needHome(); err != nil {
 		return err
@@ -72,7 +72,7 @@ func (c *call) showLog(names []string, f logFlags) error {
 		return err
 	}
 	if report, err = report.Only(names); err != nil {
-		return failure{err, exitBadCall}
+		return badCall{err}
 	}
 	if report.Unread > 0 {
 		c.report(fmt.Errorf("warning: %s has %d line(s) that are damaged or from a newer swarph; the rest is read", files.Log, report.Unread))
