@@ -9,22 +9,24 @@ import (
 
 	"swarph/internal/doctor"
 	"swarph/internal/message"
+	"swarph/internal/watchdog"
 )
 
 func (c *call) doctorCommand() *node {
 	var f reportFlags
+	cells := c.newWatchdog()
 	return &node{
 		Command: cli.Command{
-			Name: "doctor", Usage: "check that the marker works, and say how to mend what does not",
-			Flags: f.flags(), Action: func(ctx *cli.Context) error { return c.doctor(ctx.Context, f) },
+			Name: "doctor", Usage: "check that the hook works and each cell is protected, and say how to mend what is not",
+			Flags:  append(f.flags(), textFlag("notify-cmd", "send a test notice through this shell `COMMAND`", &cells.Commands.Notify)),
+			Action: func(ctx *cli.Context) error { return c.doctor(ctx.Context, cells, f) },
 		},
-		about:   "It fires the installed hook at a throwaway cell, and changes nothing of yours.\nExits 1 if anything is broken.",
-		example: "swarph doctor --json",
+		about:   "It fires the installed hook at a throwaway cell, and runs your login shell to rehearse each cell's launch.\nIt starts no client, and changes nothing of yours. Exits 1 if anything is broken.",
+		example: "swarph doctor\nswarph doctor --notify-cmd 'notify-send \"$SWARPH_MESSAGE\"'",
 	}
 }
 
-func (c *call) doctor(ctx context.Context, f reportFlags) error {
-	cells := c.newWatchdog()
+func (c *call) doctor(ctx context.Context, cells *watchdog.Watchdog, f reportFlags) error {
 	target, targetErr := c.target(f.settings)
 	binary, binaryErr := c.binary()
 	if err := cmp.Or(targetErr, binaryErr, c.ready(cells)); err != nil {

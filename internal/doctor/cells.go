@@ -15,17 +15,10 @@ import (
 	"swarph/internal/command"
 	"swarph/internal/file"
 	"swarph/internal/message"
-	"swarph/internal/message/span"
-	"swarph/internal/watchdog"
-	"swarph/internal/watchdog/store"
 )
 
-const (
-	// recentSpan is how far back errors and journals are looked at.
-	recentSpan = 24 * time.Hour
-	// passOverdue is when a watchdog is taken to have stopped, as in the alert rules.
-	passOverdue = 15 * time.Minute
-)
+// recentSpan is how far back errors and journals are looked at.
+const recentSpan = 24 * time.Hour
 
 func (e examination) findCells() (cells []hooks.Cell) {
 	for _, r := range e.reports {
@@ -46,8 +39,11 @@ func (e examination) cellFiles() (faults []Check) {
 		return []Check{found(CouldNotCheck, "ls -l "+command.Word(e.env.RegistryDir()), "%v", err)}
 	}
 	report := func(err error, fix string) {
-		if err != nil && !slices.ContainsFunc(faults, func(c Check) bool { return c.Detail == err.Error() }) {
-			faults = append(faults, found(Broken, cmp.Or(message.Hint(err), fix), "%v", err))
+		if err != nil && !slices.ContainsFunc(faults, func(c Check) bool { return strings.HasPrefix(c.Detail, err.Error()) }) {
+			if !errors.Is(err, fs.ErrNotExist) {
+				fix = editNamed(err, fix)
+			}
+			faults = append(faults, found(Broken, fix, "%s", strings.TrimSuffix(err.Error()+"; "+message.Hint(err), "; ")))
 		}
 	}
 	for _, path := range registered {
@@ -56,13 +52,13 @@ func (e examination) cellFiles() (faults []Check) {
 	}
 	// A refusal that comes with a hint is about this directory, and faults no file.
 	if _, err := e.resolver.FromDir(e.Cells.WorkDir); message.Hint(err) == "" {
-		report(err, "mend what it names, until this works: swarph hooks marker-path")
+		report(err, "swarph hooks marker-path  # works once what it names is mended")
 	}
 	for _, r := range e.reports {
 		_, err := e.resolver.FromRole(r.Cell.Role, "")
-		fix := "mend what it names, until this works: swarph hooks marker-path --cell " + string(r.Cell.Role)
+		fix := "swarph hooks marker-path --cell " + string(r.Cell.Role) + "  # works once what it names is mended"
 		if path := filepath.Join(e.env.RegistryDir(), string(r.Cell.Role)+".yaml"); errors.Is(err, fs.ErrNotExist) && slices.Contains(registered, path) {
-			fix = edit(path) + "  # or remove it, if the cell is gone"
+			fix = edit(path) + "  # or, if the cell is gone: swarph forget " + string(r.Cell.Role)
 		}
 		report(err, fix)
 	}
@@ -79,7 +75,7 @@ func (e examination) cellFiles() (faults []Check) {
 }
 
 func (e examination) sharedRoles() (faults []Check) {
-	const fix = "swarph init --register  # in each directory, with a role of its own"
+	const fix = "swarph adopt  # gives each running session a role of its own"
 	for _, r := range e.reports {
 		dirs := map[string]bool{}
 		for _, dir := range r.OtherDirs {
@@ -106,42 +102,4 @@ func (e examination) sharedRoles() (faults []Check) {
 		}
 	}
 	return orElse(faults, fine("no role is in use from several directories"))
-}
-
-func (e examination) watchdog() (checks []Check) {
-	// Installing again would drop the flags that the service was given.
-	start := "swarph watchdog --install-service --all"
-	if installed, _ := e.Service.Installed(); installed {
-		start = e.Service.Restart()
-	}
-	if registered, _ := e.resolver.Registered(); len(registered) == 0 {
-		start = `"swarph init --register" in each cell's directory, then: ` + start
-	}
-	var last time.Time
-	for _, r := range e.reports {
-		if r.Checked.After(last) {
-			last = r.Checked
-		}
-		if r.RecordErr != nil {
-			checks = append(checks, found(Broken, mendRecord(r), "%s is not watched: %v", r.Cell.Role, r.RecordErr))
-		}
-		if r.BreakerOpen && !r.Held {
-			checks = append(checks, found(Warning, "swarph watchdog release "+string(r.Cell.Role), "%s's breaker is open", r.Cell.Role))
-		}
-	}
-	switch ago := time.Since(last); {
-	case last.IsZero():
-		return append(checks, found(Warning, start, "it has never checked a cell, other than in a dry run"))
-	case ago > passOverdue:
-		return append(checks, found(Warning, start, "it last ran %s ago", span.Format(ago)))
-	default:
-		return append(checks, fine("it last ran %s ago", span.Format(ago)))
-	}
-}
-
-func mendRecord(r watchdog.Report) string {
-	if errors.Is(r.RecordErr, store.ErrGarbled) {
-		return "swarph watchdog release " + string(r.Cell.Role)
-	}
-	return "make it readable or upgrade swarph; or remove it, and the watchdog starts afresh"
 }

@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 	"golang.org/x/text/encoding/unicode"
 
@@ -73,7 +72,7 @@ func TestDoctor(t *testing.T) {
 		"disabled for all":            {replace(settingsFile, "{", `{"disableAllHooks":true,`), "hooks-enabled=broken", "every cell"},
 		"disabled in a cell":          {write("a/.claude/settings.local.json", `{"disableAllHooks":true}`), "hooks-enabled=broken", "for cell a"},
 		"enabled again locally": {sh(`mkdir a/.claude; cd a/.claude; echo '{"disableAllHooks":true}' >settings.json; echo '{"disableAllHooks":false}' >settings.local.json`),
-			"", "disableAllHooks is not set"},
+			"", "no setting, flag or variable"},
 		"no script":                {sh("rm " + script), "script=broken fire=broken", "no such file"},
 		"no binary":                {sh("rm swarph"), "script=broken fire=broken", "marker did not move"},
 		"another version":          {sh("mv swarph real; printf '#!/bin/sh\\n[ $1 = hooks ] && exec %s/real \"$@\"; echo swarph version 0.0.1' $PWD >swarph; chmod +x swarph"), "script=warning", "0.0.1"},
@@ -102,24 +101,7 @@ func TestDoctor(t *testing.T) {
 			t.Parallel()
 			m := healthy(t)
 			tc.harm(m)
-			before := m.Snapshot("home", "tmp", "a")
-			got := m.Swarph(".", "doctor", "--json")
-			var faults, details []string
-			for _, check := range gjson.Get(got.Stdout, "checks").Array() {
-				if details = append(details, check.Get("detail").Str); check.Get("status").Str == "ok" {
-					continue
-				}
-				if faults = append(faults, check.Get("name").Str+"="+check.Get("status").Str); check.Get("fix").Str == "" {
-					t.Errorf("no fix: %s", check)
-				}
-			}
-			if strings.Join(faults, " ") != tc.want || got.Code != min(strings.Count(tc.want, "broken"), 1) {
-				t.Errorf("exit %d: %s%s", got.Code, got.Stdout, got.Stderr)
-			}
-			testenv.MustSay(t, strings.Join(details, "\n"), tc.says)
-			if diff := cmp.Diff(before, m.Snapshot("home", "tmp", "a")); diff != "" {
-				t.Errorf("doctor changed files:\n%s", diff)
-			}
+			mustFind(m, tc.want, tc.says)
 		})
 	}
 }

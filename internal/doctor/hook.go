@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +49,11 @@ func (e examination) script(ctx context.Context) Check {
 // bundleRecords has nothing to say unless a local bundle's record cannot be read.
 func (e examination) bundleRecords() []Check {
 	if _, err := e.Target.Local(); err != nil {
-		return []Check{found(Warning, cmp.Or(message.Hint(err), "ls -l "+command.Word(filepath.Join(e.env.StateDir(), "bundles"))), "%v", err)}
+		fix := "ls -l " + command.Word(filepath.Join(e.env.StateDir(), "bundles"))
+		if _, remove, garbled := strings.Cut(message.Hint(err), "forget it: "); garbled {
+			fix = remove + "  # then install the bundle again from its directory"
+		}
+		return []Check{found(Warning, fix, "%v", err)}
 	}
 	return nil
 }
@@ -96,7 +99,7 @@ func (e examination) client(ctx context.Context) Check {
 	out, err := command.Cmd{Args: []string{"claude", "--version"}, Env: e.Cells.Environ}.Output(ctx)
 	version := make([]int, 3)
 	if errors.Is(err, exec.ErrNotFound) {
-		return found(CouldNotCheck, "PATH=/directory/of/claude:$PATH swarph doctor", "claude is not on PATH")
+		return found(CouldNotCheck, `"${SHELL:-sh}" -lic 'swarph doctor'  # with your login shell's PATH`, "claude is not on PATH")
 	} else if err != nil {
 		return found(CouldNotCheck, "claude --version", "%v", err)
 	}

@@ -15,7 +15,7 @@ func (e examination) markerPaths() (faults []Check) {
 	hookEnv := e.hookEnv()
 	hookResolver := hooks.NewResolver(hookEnv)
 	for _, cell := range e.cells {
-		pin := "swarph init  # in the cell's directory, and set activity_marker_path"
+		pin := "cd " + command.Word(cell.Dir) + " && swarph init  # and set activity_marker_path"
 		if cell.File != "" {
 			pin = edit(cell.File) + "  # and set activity_marker_path"
 		}

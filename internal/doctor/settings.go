@@ -3,8 +3,10 @@ package doctor
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"swarph/bundles"
 	"swarph/hooks"
@@ -13,6 +15,15 @@ import (
 )
 
 func edit(path string) string { return "${EDITOR:-vi} " + command.Word(path) }
+
+// editNamed edits the file that an error begins with, as a parser's does.
+func editNamed(err error, otherwise string) string {
+	path, _, _ := strings.Cut(err.Error(), ":")
+	if info, err := os.Stat(path); err == nil && filepath.IsAbs(path) && info.Mode().IsRegular() {
+		return edit(path)
+	}
+	return otherwise
+}
 
 // reinstall mends whatever the installer owns.
 func (e examination) reinstall() string {
@@ -23,12 +34,24 @@ func (e examination) reinstall() string {
 	return command.Join(args...)
 }
 
+// eachTarget makes a check of our own settings, and of each other file that a cell loads.
+func (e examination) eachTarget(check func(examination) Check) []Check {
+	checks, seen := []Check{check(e)}, []string{e.Target.Settings}
+	for _, c := range e.clients {
+		if !slices.Contains(seen, c.settings) {
+			e.Target.Settings, seen = c.settings, append(seen, c.settings)
+			checks = append(checks, check(e))
+		}
+	}
+	return checks
+}
+
 func (e examination) settings() Check {
 	doc, err := claude.ReadSettings(e.Target.Settings)
 	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		return found(Broken, "ls -lL "+command.Word(e.Target.Settings), "%v", err)
 	} else if err != nil {
-		return found(Broken, edit(e.Target.Settings), "%v; Claude Code ignores the whole file", err)
+		return found(Broken, edit(e.Target.Settings)+"  # each install left a copy in ~/.swarph/backups", "%v; Claude Code ignores the whole file", err)
 	}
 	for _, event := range doc.Root().Member("hooks").Children() {
 		if !slices.Contains(claude.Events(), event.Key) {
@@ -43,11 +66,11 @@ func (e examination) bindings() Check {
 	case err != nil:
 		return found(CouldNotCheck, edit(e.Target.Settings), "%v", err)
 	case !status.BoundOnce:
-		return found(Broken, e.reinstall(), "the hook is %s", status.Bindings)
+		return found(Broken, e.reinstall(), "in %s, the hook is %s", e.Target.Settings, status.Bindings)
 	case status.Bindings != "":
 		return found(Warning, e.reinstall(), "%s", status.Bindings)
 	}
-	return fine("PreToolUse, Stop and StopFailure are bound once each")
+	return fine("PreToolUse, Stop and StopFailure are bound once each in %s", e.Target.Settings)
 }
 
 // hookEnv is this environment as the hook gets it, with the settings' "env" on top.
@@ -61,32 +84,9 @@ func (e examination) hookEnv() hooks.Env {
 	return env
 }
 
-// hooksEnabled follows the client's order: the first of these files to set the key counts.
 func (e examination) hooksEnabled() (faults []Check) {
-	check := func(whose string, paths ...string) {
-		for _, path := range paths {
-			doc, err := claude.ReadSettings(path)
-			if err != nil {
-				faults = append(faults, found(CouldNotCheck, edit(path), "%v", err))
-				continue
-			}
-			if bare := doc.Root().Member("env").Member("CLAUDE_CODE_SIMPLE"); bare.Bool() {
-				faults = append(faults, found(Broken, edit(path), "%v", bare.Errorf("CLAUDE_CODE_SIMPLE silences the hook for %s", whose)))
-			}
-			if setting := doc.Root().Member("disableAllHooks"); setting.Exists() {
-				if setting.Bool() {
-					faults = append(faults, found(Broken, edit(path), "%v", setting.Errorf("disableAllHooks silences the hook for %s", whose)))
-				}
-				return
-			}
-		}
+	for _, c := range e.clients {
+		faults = append(faults, e.silencers(c)...)
 	}
-	check("every cell", e.Target.Settings)
-	for _, cell := range e.cells {
-		project := filepath.Join(cell.Dir, ".claude/settings.json")
-		if cell.Dir != "" && project != e.Target.Settings {
-			check("cell "+string(cell.Role), filepath.Join(cell.Dir, ".claude/settings.local.json"), project)
-		}
-	}
-	return orElse(faults, fine("disableAllHooks is not set for the user or in any cell's project"))
+	return orElse(faults, fine("no setting, flag or variable silences the hook"))
 }
