@@ -1,0 +1,132 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"swarph/internal/test/testenv"
+)
+
+// damages are what a full disk, a crash and a bad sector do to a file.
+var damages = map[string]func(text []byte, random *rand.Rand) []byte{
+	"empty":     func([]byte, *rand.Rand) []byte { return nil },
+	"truncated": func(text []byte, random *rand.Rand) []byte { return text[:random.IntN(len(text)+1)*9/10] },
+	"zeros":     func(text []byte, _ *rand.Rand) []byte { return make([]byte, len(text)+1) },
+	"garbled": func(text []byte, random *rand.Rand) []byte {
+		text = append(text, '\n')
+		for range 1 + len(text)/16 {
+			text[random.IntN(len(text))] = byte(random.Uint32())
+		}
+		return text
+	},
+}
+
+// everyCommand is run in cell a's directory.
+var everyCommand = []string{
+	"init", "status", "status --cell a", "log", "doctor", "adopt --yes", "start a", "stop a", "restart a", "attach a", "forget a --yes",
+	"hooks install activity-marker", "hooks install ../note --yes", "hooks uninstall note", "hooks list", "hooks marker-path", "hooks touch-activity",
+	"watchdog --check --all", "watchdog hold a", "watchdog release a", "watchdog --install-service --all", "watchdog --uninstall-service",
+	"fleet census", "fleet validate ../run/heartbeats", "fleet hb b working task", "fleet register c session", "fleet assign b --issue 2 --branch b/two",
+	"fleet blockers b", "fleet nudge --via true", "fleet ping b --sent", "fleet replace b --session next --stopped",
+}
+
+// mustNotice has the files whose loss matters though no command fails, and who must name each once it is zeros.
+var mustNotice = map[string]string{
+	"run/registry.md": "fleet census", "run/queue.md": "fleet census", "home/.swarph/watchdog.log": "log",
+}
+
+var (
+	// byHand are the files that people write. The way out is to edit the one that is named.
+	byHand = regexp.MustCompile(`\.yaml$|settings\.json$|fleet\.config\.json$|heartbeats/`)
+	// sameAgain are the files that add no kind.
+	sameAgain = regexp.MustCompile(`^note/|/c\.(jsonl?|lock)$|/old\.md$`)
+	// wayOut finds a command in what was printed, and firstBroken in what doctor did.
+	wayOut      = regexp.MustCompile(`(?m)(?:: |")((?:swarph|rm|\$\{EDITOR:-vi\}) [^"\n]*)`)
+	firstBroken = regexp.MustCompile(`(?m)^broken .*\n +fix: (.*)`)
+)
+
+func TestEveryCommandSurvivesEveryDamagedFile(t *testing.T) {
+	t.Parallel()
+	healthy, usual, touched := useEverything(t), map[string]testenv.Result{}, map[string]map[string]bool{}
+	for _, line := range everyCommand {
+		touched[line] = healthy.touchedBy(func() { usual[line] = healthy.run(line) })
+	}
+	for name := range healthy.files {
+		if sameAgain.MatchString(name) {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w, random := newWreck(t, healthy.files), rand.New(rand.NewPCG(1, uint64(len(name))))
+			for _, how := range slices.Sorted(maps.Keys(damages)) {
+				text := string(damages[how]([]byte(w.files[name].text), random))
+				for _, line := range everyCommand {
+					// Damage to a file that a command never opens cannot reach it. Taking a lock leaves no trace.
+					if lock := strings.HasSuffix(name, ".lock") && how == "garbled"; !touched[line][name] && !lock {
+						continue
+					}
+					w.restore()
+					w.put(name, text)
+					if fault := w.try(line, name, usual[line], how == "zeros" && mustNotice[name] == line); fault != "" {
+						t.Errorf("%s, swarph %s: %s", how, line, fault)
+					}
+				}
+			}
+		})
+	}
+}
+
+// try runs a command beside a damaged file, and then any way out that it prints.
+func (w wreck) try(line, damaged string, usual testenv.Result, mustName bool) (fault string) {
+	// Some commands fail here in any case, for want of tmux. Only another failure counts,
+	// and a lane that is refused for another class is the same one.
+	fails := func(r testenv.Result) bool {
+		return r.Code != 0 && (r.Code != usual.Code || r.Stderr != usual.Stderr && !strings.Contains(r.Stderr, "not HUNG"))
+	}
+	got := w.run(line)
+	printed := got.Stdout + got.Stderr
+	failed, advice := fails(got), wayOut.FindStringSubmatch(printed)
+	if line == "doctor" {
+		printed, advice = firstBroken.FindString(got.Stdout)+got.Stderr, firstBroken.FindStringSubmatch(got.Stdout)
+	}
+	switch {
+	case got.Code < 0 || strings.Contains(got.Stderr, "goroutine "):
+		return "it crashed, or did not end:\n" + printed
+	case (failed || mustName) && !strings.Contains(printed, filepath.Base(damaged)):
+		return "it does not name the file:\n" + printed
+	case !failed, advice == nil && byHand.MatchString(damaged) && line != "doctor":
+		return ""
+	case advice == nil:
+		return "it gives no way out:\n" + printed
+	}
+	// The editor is a person who knows what the file held, and who opens only the one that they are told to.
+	w.Write("whole", strings.ReplaceAll(w.files[damaged].text, rootMark, w.Root))
+	editor := w.Script("bin/editor", `[ "$1" -ef `+w.Path(damaged)+` ] && /bin/cat `+w.Path("whole")+` >"$1"`)
+	way := testenv.Run(w.T, w.With("EDITOR="+editor).Command("a", "/bin/sh", "-c", strings.Replace(advice[1], "./DIR", "../note --yes", 1)))
+	if again := w.run(line); way.Code != 0 || fails(again) {
+		return fmt.Sprintf("%q is no way out:\n%s%+v\n%+v", advice[1], printed, way, again)
+	}
+	return ""
+}
+
+func TestNoCommandEscapesTheDamage(t *testing.T) {
+	root := (&call{}).root()
+	root.prepare("swarph")
+	tried := map[*node]bool{}
+	for _, line := range everyCommand {
+		target, _, err := root.reorder(strings.Fields(line))
+		testenv.Must(t, err)
+		tried[target] = true
+	}
+	for nodes := root.children; len(nodes) > 0; nodes = append(nodes[1:], nodes[0].children...) {
+		if nodes[0].Action != nil && !tried[nodes[0]] {
+			t.Errorf("%s is not in everyCommand", nodes[0].path)
+		}
+	}
+}
