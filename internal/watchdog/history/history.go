@@ -4,10 +4,9 @@
 package history
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
+	"sort"
 	"time"
 
 	"swarph/cellyaml"
@@ -125,20 +124,21 @@ func Read(files store.Files, from, to time.Time, expected []cellyaml.Role) (Repo
 			stories[series] = newStory(series, from, to)
 		}
 	}
-	for _, s := range slices.SortedFunc(maps.Values(stories), inOrder) {
+	for _, s := range stories {
 		r.Cells, r.Events, r.Assumed = append(r.Cells, s.Cell), append(r.Events, s.events...), r.Assumed || s.assumed
 	}
-	slices.SortStableFunc(r.Events, func(a, b Event) int { return a.Time.Compare(b.Time) })
+	sort.SliceStable(r.Cells, func(i, j int) bool { return before(r.Cells[i].Series, r.Cells[j].Series) })
+	sort.SliceStable(r.Events, func(i, j int) bool {
+		a, b := &r.Events[i], &r.Events[j]
+		return a.Time.Before(b.Time) || a.Time.Equal(b.Time) && before(a.Series(), b.Series())
+	})
 	return r, err
 }
 
 func isNews(e Event) bool { return e.State != string(Unwatched) }
 
-func inOrder(a, b *story) int {
-	if a.Role == b.Role && a.DryRun {
-		return 1
-	}
-	return cmp.Or(cmp.Compare(a.Role, b.Role), -1)
+func before(a, b store.Series) bool {
+	return a.Role < b.Role || a.Role == b.Role && !a.DryRun && b.DryRun
 }
 
 // Only narrows the report to the named cells, if any are named.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -64,7 +65,7 @@ func (f Files) ReadLog(since time.Time) (x Extract, err error) {
 		return true
 	})
 	slices.Reverse(x.Lines)
-	slices.SortStableFunc(x.Lines, func(a, b Line) int { return a.Time.Compare(b.Time) })
+	sort.SliceStable(x.Lines, func(i, j int) bool { return x.Lines[i].Time.Before(x.Lines[j].Time) })
 	return x, err
 }
 
