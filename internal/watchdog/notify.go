@@ -20,6 +20,9 @@ func (c *cell) deliver(ctx context.Context, waiting []rule.Message) (err error) 
 			err = errors.Join(err, c.log(store.Line{Kind: store.Notice, State: m.State, Notice: m.Notice, Message: m.Text}))
 		}
 	}
+	if c.Commands.Notify == "" && c.record.Watch.NotifyCmd {
+		return err // They are the running watchdog's to give.
+	}
 	for _, m := range c.record.Outbox {
 		if failure := c.found.notify(ctx, m); failure != nil {
 			return errors.Join(err, failure)

@@ -109,11 +109,14 @@ func (c *cell) logState(v rule.Verdict) (rule.Watch, error) {
 	if c.DryRun {
 		last = c.record.DryWatch
 	}
-	watch := rule.Watch{Checked: now, Every: c.Every, Policy: c.Policy, RespawnCmd: c.Commands.Respawn != "", Log: c.Log}
+	watch := rule.Watch{Every: c.Every, Policy: c.Policy, RespawnCmd: c.Commands.Respawn != "", NotifyCmd: c.Commands.Notify != ""}
 	if c.Every > 0 {
 		self, _ := proc.Find(os.Getpid())
 		watch.Process = rule.ProcessID(self.ID)
+	} else if !c.DryRun && last.Every > 0 && c.found.identity().Watched {
+		watch = last // A pass by hand does not take the place of the watchdog that is running.
 	}
+	watch.Checked, watch.Log = now, c.Log
 	line := c.line(store.State, v)
 	if routine := v.State == rule.Working || v.State == rule.InTool || v.State == rule.Idle; routine && v.Action == "" {
 		line.Evidence = nil // These are most of the log.

@@ -5,9 +5,12 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"swarph/internal/claude"
+	"swarph/internal/command"
 	"swarph/internal/proc"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
@@ -150,4 +153,21 @@ func TestARestartLoopInItsPaneIsLeftToStartTheClient(t *testing.T) {
 	if panes := w.Server.Run("list-panes", "-a"); strings.Contains(panes, "\n") || len(w.WaitForClients(1)) != 1 {
 		t.Errorf("a second client was started:\n%s", panes)
 	}
+}
+
+func TestRespawnCmdStillGetsTheTmuxServersVariables(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	w.Server.Run("set-environment", "-g", "MY_LAUNCHER", testenv.Source("testdata/stand-in-client.sh"))
+	w.Kill()
+	w.Expect("dead respawn 2", "--respawn-cmd", `exec "$MY_LAUNCHER" idle`)
+}
+
+func TestACellThatWasFoundDeadStaysSoWhenAPersonLooks(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	w.Write(transcriptA, `{"type":"user","timestamp":"`+time.Now().UTC().Format(time.RFC3339)+`","message":{"content":"go"}}`+"\n")
+	testenv.Must(t, w.Client.Signal(syscall.SIGTERM))
+	w.WaitForClients(0)
+	testenv.MustSay(t, w.Expect("dead none 2", "--no-respawn"), "ended by a signal")
+	w.Server.Start("desk", ".", "TMUX= "+command.Join("tmux", "-S", w.Server.Socket, "attach", "-t", "=a")).WaitFor("❯")
+	w.Expect("dead none 2", "--no-respawn")
 }

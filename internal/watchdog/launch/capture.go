@@ -64,8 +64,11 @@ func keepVariables(l *rule.Launch, env environment) (secrets []string) {
 			l.Variables[name] = value
 		case chooses(name):
 			l.Secrets[name], secrets = fingerprint(l.Salt, name, value), append(secrets, value)
+		case name != "" && !matches(name, transient+" "+local):
+			l.Others = append(l.Others, name)
 		}
 	}
+	slices.Sort(l.Others)
 	return secrets
 }
 

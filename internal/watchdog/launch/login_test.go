@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,12 +30,13 @@ if (! $?TMUX) exec tmux
 setenv ANTHROPIC_API_KEY ` + key + "\n"},
 	} {
 		t.Run(shell, func(t *testing.T) {
-			c := newCell(t, "STRAY=1")
+			c := newCell(t)
 			c.Write("home/note", note)
 			for name, text := range files {
 				c.Write("home/"+name, text)
 			}
 			r := c.first("SHELL=" + testenv.Need(t, shell) + " ANTHROPIC_API_KEY=" + key + " claude")
+			c.server.Run("set-environment", "-g", "STRAY", "1")
 			back := c.respawn(r)
 			c.mustHave(back, "ANTHROPIC_API_KEY="+key, "NOTE="+note, "STRAY", "TMUX_PANE="+back.pane.ID, "PWD="+r.Dir, "SWARPH_REPORT")
 			testenv.MustSay(t, back.Getenv("TMUX"), c.server.Socket)
@@ -117,4 +119,15 @@ func TestKeyThatOnlyTheTmuxServerHas(t *testing.T) {
 	c.mustRefuse(r, "ANTHROPIC_API_KEY would be missing")
 	pane := c.server.Start("late", ".", strings.Join([]string{"/bin/sh", r.ScriptPath, "; sleep 60"}, " "))
 	pane.WaitFor("ANTHROPIC_API_KEY: has gone")
+}
+
+func TestTheTmuxServersOtherVariablesComeBackToo(t *testing.T) {
+	c := newCell(t, "DATABASE_URL=postgres://me:word@db", "LINEAR_API_KEY="+key)
+	r := c.first("claude")
+	c.mustHave(c.respawn(r), "DATABASE_URL=postgres://me:word@db", "LINEAR_API_KEY="+key)
+	if stored := fmt.Sprint(r.Launch, string(c.prepare(r).Script)); strings.Contains(stored, "me:word") || strings.Contains(stored, key) {
+		t.Errorf("a value was stored: %s", stored)
+	}
+	c.server.Run("set-environment", "-gu", "LINEAR_API_KEY")
+	c.mustRefuse(r, "LINEAR_API_KEY would be missing")
 }

@@ -64,8 +64,9 @@ func Prepare(ctx context.Context, r Request) (plan Plan, err error) {
 	plan.Script = []byte(strings.Join(slices.Concat(lines, restored, run), "\n") + "\n")
 
 	launcher := `/bin/sh "$1"; exec "$2" -l`
-	// A record from 0.1.0 does not say which of the server's variables the client needs.
-	if r.Launch.Salt != "" || len(r.Launch.Program) == 0 {
+	// A record from 0.1.0 does not say which of the server's variables the client needs,
+	// and a --respawn-cmd may count on any of them.
+	if (r.Launch.Salt != "" || len(r.Launch.Program) == 0) && (r.RespawnCmd == "" || r.Command != "") {
 		launcher = emptied + launcher
 	}
 	plan.Pane = []string{"/bin/sh", "-c", launcher, "sh", r.ScriptPath, shell.base["SHELL"]}
@@ -122,6 +123,11 @@ func (r Request) restore(env environment) (lines []string, err error) {
 	for _, name := range slices.Sorted(maps.Keys(l.Variables)) {
 		if chooses(name) {
 			lines = append(lines, export(name, l.Variables[name]))
+		}
+	}
+	for _, name := range l.Others {
+		if _, given := env[name]; !given && len(l.Tmux) > 0 && !matches(name, local) {
+			lines = append(lines, borrow(l.Tmux, name))
 		}
 	}
 	// Naming the default directory is not the same as naming none: it moves the login.

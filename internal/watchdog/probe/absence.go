@@ -8,7 +8,6 @@ import (
 
 	"swarph/hooks"
 	"swarph/internal/claude"
-	"swarph/internal/file"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
@@ -124,11 +123,8 @@ func (o *Cell) checkNoneUnlisted(ctx context.Context) {
 		if o.hasSessionFile(pid, launch, configDir) || claude.LeadOf(launch) != "" || claude.HoldsNoConversation(launch) {
 			continue
 		}
-		at, found, err := o.place(ctx, pid, configDir)
-		if !o.table[pid].Alive() || launch.Getenv("TMUX") != "" && !file.SameDir(tmux.SocketOf(launch.Getenv("TMUX")), o.client.Place.Socket) {
-			continue // Another server's troubles are not this cell's.
-		}
-		if o.failed(err) || !found {
+		at, found := o.onOwnServer(ctx, pid, launch)
+		if !found {
 			continue
 		}
 		if sibling, _ := o.resolver.FromDir(proc.WorkDir(pid, launch)); sibling.File == "" || sibling.Role == o.Cell.Role {

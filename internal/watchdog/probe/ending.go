@@ -55,6 +55,12 @@ func (o *Cell) lastKnownAlive() time.Time {
 // signalled reports a turn cut short in a pane that is still there, with nobody at the
 // keyboard since the client was last seen. Only that tells a signal from Ctrl-D.
 func (o *Cell) signalled(ctx context.Context) bool {
+	// A person who comes to look at a dead cell has not ended it.
+	for _, w := range []rule.Watch{o.record.Watch, o.record.DryWatch} {
+		if w.State == rule.Dead.String() && w.Checked.After(o.client.Conversation.Seen) {
+			return true
+		}
+	}
 	if turn := o.seen.Turn; turn.Over || !turn.Moved.After(o.client.Process.Started) {
 		return false
 	}
@@ -84,7 +90,7 @@ func (o *Cell) findRestartLoop(ctx context.Context) {
 		if err != nil || pause > longestPause || launch.Getenv("CLAUDE_PID") == strconv.Itoa(o.client.Process.PID) {
 			continue
 		}
-		at, found, _ := o.place(ctx, pid, o.client.Conversation.ConfigDir)
+		at, found := o.onOwnServer(ctx, pid, launch)
 		if found && at.pane.PID != pid && string(at.pane.ID) == o.client.Place.Pane && at.pane.ServerPID == o.client.Place.Server.PID {
 			o.seen.BlockingGuest, o.seen.Looping = fmt.Sprintf("what may be a restart loop in its pane (pid %d, sleep)", pid), true
 		}

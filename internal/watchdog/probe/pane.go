@@ -26,8 +26,7 @@ func (o *Cell) readPane(ctx context.Context) rule.Pane {
 		return rule.Pane{Read: true, Fault: "its pane cannot be read: " + err.Error()}
 	}
 	seen := rule.Pane{Read: true, LastInput: pane.LastInput, LastVisit: pane.LastVisit, Dialog: now.Status == claude.Waiting}
-	// The pane may show the list of background sessions, or another of them.
-	if now.Background && (now.Unwatched || now.Name == "" || !strings.HasSuffix(pane.Title, now.Name)) {
+	if now.Background && !isOpenIn(pane, now) {
 		seen.Obstacle = "it is parked, and its pane does not have it open"
 		return seen
 	}
@@ -47,6 +46,17 @@ func (o *Cell) readPane(ctx context.Context) rule.Pane {
 	}
 	seen.MovedOn = now.ID != o.session.ID || now.ParkedJobID != "" || !now.StatusSince.Equal(o.session.StatusSince)
 	return seen
+}
+
+// isOpenIn reports whether a pane that shows a background session shows this one. The
+// title is not always set, so it is asked only when another session is open somewhere.
+func isOpenIn(pane tmux.Pane, s claude.Session) bool {
+	all, err := claude.ReadSessions(s.ConfigDir)
+	rival := err != nil || slices.ContainsFunc(all, func(other claude.Session) bool {
+		p, listed := proc.Find(other.PID)
+		return other.PID != s.PID && other.Background && !other.Unwatched && listed && other.WrittenBy(p.ID)
+	})
+	return !s.Unwatched && (!rival || s.Name != "" && strings.HasSuffix(pane.Title, s.Name))
 }
 
 // watchPane looks for a while at a pane that no earlier pass has seen in this silence.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"swarph/hooks"
+	"swarph/internal/file"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
@@ -76,4 +77,18 @@ func (o *Cell) journalledSocket(pid int) string {
 
 func (s *Snapshot) list(ctx context.Context, server tmux.Server) ([]tmux.Pane, error) {
 	return s.panes.Get(server.Socket, func() ([]tmux.Pane, error) { return server.List(ctx) })
+}
+
+// onOwnServer is place for a process that has no session file. It asks no tmux server but
+// the cell's own, since another's troubles are not this cell's.
+func (o *Cell) onOwnServer(ctx context.Context, pid int, launch proc.Launch) (place, bool) {
+	ours := file.SameDir(tmux.SocketOf(launch.Getenv("TMUX")), o.client.Place.Socket)
+	for p := range o.table.Lineage(pid) {
+		ours = ours || p.ID == proc.ID(o.client.Place.Server)
+	}
+	if !ours {
+		return place{}, false
+	}
+	at, found, err := o.place(ctx, pid, o.client.Conversation.ConfigDir)
+	return at, o.table[pid].Alive() && !o.failed(err) && found
 }

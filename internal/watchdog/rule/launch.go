@@ -15,6 +15,8 @@ type Launch struct {
 	Variables map[string]string `json:"variables,omitempty"`
 	// Secrets holds the salted hash of every other such variable, by name.
 	Secrets map[string]string `json:"secrets,omitempty"`
+	// Others are the names of the rest, whose values are not kept in any form.
+	Others []string `json:"others,omitempty"`
 	// Tmux is the command that reaches the client's tmux server, whose own
 	// environment may be the only place where a secret is.
 	Tmux []string `json:"tmux_command,omitempty"`

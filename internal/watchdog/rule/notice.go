@@ -166,6 +166,9 @@ func (j *judge) hookGone() bool {
 		ended.After(j.Session.Started) && ended.After(j.Journal.SettingsChanged) && recorded.Before(ended)
 }
 
+// guestPatience keeps a person at work in a cell's directory from being told of their own dialogs.
+const guestPatience = 5 * time.Minute
+
 func (g Guest) failed() bool {
 	return g.Status.AtRest() && g.Turn.Failure.Error != "" && !g.Turn.Failure.passes()
 }
@@ -175,7 +178,7 @@ func (j *judge) guestTrouble(g Guest) string {
 	switch {
 	case g.failed():
 		return "had its last turn end with " + g.Turn.Failure.Error + ", which needs a person"
-	case g.Status == StatusWaiting:
+	case g.Status == StatusWaiting && silent > min(j.Threshold, guestPatience):
 		return "has waited " + span.Format(j.since(g.StatusSince)) + " " + asks(g.Session, g.Turn.Open.Name, g.Turn.Question)
 	case g.Status == StatusBusy && g.Turn.Open.Name == "" && g.Turn.Fault == "" && silent > j.Threshold:
 		return "is busy, with no tool call open, and has been silent for " + span.Format(silent)

@@ -29,10 +29,11 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 		working   = changes{active(0)}
 		unhooked  = changes{turned(StatusIdle, 1), with(func(e *Evidence) { e.Turn.Responded = ago(1) })}
 		guest     = changes{active(0), with(func(e *Evidence) { e.Guests = []Guest{{Session: Session{Status: StatusBusy, StatusSince: ago(31)}}} })}
+		atWork    = changes{active(0), with(func(e *Evidence) { e.Guests = []Guest{{Session: Session{Status: StatusWaiting, StatusSince: ago(1)}}} })}
 		loop      = changes{active(0), with(func(e *Evidence) { e.Journal.GuestFailure = APIFailure{Error: "billing_error", At: ago(1)} })}
 	)
 	for want, passes := range map[string][]changes{
-		"":                        {working, unknown, working, append(dialog, held)},
+		"":                        {working, unknown, working, append(dialog, held), atWork},
 		"blocked well":            {dialog, dialog, unknown, dialog, working, working},
 		"unknown well":            {unknown, unknown, unknown, working},
 		"usage-limit":             {limited, limited},

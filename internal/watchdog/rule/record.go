@@ -202,6 +202,7 @@ type Watch struct {
 	Process ProcessID     `json:"process,omitzero"`
 	// Policy is the flags', before the cell's own values.
 	Policy     Policy `json:"policy,omitzero"`
+	NotifyCmd  bool   `json:"notify_cmd,omitempty"`
 	RespawnCmd bool   `json:"respawn_cmd,omitempty"`
 
 	// State has held since Since. It was last written to Log, with Action, at Logged.
