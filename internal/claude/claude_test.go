@@ -117,6 +117,7 @@ func TestWhatIsTyped(t *testing.T) {
 		"\x1b[39m❯\u00a0\x1b[7m \x1b[0m\x1b[39m\x1b[49m\n  second line":              "secondline",
 		"!\u00a0\x1b[7m\x1b[39m \x1b[0m":                                             none,
 		" Do you want to proceed?\n \x1b[38;5;153m❯\x1b[39m 1. Yes\n   2. No\x1b[0m": none,
+		"❯\u00a0\x1b[7mM\x1b[0;2message @general-purpose…":                           none,
 		"❯ an earlier prompt":                                                        none,
 	} {
 		screen := ReadScreen(strings.Split("❯ old\n\x1b[38;5;244m────\n"+rows+"\n\x1b[0m────\n  ? for shortcuts", "\n"), 2)

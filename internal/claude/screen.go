@@ -59,7 +59,10 @@ func ReadScreen(screen []string, cursorY int) (s Screen) {
 	if top < 0 || bottom == len(rows) || top == bottom || !rows[top+1].startsWith(promptStart) {
 		return Screen{LimitMenu: isLimitMenu(rows, cursorY)}
 	}
-	s.HasPrompt, s.Typed = true, typed(rows[top+1:bottom])
+	// With a subagent's view open, the box is that subagent's.
+	if s.HasPrompt, s.Typed = true, typed(rows[top+1:bottom]); s.Typed == "" && rows[top+1].startsWith(promptStart+"Message @") {
+		return Screen{}
+	}
 	s.Inserting = slices.ContainsFunc(rows[bottom:], func(r row) bool { return r.startsWith("  -- INSERT --") })
 
 	// Upwards from the box come a row for notices, the status, the queue and the conversation.
