@@ -275,4 +275,9 @@ func TestAParkedSessionIsAdoptedThroughItsPane(t *testing.T) {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
+	d.run("swarph restart a --force", 0, "Restarted a")
+	d.prompt(d.paneOf("a"), "back")
+	if request := d.api.Requests()[1]; !strings.Contains(request, "hello") {
+		t.Errorf("its conversation was not resumed: %.300s", request)
+	}
 }
