@@ -298,3 +298,11 @@ func TestAdoptGivesADirectoryItsOldRoleAndKeepsThatHistory(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAdoptSaysThatARelativeSocketCannotBeFound(t *testing.T) {
+	d := newDesk(t)
+	d.open("0", "a", "TMUX=socket,1,0")
+	if why := d.adopt(map[string]string{"a": "skipped"}).Get("sessions.0.unprotected").Str; !strings.Contains(why, "relative socket") {
+		t.Error(why)
+	}
+}

@@ -3,7 +3,9 @@ package adopt
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -130,6 +132,9 @@ func (p *Plan) panesOf(ctx context.Context, s session) (tmux.Server, []tmux.Pane
 	nested := slices.ContainsFunc(p.live, func(other session) bool { return other.PID != s.PID && slices.Contains(s.lineage, other.PID) })
 	if s.tmux == "" || nested {
 		return tmux.Server{}, nil, nil
+	}
+	if socket := c.Place.Socket; socket != "" && !filepath.IsAbs(socket) {
+		return tmux.Server{}, nil, fmt.Errorf(`it was started with the relative socket %q; give "tmux -S" a full path`, socket)
 	}
 	server := p.w.Tmux(c)
 	panes, err := server.List(ctx)
