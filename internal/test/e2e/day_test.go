@@ -256,6 +256,8 @@ func TestAttachAndAUsageLimit(t *testing.T) {
 func TestAParkedSessionIsAdoptedThroughItsPane(t *testing.T) {
 	d := newDay(t, "home/a")
 	pane := d.open("home/a", "")
+	stop := d.With(d.api.Env()...).Command(".", d.Path("bin/claude"), "daemon", "stop", "--any")
+	t.Cleanup(func() { _ = stop.Run() })
 	pane.Keys("Left")
 	var viewer, job claude.Session
 	testenv.Eventually(t, "it is parked", func() bool {
