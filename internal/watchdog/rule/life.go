@@ -94,15 +94,13 @@ func (j *judge) findLife() Sign {
 	return newest(life, Sign{j.Turn.Moved, "the transcript moved"}, Sign{j.Session.StatusSince, "the session turned " + string(j.Session.Status)})
 }
 
-// deliveryTime is far more than an Escape takes to deliver the line that is queued.
-const deliveryTime = 30 * time.Second
-
-// interruptedInVain reports that our line was delivered, and got no response either.
+// interruptedInVain reports that the turn is the one that our Escape began, and that it
+// has had no response either.
 func (j *judge) interruptedInVain() bool {
-	return !j.escape.At.IsZero() && j.Session.Status == StatusBusy && j.Turn.Ours && !j.Turn.Over &&
-		j.Turn.Responded.Before(j.Turn.Prompted) && !InFuture(j.Turn.Moved, j.Turn.Prompted) &&
-		!j.newestOf(j.Journal.Signs).At.After(j.nudge.At) &&
-		j.Turn.Prompted.After(j.nudge.At) && j.Turn.Prompted.Sub(j.escape.At) < deliveryTime
+	t := j.Turn
+	begunByEscape := t.Ours && t.Prompted.After(j.nudge.At) && t.Prompted.Sub(j.escape.At) < j.Cycle && !InFuture(t.Responded, j.escape.At)
+	silent := !t.Over && t.Responded.Before(t.Prompted) && !InFuture(t.Moved, t.Prompted) && !j.newestOf(j.Journal.Signs).At.After(j.nudge.At)
+	return !j.escape.At.IsZero() && j.Session.Status == StatusBusy && begunByEscape && silent
 }
 
 // answeredAboutSubagent reports that the parent's last turn was its reply to our ping.
