@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
@@ -83,7 +84,7 @@ func Survey(ctx context.Context, w *watchdog.Watchdog) (*Plan, error) {
 	}
 	p.skipRivals()
 	err := p.name()
-	slices.SortStableFunc(p.Candidates, func(a, b *Candidate) int { return cmp.Compare(a.Dir, b.Dir) })
+	sort.SliceStable(p.Candidates, func(i, j int) bool { return p.Candidates[i].Dir < p.Candidates[j].Dir })
 	return p, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"sort"
 	"strings"
 
 	"swarph/cellyaml"
@@ -83,7 +84,7 @@ func liveSessions(env hooks.Env) (live []session, err error) {
 			}
 		}
 	}
-	slices.SortFunc(live, func(a, b session) int { return cmp.Or(a.Started.Compare(b.Started), a.PID-b.PID) })
+	sort.SliceStable(live, func(i, j int) bool { return live[i].Started.Before(live[j].Started) })
 	return live, nil
 }
 
