@@ -94,6 +94,8 @@ func (c *call) paneOf(r watchdog.Report, panes []tmux.Pane) (found tmux.PaneID) 
 func (c *call) noPane(r watchdog.Report) error {
 	next := "to start it: swarph start " + string(r.Cell.Role)
 	switch configDir := r.Client.Conversation.ConfigDir; {
+	case r.Cell.Marker == "" || r.RecordErr != nil || r.SpecErr != nil:
+		next = "" // The evidence names a damaged file, which keeps it from starting too.
 	case r.Guest:
 		next = "to make a cell of its session: swarph adopt"
 	case r.Live && r.Client.Place.Job != "":
