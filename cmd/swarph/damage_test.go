@@ -56,6 +56,9 @@ func TestEveryCommandSurvivesEveryDamagedFile(t *testing.T) {
 	healthy, usual, touched := useEverything(t), map[string]testenv.Result{}, map[string]map[string]bool{}
 	for _, line := range everyCommand {
 		touched[line] = healthy.touchedBy(func() { usual[line] = healthy.run(line) })
+		if usual[line].Code < 0 {
+			t.Fatalf("swarph %s does not end, with nothing damaged", line)
+		}
 	}
 	for name := range healthy.files {
 		if sameAgain.MatchString(name) {
@@ -84,10 +87,12 @@ func TestEveryCommandSurvivesEveryDamagedFile(t *testing.T) {
 
 // try runs a command beside a damaged file, and then any way out that it prints.
 func (w wreck) try(line, damaged string, usual testenv.Result, mustName bool) (fault string) {
-	// Some commands fail here in any case, for want of tmux. Only another failure counts,
-	// and a lane that is refused for another class is the same one.
+	// Some commands fail here in any case, for want of a client. They fail anew if they
+	// name the file or begin with other words, unless those are only a lane's class.
+	gist := func(r testenv.Result) string { return strings.SplitN(r.Stderr, ";", 2)[0] }
 	fails := func(r testenv.Result) bool {
-		return r.Code != 0 && (r.Code != usual.Code || r.Stderr != usual.Stderr && !strings.Contains(r.Stderr, "not HUNG"))
+		anew := strings.Contains(r.Stderr, damaged) && r.Stderr != usual.Stderr || gist(r) != gist(usual) && !strings.Contains(r.Stderr, "not HUNG")
+		return r.Code != 0 && (r.Code != usual.Code || anew)
 	}
 	got := w.run(line)
 	printed := got.Stdout + got.Stderr

@@ -54,12 +54,13 @@ type storedFile struct {
 // rootMark stands for the machine's root in a storedFile, so that every run damages the same bytes.
 const rootMark = "\x01root\x01"
 
-// newWreck has only scripts for the client and the service manager, and no tmux.
+// newWreck has only scripts for the client, the service manager, and a tmux that never starts.
 func newWreck(t *testing.T, files map[string]storedFile) wreck {
 	m := testenv.New(t)
 	for _, program := range []string{"systemctl", "launchctl", "loginctl"} {
 		m.Script("bin/"+program, "")
 	}
+	m.Script("bin/tmux", "echo no server running >&2; exit 1")
 	m.Script("bin/claude", "echo 2.1.358")
 	m.Write("home/.profile", "PATH="+m.Path("bin")+"\n")
 	testenv.Must(t, os.Symlink(testenv.Binary(t), m.Path("bin/swarph")))
@@ -136,7 +137,7 @@ func (w wreck) touchedBy(do func()) map[string]bool {
 // run kills a command that does not end, which gives it the code -1. Its errors read the same on every wreck.
 func (w wreck) run(line string) testenv.Result {
 	cmd := w.Command("a", w.Path("bin/swarph"), strings.Fields(line)...)
-	defer time.AfterFunc(time.Minute, func() { _ = cmd.Cancel() }).Stop()
+	defer time.AfterFunc(20*time.Second, func() { _ = cmd.Cancel() }).Stop()
 	got := testenv.Run(w.T, cmd)
 	got.Stderr = strings.ReplaceAll(got.Stderr, w.Root, "$HOME/..")
 	return got

@@ -19,7 +19,7 @@ func TestPromtoolAcceptsTheMetricsAndTheAlertRules(t *testing.T) {
 	const run = "a \"run\"\\\n\xff"
 	w.Output(".", testenv.Binary(t), "fleet", "register", "--log-root", run, "a", "session")
 	w.Write(run+"/heartbeats/b\"} 1\n.md", "")
-	cells := w.Output(".", testenv.Binary(t), "status", "--prometheus")
+	cells := w.Output(".", testenv.Binary(t), "status", "--prometheus", "--threshold", "30m")
 	lanes := w.Output(".", testenv.Binary(t), "fleet", "census", "--prometheus", "--log-root", run)
 	testenv.MustSay(t, cells, `swarph_cell_state{role="a",state="stalled"} 1`, `swarph_cell_state{role="a",state="dead"} 0`, `swarph_cell_protected{role="a"} 1`, "swarph_watchdog_last_pass_timestamp_seconds 1")
 	testenv.MustSay(t, lanes, `lane="a",class="ACTIVE"} 1`, `lane="b\"} 1\\n",class="NO-HEARTBEAT"} 1`)
