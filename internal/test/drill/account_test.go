@@ -4,9 +4,11 @@ package drill
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
-	"time"
 )
+
+var ruling = regexp.MustCompile(`(\w+): ([\w-]+; action: [\w-]+)`)
 
 // account keeps the watchdog's lines where a cell's state or action changed. It is
 // for whoever has to explain a failure.
@@ -23,12 +25,13 @@ func (a *account) Write(p []byte) (int, error) {
 	lines := strings.Split(a.partial+string(p), "\n")
 	a.partial = lines[len(lines)-1]
 	for _, line := range lines[:len(lines)-1] {
-		role, _, _ := strings.Cut(line, ":")
-		fields := strings.Split(line, ";")
-		if ruling := strings.Join(fields[:min(2, len(fields))], ";"); ruling != a.last[role] {
-			a.last[role] = ruling
-			fmt.Fprintf(&a.changes, "%s  %s\n", time.Now().Format("15:04:05.0"), line)
+		if match := ruling.FindStringSubmatch(line); match != nil {
+			if a.last[match[1]] == match[2] {
+				continue
+			}
+			a.last[match[1]] = match[2]
 		}
+		fmt.Fprintln(&a.changes, line)
 	}
 	return len(p), nil
 }

@@ -26,9 +26,9 @@ type cell struct {
 	launch       launch
 	conversation string
 	// said is every prompt that the conversation must still hold.
-	said     []string
-	lastSaid time.Time
-	out      bool
+	said    []string
+	prompts int
+	out     bool
 }
 
 // launch is a way to start a client.
@@ -130,7 +130,8 @@ func (c *cell) awaitIdle() { c.awaitStatus("idle", "shell") }
 
 // draft types a new prompt, with no Enter.
 func (c *cell) draft() string {
-	text := fmt.Sprintf("Prompt %d for %s.", len(c.said)+1, c.name)
+	c.prompts++
+	text := fmt.Sprintf("Prompt %d for %s.", c.prompts, c.name)
 	c.keys(text)
 	c.awaitScreen(text)
 	return text
@@ -139,10 +140,15 @@ func (c *cell) draft() string {
 // send presses Enter on a draft, and waits until the API has been asked. It returns
 // a time that is no later than the session's last sign of life.
 func (c *cell) send(draft string) time.Time {
-	c.said, c.lastSaid = append(c.said, draft), time.Now()
+	sent := time.Now()
+	c.said = append(c.said, draft)
 	c.keys("Enter")
 	c.await(unplayed, "the prompt reaches the cell's API", func() bool { return strings.Contains(c.lastRequest(), draft) })
-	return c.lastSaid
+	// A client writes its transcript a moment late, and what it never wrote nobody can bring back.
+	c.await(unplayed, "the prompt is on disk", func() bool {
+		return strings.Contains(strings.Join(c.transcripts(), ""), draft+`"}`)
+	})
+	return sent
 }
 
 // turn starts a turn, and waits until the API has come to the last of its steps.

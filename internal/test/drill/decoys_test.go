@@ -68,7 +68,7 @@ func draft(c *cell) {
 }
 
 func dialog(c *cell) {
-	path := fmt.Sprintf("%s/answer-%d", c.dir, len(c.said))
+	path := fmt.Sprintf("%s/answer-%d", c.dir, c.prompts)
 	c.turn(claudetest.Tool("Write", fmt.Appendf(nil, `{"file_path":%q,"content":"yes"}`, path)))
 	c.awaitStatus("waiting")
 	c.endure()

@@ -150,16 +150,20 @@ func (c *cell) retire() {
 	c.T.Errorf("cell %s is out; its pane shows:\n%s", c.name, c.screen())
 }
 
+func (c *cell) transcripts() (texts []string) {
+	paths, _ := filepath.Glob(c.Path(configDir + "/projects/*-home-" + c.name + "/*.jsonl"))
+	for _, path := range paths {
+		texts = append(texts, c.Read(path))
+	}
+	return texts
+}
+
 func (c *cell) judge() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	paths, _ := filepath.Glob(c.Path(configDir + "/projects/*-home-" + c.name + "/*.jsonl"))
-	if paths == nil {
+	transcripts := c.transcripts()
+	if transcripts == nil {
 		c.count(unplayed, time.Now(), "it has no transcript to judge")
-	}
-	var transcripts []string
-	for _, path := range paths {
-		transcripts = append(transcripts, c.Read(path))
 	}
 	for _, e := range unpermitted(append(eventsIn(transcripts...), c.events...), c.permits) {
 		if c.retired.IsZero() || e.at.Before(c.retired) {
