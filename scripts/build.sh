@@ -4,5 +4,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 # Without cgo and urfave's man page writer, each hook run has less to load.
+# Code that mostly waits for other programs gains nothing from inlining but size.
 CGO_ENABLED=0 exec go build -trimpath -buildvcs=false -tags urfave_cli_no_docs \
+	-gcflags 'swarph/internal/watchdog/...=-l' -gcflags swarph/internal/doctor=-l -gcflags swarph/cmd/swarph=-l \
 	-ldflags '-s -w' -o "$1" "${2:-./cmd/swarph}"
