@@ -1,10 +1,13 @@
 package file
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 const digits = "0123456789"
@@ -22,6 +25,14 @@ func ClearLeftovers(dir, name string) {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
+}
+
+// Replace writes a file whole or not at all, and clears what a killed write of it left.
+// The caller must know that no other is under way.
+func Replace(path string, text []byte, mode fs.FileMode) error {
+	dir := filepath.Dir(path)
+	ClearLeftovers(dir, filepath.Base(path))
+	return renameio.WriteFile(path, text, mode, renameio.WithTempDir(dir))
 }
 
 // Scratch is os.MkdirTemp for work that takes seconds. It first clears those that

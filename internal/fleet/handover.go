@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"gopkg.in/yaml.v3"
 
 	"swarph/cellyaml"
@@ -123,7 +122,7 @@ func successorsFile(env hooks.Env, old hooks.Cell, role cellyaml.Role, dir strin
 func (h handover) apply() (err error) {
 	if h.text != nil {
 		if err = os.MkdirAll(filepath.Dir(h.path), 0o755); err == nil {
-			err = renameio.WriteFile(h.staged(), h.text, 0o600)
+			err = file.Replace(h.staged(), h.text, 0o600)
 		}
 	}
 	if err == nil && h.old != "" {

@@ -9,8 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"swarph/internal/file"
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/message"
 )
@@ -142,7 +141,7 @@ func (m *Monitor) writeSuccession(ctx context.Context, lane *Lane, ruling string
 	}
 	if path := root.Brief(done.Successor); err == nil && done.Brief != "" {
 		if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
-			err = renameio.WriteFile(path, []byte(done.Brief), 0o666)
+			err = file.Replace(path, []byte(done.Brief), 0o666)
 		}
 	}
 	if err == nil {

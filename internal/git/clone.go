@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"swarph/internal/file"
 )
 
 // Clone is a clone whose remote is "origin".
@@ -48,7 +50,7 @@ func (c Clone) ReadRemote(ctx context.Context) (Remote, error) {
 // Commits reads commits of the remote's by hash. Those that the clone lacks are
 // fetched into a directory that is thrown away, so the clone gains nothing.
 func (c Clone) Commits(ctx context.Context, hashes []string) (map[string]Commit, error) {
-	scratch, err := os.MkdirTemp("", "swarph-objects")
+	scratch, err := file.Scratch("swarph-objects")
 	if err != nil {
 		return nil, err
 	}

@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"swarph/internal/command"
 	"swarph/internal/file"
 	"swarph/internal/message"
@@ -87,5 +85,5 @@ func write(path, text string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	return renameio.WriteFile(path, []byte(text), 0o644)
+	return file.Replace(path, []byte(text), 0o644)
 }

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
 	"github.com/tidwall/gjson"
 	"golang.org/x/sys/unix"
 
@@ -89,5 +88,5 @@ func dropLines(path string, drop func(line []byte) bool) error {
 }
 
 func replace(path string, text []byte) error {
-	return renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+	return file.Replace(path, text, 0o600)
 }
