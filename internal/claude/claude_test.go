@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -134,7 +135,7 @@ func TestWhatIsTyped(t *testing.T) {
 	}
 }
 
-func TestLaunchFlags(t *testing.T) {
+func TestParseFlagsKeepsWhatAResumedClientNeeds(t *testing.T) {
 	for args, want := range map[string]string{
 		"prompt --model opus":                               "--model opus",
 		"--dangerously-skip-permissions prompt":             "--dangerously-skip-permissions",
@@ -144,7 +145,7 @@ func TestLaunchFlags(t *testing.T) {
 		"--resume=id -rid --append-system-prompt -c":        "--append-system-prompt -c",
 		"--newer-flag value a=b -- --not-a-flag":            "--newer-flag value",
 	} {
-		if got := strings.Join(LaunchFlags(strings.Fields(args)), " "); got != want {
+		if got := strings.Join(slices.Concat(ParseFlags(strings.Fields(args))...), " "); got != want {
 			t.Errorf("%s: got %q, want %q", args, got, want)
 		}
 	}

@@ -100,9 +100,6 @@ func ParseFlags(args []string) (flags []Flag) {
 	return flags
 }
 
-// LaunchFlags is ParseFlags as a list of arguments.
-func LaunchFlags(args []string) []string { return slices.Concat(ParseFlags(args)...) }
-
 // Choices are what a person can change while a conversation runs. One that its
 // transcript does not record is "".
 type Choices struct{ PermissionMode, Model string }

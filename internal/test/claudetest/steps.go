@@ -91,11 +91,6 @@ func RetryAfter(wait time.Duration) Step {
 // RateLimit is a 429 with a wait so long that the client gives up at once.
 func RateLimit(w http.ResponseWriter, r *http.Request) { RetryAfter(time.Hour)(w, r) }
 
-// ServerError is a 500, which ends the turn at once under NoRetries.
-func ServerError(w http.ResponseWriter, _ *http.Request) {
-	refuse(w, http.StatusInternalServerError, "api_error")
-}
-
 // Unauthorized is a 401. A client with a Login tries twice, so make it an Outage.
 func Unauthorized(w http.ResponseWriter, _ *http.Request) {
 	refuse(w, http.StatusUnauthorized, "authentication_error")
