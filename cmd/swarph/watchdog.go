@@ -26,7 +26,7 @@ func (c *call) newWatchdog() *watchdog.Watchdog { return watchdog.New(c.env, c.e
 
 // ready gives a watchdog what depends on where it is run.
 func (c *call) ready(w *watchdog.Watchdog) error {
-	w.WorkDir = workDir()
+	w.WorkDir, w.Warn = workDir(), c.report
 	if !w.DryRun {
 		w.Log = cmp.Or(w.Log, store.DefaultLog(c.env))
 	}

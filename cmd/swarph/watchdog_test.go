@@ -91,3 +91,10 @@ func TestAStoppedCellStaysDownAcrossAReboot(t *testing.T) {
 	w.EditRecord("want", "null")
 	w.Expect("dead respawn 2", "--dry-run")
 }
+
+func TestAForcedRestartSaysWhatItOverrides(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	w.EditRecord("client.launch.obstacles", `["ran confined (no_new_privs)"]`)
+	got := w.Swarph(".", "restart", "a", "--force")
+	testenv.MustSay(t, got.Stderr, "warning: a will not come back as itself: its client ran confined")
+}

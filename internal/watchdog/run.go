@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"swarph/cellyaml"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
 )
@@ -55,7 +56,7 @@ func (w *Watchdog) Start(ctx context.Context, role cellyaml.Role, o StartOptions
 		if c.live() {
 			return ErrRunning
 		}
-		return c.launch(ctx, v.Do(rule.Start), order)
+		return c.relaunch(ctx, v.Do(rule.Start), order)
 	})
 }
 
@@ -67,7 +68,7 @@ func (w *Watchdog) Restart(ctx context.Context, role cellyaml.Role, force bool) 
 		if err := c.mayStop(v, force); err != nil {
 			return err
 		}
-		return c.launch(ctx, v.Do(rule.Restart), probe.Order{Force: force})
+		return c.relaunch(ctx, v.Do(rule.Restart), probe.Order{Force: force})
 	})
 }
 
@@ -97,8 +98,8 @@ func (c *cell) mayStop(v rule.Verdict, force bool) error {
 	return nil
 }
 
-// launch is a respawn at the operator's word. Nothing forces a second writer.
-func (c *cell) launch(ctx context.Context, v rule.Verdict, order probe.Order) error {
+// relaunch is a respawn at the operator's word. Nothing forces a second writer.
+func (c *cell) relaunch(ctx context.Context, v rule.Verdict, order probe.Order) error {
 	r := c.remedy()
 	r.Unguarded = r.Unguarded || order.Force
 	switch seen := c.seen; {
@@ -113,6 +114,15 @@ func (c *cell) launch(ctx context.Context, v rule.Verdict, order probe.Order) er
 	}
 	if _, err := r.Guard(ctx, v.Action); err != nil {
 		return err
+	}
+	// --force is often given for another reason, such as a turn that has hung.
+	if unforced := order; order.Force && c.Warn != nil {
+		unforced.Force = false
+		_, err := r.Rehearse(ctx, unforced)
+		if refusal, ok := errors.AsType[*launch.Refusal](err); ok {
+			v = v.Because("forced, although " + refusal.Cause)
+			c.Warn(fmt.Errorf("warning: %s will not come back as itself: %s", c.role, refusal.Cause))
+		}
 	}
 	if _, err := r.Rehearse(ctx, order); err != nil || c.DryRun {
 		return err

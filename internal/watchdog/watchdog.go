@@ -35,6 +35,8 @@ type Watchdog struct {
 	// CheckCredentials has Status run the login shell of each cell that has secrets, to
 	// see that a respawn would get them back.
 	CheckCredentials bool
+	// Warn, if it is set, is told what a forced start overrides.
+	Warn func(error)
 
 	// unrecorded holds the roles whose records are of no use.
 	unrecorded *sync.Map

@@ -97,7 +97,7 @@ func (j *judge) unprotected(v Verdict) string {
 	case j.OnlyGuests:
 		return "its session is not in the cell's tmux session; to see what to do: swarph adopt --dry-run"
 	case !j.Record.Client.Known():
-		return "no session of its own has been seen; to start one: swarph start " + j.Role
+		return "no session of its own has been seen; if it is a leftover, swarph forget " + j.Role + "; to start one: swarph start " + j.Role
 	case j.Record.Held:
 		return "it is on hold; to end that: swarph watchdog release " + j.Role
 	case v.State == Stopped:
