@@ -38,7 +38,14 @@ func (r Remedy) Respawn(ctx context.Context, order probe.Order) error {
 			r.Sleep(settleTime)
 			after = r.Observe(ctx)
 		}
-		return !after.Looping && after.Presence != rule.Starting && len(after.Faults) == 0
+		return !after.Looping && after.Presence != rule.Starting
+	})
+	// A client that is starting has no session file for a moment, which is a fault.
+	r.await(termPatience, func() bool {
+		if len(after.Faults) > 0 {
+			after = r.Observe(ctx)
+		}
+		return len(after.Faults) == 0
 	})
 	switch {
 	case len(after.Faults) > 0:
