@@ -171,3 +171,11 @@ func TestACellThatWasFoundDeadStaysSoWhenAPersonLooks(t *testing.T) {
 	w.Server.Start("desk", ".", "TMUX= "+command.Join("tmux", "-S", w.Server.Socket, "attach", "-t", "=a")).WaitFor("❯")
 	w.Expect("dead none 2", "--no-respawn")
 }
+
+func TestAnExitJustAfterARespawnIsNotUndone(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	w.Kill()
+	leaves := `sleep 0.1; printf '{"display":"/exit","sessionId":"talk","timestamp":%s}\n' "$(date +%s%3N)" >>~/.claude/history.jsonl`
+	w.Expect("dead respawn 2", "--respawn-cmd", leaves)
+	w.Expect("stopped none 0")
+}

@@ -21,9 +21,16 @@ func (o *Cell) explainEnd(ctx context.Context) {
 	if o.seen.OnlyGuests {
 		return
 	}
-	presence, how := rule.Lost, ""
+	presence, how, respawn := rule.Lost, "", o.record.Respawn
+	o.seen.CameAndWent = respawn.Begun && !respawn.Launched.IsZero() &&
+		(o.seen.Turn.Responded.After(respawn.Launched) || claude.EndedByPerson(c.Conversation.ConfigDir, c.Conversation.ID, respawn.Launched))
+	if o.seen.CameAndWent && c.Process.ProcessID == respawn.Old {
+		// No look saw the new client, and the file that the old one left says nothing of it.
+		o.session, o.client.Process.Started = &session{}, respawn.Launched
+		o.client.Conversation.Seen = respawn.Launched
+	}
 	switch parked := c.Place.Job != ""; {
-	case o.record.Respawn.Begun:
+	case respawn.Begun && !o.seen.CameAndWent:
 		how = "is gone, and its respawn did not finish"
 	case o.session.PID != 0:
 		how = "is gone, and left its session file behind"
@@ -57,7 +64,7 @@ func (o *Cell) lastKnownAlive() time.Time {
 func (o *Cell) signalled(ctx context.Context) bool {
 	// A person who comes to look at a dead cell has not ended it.
 	for _, w := range []rule.Watch{o.record.Watch, o.record.DryWatch} {
-		if w.State == rule.Dead.String() && w.Checked.After(o.client.Conversation.Seen) {
+		if w.State == rule.Dead.String() && w.Checked.After(o.client.Conversation.Seen) && !o.seen.CameAndWent {
 			return true
 		}
 	}

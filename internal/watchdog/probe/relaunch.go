@@ -111,9 +111,7 @@ func (o *Cell) Rehearse(ctx context.Context, order Order) (plan Relaunch, err er
 
 // unfinished is what ends, or has ended, with the client.
 func (o *Cell) unfinished() (u rule.Unfinished) {
-	// What the first client lost stands until one that follows has had a response.
-	begun := o.record.Respawn
-	if begun.Begun && begun.Unfinished.Any() && (o.client.Process.ProcessID == begun.Old || !o.seen.Turn.Responded.After(o.born())) {
+	if begun := o.record.Respawn; begun.Begun && begun.Unfinished.Any() && !o.seen.CameAndWent && !o.cameUp() {
 		return begun.Unfinished
 	}
 	turn, status := o.seen.Turn, rule.Status(o.session.Status)
@@ -133,4 +131,9 @@ func (o *Cell) unfinished() (u rule.Unfinished) {
 	scheduled := o.newest(endsTurn).ScheduledWakeUps
 	u.WakeUp = !left.WakeUp.IsZero() || scheduled != nil && *scheduled > 0
 	return u
+}
+
+// cameUp reports that the live client is a respawn's, and has had a response.
+func (o *Cell) cameUp() bool {
+	return o.client.Process.ProcessID != o.record.Respawn.Old && o.seen.Turn.Responded.After(o.born())
 }

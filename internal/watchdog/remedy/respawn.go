@@ -73,16 +73,22 @@ func isOwn(seen rule.Evidence) bool { return seen.Presence == rule.Live && !seen
 func (r Remedy) confirmStart(ctx context.Context) error {
 	var now rule.Evidence
 	var up, absent bool
+	var err error
 	since := r.Now()
 	settled := r.await(startPatience, func() bool {
 		r.Sleep(pollInterval)
 		now = r.Observe(ctx)
 		if isUp, isAbsent := isOwn(now), !isOwn(now) && now.Presence != rule.Starting && len(now.Faults) == 0; isUp != up || isAbsent != absent {
-			up, absent, since = isUp, isAbsent, r.Now()
+			if up, absent, since = isUp, isAbsent, r.Now(); up {
+				err = r.Commit(now.Observed) // How it ends, even at once, is then its own story.
+			}
 		}
-		return up && r.Now().Sub(since) > settleTime || absent && r.Now().Sub(since) > 2*settleTime
+		return err != nil || now.CameAndWent || up && r.Now().Sub(since) > settleTime || absent && r.Now().Sub(since) > 2*settleTime
 	})
 	switch {
+	case err != nil:
+		return err
+	case now.CameAndWent:
 	case !settled:
 		return fmt.Errorf("the new client has not come up after %v; look in the cell's tmux session", startPatience)
 	case absent:

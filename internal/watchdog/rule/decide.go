@@ -25,7 +25,7 @@ func Decide(seen Evidence, p Policy, now time.Time) Verdict {
 
 // classify is the state table: the first row that fits.
 func (j *judge) classify() Verdict {
-	status, respawning := j.Session.Status, j.Record.Respawn.Begun
+	status, respawning := j.Session.Status, j.Record.Respawn.Begun && !j.CameAndWent
 	switch {
 	case len(j.Faults) > 0:
 		return verdict(Unknown, j.Faults...)

@@ -149,7 +149,7 @@ type Launching struct {
 
 func (e Launching) apply(r *Record) {
 	r.Apply(Attempted{Kind: Respawn, At: e.At, Origin: e.Origin})
-	if r.Respawn.Stopping = nil; e.Origin != ByWatchdog {
+	if r.Respawn.Stopping, r.Respawn.Launched = nil, e.At; e.Origin != ByWatchdog {
 		return
 	}
 	if r.Breaker.RespawnsWithoutProgress++; r.Breaker.Open() {

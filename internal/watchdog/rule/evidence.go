@@ -18,6 +18,9 @@ type Evidence struct {
 	Observed Observed
 
 	Presence Presence
+	// CameAndWent is set when a respawn's client had worked, or was left by a person, before
+	// the respawn was seen to be over.
+	CameAndWent bool
 	// Whereabouts says where the client is, or how it is known to be gone.
 	Whereabouts string
 	Session     Session

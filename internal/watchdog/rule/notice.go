@@ -109,7 +109,7 @@ func (j *judge) withNews(v Verdict, breakerClosed bool) Verdict {
 		v.asides = append(v.asides, Message{notice, v.State.String(), text, about})
 	}
 	begun := j.Record.Respawn.Begun && j.Presence == Live
-	cameUp := begun && j.Record.Client.Process.ProcessID != j.Record.Respawn.Old
+	cameUp := begun && j.Record.Client.Process.ProcessID != j.Record.Respawn.Old || j.CameAndWent
 	v.respawnOver = cameUp || begun && v.State != Stalled && v.State != Unknown
 	if j.Record.Held {
 		return v

@@ -166,6 +166,8 @@ func last(attempts []Attempt) Attempt {
 type Relaunch struct {
 	Begun bool      `json:"begun"`
 	Old   ProcessID `json:"old,omitzero"`
+	// Launched is when the new client was started, once it has been.
+	Launched time.Time `json:"launched,omitzero"`
 	// Unfinished is read before the old client is stopped, which changes the traces.
 	Unfinished Unfinished  `json:"unfinished,omitzero"`
 	Stopping   []ProcessID `json:"stopping,omitempty"`
