@@ -41,7 +41,7 @@ type unrecorded struct {
 // tellUnrecorded is for a record that cannot be locked, read or written. Only a watchdog
 // that keeps running can then know that it has told. It outwaits another's respawn.
 func (c *cell) tellUnrecorded(ctx context.Context, cause error) error {
-	if c.Every == 0 || c.DryRun || ctx.Err() != nil {
+	if c.Every == 0 || c.DryRun {
 		return nil
 	}
 	now := c.machine.Now()
