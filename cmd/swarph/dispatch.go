@@ -31,7 +31,7 @@ type node struct {
 func (c *call) root() *node {
 	return &node{
 		Command: cli.Command{Name: "swarph", Usage: "keep watch over unattended Claude Code sessions"},
-		example: "swarph hooks install activity-marker",
+		example: "swarph adopt",
 		badCall: exitBadCall, failed: exitFailed,
 		children: []*node{
 			c.adoptCommand(), c.statusCommand(), c.logCommand(),

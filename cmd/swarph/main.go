@@ -13,7 +13,7 @@ import (
 	"swarph/internal/message"
 )
 
-const version = "0.1.0"
+const version = "0.2.0"
 
 // exitCode is an error that sets the exit status and prints nothing.
 type exitCode int
