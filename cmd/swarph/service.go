@@ -82,7 +82,7 @@ func (c *call) installService(ctx *cli.Context, f *watchdogFlags, roles []cellya
 		c.say("The service is running.")
 	}
 	if !f.armRespawn {
-		c.say("It wakes and pings, but is not armed. To let it respawn, run this again with --arm-respawn.")
+		c.say("It wakes, pings and interrupts, but is not armed. To let it respawn, run this again with --arm-respawn.")
 	}
 	if len(roles) == 0 {
 		c.report(message.WithHint(errors.New("warning: no cell is registered, so it has nothing to watch yet"), howToRegister))

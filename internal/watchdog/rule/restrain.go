@@ -92,7 +92,7 @@ func (j *judge) tripped() string {
 // unprotected is what would stand in a respawn's way, were one due now.
 func (j *judge) unprotected(v Verdict) string {
 	switch {
-	case v.State == Unknown && j.Presence != Unseen, len(j.Faults) > 0:
+	case v.State == Unknown && j.Presence != Unseen, len(j.Faults) > 0, j.Presence == Starting:
 		return v.Evidence[0]
 	case j.OnlyGuests:
 		return "its session is not in the cell's tmux session; to see what to do: swarph adopt --dry-run"
