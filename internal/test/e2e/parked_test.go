@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"swarph/internal/proc"
 	"swarph/internal/test/claudetest"
@@ -32,8 +33,12 @@ func parked(t *testing.T) (c *cell, viewer proc.ID) {
 		}
 		return c.client != viewer
 	})
-	c.pane.Keys("Enter")
-	c.pane.WaitFor("❯\u00a0")
+	// The list drops an Enter that comes before it is ready. At an empty prompt, one does nothing.
+	testenv.Eventually(t, "it is open again", func() bool {
+		c.pane.Keys("Enter")
+		time.Sleep(time.Second)
+		return strings.Contains(c.pane.Screen(), "❯\u00a0")
+	})
 	return c, viewer
 }
 
