@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -33,11 +34,16 @@ func parked(t *testing.T) (c *cell, viewer proc.ID) {
 		}
 		return c.client != viewer
 	})
-	// The list drops an Enter that comes before it is ready. At an empty prompt, one does nothing.
+	c.pane.Keys("Enter")
+	// The client sometimes paints only part of a session that it opens, until the pane is resized.
+	width := 160
 	testenv.Eventually(t, "it is open again", func() bool {
-		c.pane.Keys("Enter")
-		time.Sleep(time.Second)
-		return strings.Contains(c.pane.Screen(), "❯\u00a0")
+		if time.Sleep(time.Second); strings.Contains(c.pane.Screen(), "❯\u00a0") {
+			return true
+		}
+		width--
+		c.server.Run("resize-window", "-t", c.pane.ID, "-x", strconv.Itoa(width))
+		return false
 	})
 	return c, viewer
 }
