@@ -56,7 +56,11 @@ func (m *simulated) live(ctx context.Context) error {
 		}
 		// After the clock is set back, an old stamp comes due again, and looks new.
 		t := m.traces
-		for _, stamp := range []time.Time{t.Journal.Progress, t.Turn.Moved, t.Turn.Prompted, t.Session.StatusSince, t.Session.Started} {
+		stamps := []time.Time{t.Journal.Progress, t.Turn.Moved, t.Turn.Prompted, t.Session.StatusSince, t.Session.Started}
+		for _, agent := range t.Work.Subagents {
+			stamps = append(stamps, agent.Moved)
+		}
+		for _, stamp := range stamps {
 			if setBack && !rule.InFuture(stamp, m.clock.Wall) {
 				due = max(due, m.clock.Awake-m.clock.Wall.Sub(stamp))
 			}

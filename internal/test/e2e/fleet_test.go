@@ -122,6 +122,7 @@ func TestTheFleetSparesAWorkingLaneAndADraft(t *testing.T) {
 	l.pane.WaitFor("❯\u00a0half a thought")
 	l.waitForClass("a", "HUNG-CANDIDATE")
 	testenv.MustSay(t, l.fleet(1, "nudge"), "draft")
+	time.Sleep(time.Second) // A turn that ended in the ping's own second would answer it.
 	l.fleet(0, "ping", "a", "--sent")
 	l.waitForClass("a", "HUNG")
 	testenv.MustSay(t, l.fleet(1, "replace", "a", "--stop", "--start"), "draft")

@@ -29,6 +29,7 @@ func TestAUsageLimitIsWokenOnceAfterItsReset(t *testing.T) {
 			c.say("next")
 			c.pane.WaitFor(tc.shows)
 			c.atRest()
+			c.waitUntil("the limit is in the transcript", func(x claude.Exchange) bool { return !x.ResetsAt.IsZero() })
 			testenv.MustSay(t, c.Output(".", testenv.Binary(t), "status", "--cell", "a"), "throttled", reset.Format("15:04"))
 
 			c.next("throttled", "wake", noWork...)
