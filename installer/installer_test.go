@@ -161,6 +161,7 @@ func TestOtherSpellingsAndStrayBindingsAreOurs(t *testing.T) {
 }
 
 func TestBadInputIsRefusedWithItsLineAndNothingIsWritten(t *testing.T) {
+	t.Parallel()
 	entry := func(fields string) string { return "{\"hooks\":{\"PreToolUse\":[{\"hooks\":[\n{" + fields + "}]}]}}" }
 	for text, want := range map[string]string{
 		"{\n// mine\n}":                              `:2: a comment`,

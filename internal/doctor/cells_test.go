@@ -30,6 +30,7 @@ func mustRun(m *testenv.Machine, fix string) {
 }
 
 func TestDoctorOfALiveCell(t *testing.T) {
+	t.Parallel()
 	idle := standin.Command(claude.Idle)
 	for name, tc := range map[string]struct {
 		harm       func(*standin.Cell)

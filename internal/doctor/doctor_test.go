@@ -34,6 +34,7 @@ func healthy(t *testing.T) *testenv.Machine {
 }
 
 func TestDoctor(t *testing.T) {
+	t.Parallel()
 	const script = "home/.swarph/hooks/activity-marker.sh"
 	sh := func(line string) func(*testenv.Machine) {
 		return func(m *testenv.Machine) { m.With("PATH="+testenv.SystemPath).Output(".", "/bin/sh", "-ec", line) }

@@ -103,6 +103,7 @@ func TestTheSuccessorTakesOverItsPredecessorsCell(t *testing.T) {
 }
 
 func TestAnInterruptedStartIsCompleted(t *testing.T) {
+	t.Parallel()
 	const aside = registry + "a.yaml.replaced-by-a-2"
 	for name, interrupt := range map[string]func(*fleetRun){
 		"before the handover": func(r *fleetRun) { r.fleet(0, "replace", "a", "--stop", "--session", "cell a-2") },
@@ -135,6 +136,7 @@ func TestAnInterruptedStartIsCompleted(t *testing.T) {
 }
 
 func TestAPredecessorIsSparedIfItsSuccessorCouldNotStart(t *testing.T) {
+	t.Parallel()
 	for why, stage := range map[string]func(*fleetRun){
 		"would make the successor cell a too": func(r *fleetRun) { r.Write("a/cell.yaml", "role: a\n") },
 		"anyone may write to the file":        func(r *fleetRun) { testenv.Must(r.t, os.Chmod(r.Path(registry+"a.yaml"), 0o666)) },

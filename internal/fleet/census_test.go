@@ -102,6 +102,7 @@ func hungLane(t *testing.T) *fleetRun {
 }
 
 func TestAnyChangeAnswersAPing(t *testing.T) {
+	t.Parallel()
 	for name, answer := range map[string]func(*fleetRun){
 		"prose in the file":       func(r *fleetRun) { r.sh("-0m", "echo still here >>run/heartbeats/a.md") },
 		"a push of an old commit": func(r *fleetRun) { r.sh("-0m", "git -C repos/app push -q origin main:lane/a") },
@@ -120,6 +121,7 @@ func TestAnyChangeAnswersAPing(t *testing.T) {
 }
 
 func TestWhatCannotBeReadBarsHung(t *testing.T) {
+	t.Parallel()
 	for name, script := range map[string]string{
 		"the remote is gone":        "rm -r remote.git",
 		"the clone is not one":      "rm -rf repos/app/.git; git init -q; git remote add origin remote.git",
@@ -138,6 +140,7 @@ func TestWhatCannotBeReadBarsHung(t *testing.T) {
 }
 
 func TestWorkIsSeenWhateverStateTheWorktreeIsIn(t *testing.T) {
+	t.Parallel()
 	for name, script := range map[string]string{
 		"in mid-rebase": "git rebase -q --root --exec false || echo two >file",
 		"detached":      "git checkout -q --detach; git commit -q --allow-empty -m x; git checkout -q HEAD^; echo two >file",
@@ -176,6 +179,7 @@ func TestARenamedRepositoryKeepsItsPullRequests(t *testing.T) {
 }
 
 func TestAFailingForgeBarsHungAndClearsNothing(t *testing.T) {
+	t.Parallel()
 	answer := func(status int, message string) func(http.ResponseWriter, *http.Request) bool {
 		return func(w http.ResponseWriter, r *http.Request) bool {
 			if strings.HasSuffix(r.URL.Path, "/pulls") && r.URL.Query().Get("page") == "" {
@@ -313,6 +317,7 @@ func TestTextFromTheFilesStaysText(t *testing.T) {
 }
 
 func TestALaneThatMayBeSilentIsNeverHung(t *testing.T) {
+	t.Parallel()
 	for last, class := range map[string]string{
 		"{-1h} | standby | done":                   "STANDBY",
 		"{-1h} | blocked | schema":                 "BLOCKED",

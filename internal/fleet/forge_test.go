@@ -95,6 +95,7 @@ func (f *forgeStandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestAnEnterpriseHost(t *testing.T) {
+	t.Parallel()
 	const login = "github.com:\n  oauth_token: dummy\nghe.example:\n  oauth_token: dummy\n"
 	// The clone's origin has the host's address, and git is sent to the local remote.
 	origin := func(r *fleetRun, address string) {

@@ -29,6 +29,7 @@ func recordsOnly(t *testing.T, lines ...string) *fleetRun {
 }
 
 func TestWhoIsRetired(t *testing.T) {
+	t.Parallel()
 	const early, late = "a: {-4h} | working | t", "a: {-1h} | working | t"
 	sessions := func(a, b string) string { return "registry: | {-5h} | a | " + a + " |\n| {-2h} | b | " + b + " |" }
 	successor := func(lane, note string) string {

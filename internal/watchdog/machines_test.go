@@ -67,6 +67,7 @@ func TestATmuxErrorIsNoProofThatThereIsNoOtherWriter(t *testing.T) {
 }
 
 func TestAClientThatCannotBeSeenFromHereIsUnknown(t *testing.T) {
+	t.Parallel()
 	for name, hide := range map[string]func(*standin.Cell){
 		"another pid namespace": func(w *standin.Cell) {
 			w.Edit(w.SessionFile(), "pidDomain", `"linux:another:pid:[1]"`)
@@ -122,6 +123,7 @@ func TestUnknownAfterANoticeIsLoggedOnce(t *testing.T) {
 
 // The client does not wait for PreToolUse, so its line can come late.
 func TestALateLineInTheJournalChangesNothing(t *testing.T) {
+	t.Parallel()
 	const call = `"hook_event_name":"PreToolUse","tool_name":"Bash","tool_use_id":"toolu_1"`
 	t.Run("after a failure", func(t *testing.T) {
 		w := standin.New(t, claude.Idle)
@@ -189,6 +191,7 @@ func TestALostTranscriptIsNotAnEmptyOne(t *testing.T) {
 }
 
 func TestARecordThatCannotBeKeptIsToldOfOnce(t *testing.T) {
+	t.Parallel()
 	for name, spoil := range map[string]func(*standin.Cell) string{
 		"garbled":     func(w *standin.Cell) string { w.Write(standin.Record, "{"); return ":" },
 		"a full disk": func(*standin.Cell) string { return "ulimit -f 0" },

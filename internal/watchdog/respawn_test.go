@@ -50,6 +50,7 @@ func TestTwoWatchdogsAtOnceRespawnOnce(t *testing.T) {
 }
 
 func TestAWatchdogKilledInMidRespawnFinishesNextTime(t *testing.T) {
+	t.Parallel()
 	for name, tc := range map[string]struct{ tmux, next string }{
 		"before the start": {`case "$*" in *new-window*) exec kill -9 $PPID;; esac; exec "$real" "$@"`, "dead respawn 2"},
 		"just after it":    {`"$real" "$@"; case "$*" in *new-window*) kill -9 $PPID;; esac`, "blocked none 0"},

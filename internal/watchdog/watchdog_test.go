@@ -27,6 +27,7 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 
 // Each fault strikes a cell that would otherwise be pinged at once.
 func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
+	t.Parallel()
 	future := time.Now().Add(time.Hour)
 	for name, tc := range map[string]struct {
 		strike    func(*standin.Cell)
@@ -184,6 +185,7 @@ func TestTheWatchdogsOwnLogIsNotProgress(t *testing.T) {
 }
 
 func TestASessionThatMovesOnDuringThePassIsNotTypedInto(t *testing.T) {
+	t.Parallel()
 	for name, move := range map[string]string{
 		"a new turn":  `sed -i 's/"statusUpdatedAt":[0-9]*/&1/' ~/.claude/sessions/*.json`,
 		"a tool call": command.Join(testenv.Binary(t), "hooks", "touch-activity"),

@@ -201,7 +201,7 @@ func Eventually(t testing.TB, what string, holds func() bool) {
 // fixes the seed, which -rapid.seed overrides, and removes the binary afterwards.
 func Main(m *testing.M) {
 	// These tests mostly wait for other processes, so more can run than there are cores.
-	_ = flag.Set("test.parallel", "12")
+	_ = flag.Set("test.parallel", "16")
 	if flag.Lookup("rapid.seed") != nil {
 		_ = flag.Set("rapid.seed", "1")
 		_ = flag.Set("rapid.nofailfile", "true")
