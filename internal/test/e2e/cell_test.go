@@ -90,6 +90,7 @@ func (c *cell) launch(flags ...string) *cell {
 	c.t.Helper()
 	c.pane, c.client = c.start("a", slices.Concat([]string{"first prompt"}, launchFlags, flags)...)
 	c.waitForRequests(1)
+	c.waitUntil("the conversation is on disk", func(claude.Exchange) bool { return true })
 	c.check("--threshold", "1h")
 	return c
 }

@@ -16,7 +16,7 @@ import (
 
 func TestAKilledClientIsRespawnedWhileAGuestKeepsTheMarkerFresh(t *testing.T) {
 	c := running(t, claudetest.Bash("trap '' TERM; echo $$ >tool; sleep 100"))
-	tool, id := c.tool(), c.saved()
+	tool, id := c.tool(), c.session().ID
 	c.kill()
 
 	guestAPI := claudetest.NewAPI(t)
@@ -39,18 +39,6 @@ func TestAKilledClientIsRespawnedWhileAGuestKeepsTheMarkerFresh(t *testing.T) {
 	if _, guestLives := c.liveSessions()[guest.Process.Pid]; <-orphanLivedOn || !guestLives {
 		t.Errorf("two writers, or the guest was stopped (guest lives: %v)", guestLives)
 	}
-}
-
-// saved waits for the transcript, which the client writes a moment after a
-// turn begins, and returns the conversation's id.
-func (c *cell) saved() string {
-	c.t.Helper()
-	id := c.session().ID
-	testenv.Eventually(c.t, "the conversation is on disk", func() bool {
-		written, _ := claude.Resumable(c.Path("home/.claude"), id)
-		return written
-	})
-	return id
 }
 
 func TestAfterClearTheNewConversationIsResumed(t *testing.T) {
@@ -181,7 +169,7 @@ func TestAModeChosenSinceLaunchIsKept(t *testing.T) {
 func TestSIGTERMMidTurnIsADeath(t *testing.T) {
 	c := running(t, claudetest.Bash("echo $$ >tool; sleep 100"))
 	c.tool()
-	id := c.saved()
+	id := c.session().ID
 	testenv.Must(t, c.client.Signal(syscall.SIGTERM))
 	c.pane.WaitFor("client ended")
 	c.expect("dead", "respawn", 2)
