@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"swarph/bundles"
 	"swarph/installer"
 	"swarph/internal/claude"
+	"swarph/internal/file"
 	"swarph/internal/message"
 )
 
@@ -120,8 +120,8 @@ func (c *call) chosenBundle(arg, settings string) (installer.Target, bundles.Bun
 		names = append(names, bundle.Name)
 	}
 	remedy := `see "swarph hooks list"; a local bundle is given as a path, such as ./` + arg
-	switch _, err := os.Stat(filepath.Join(arg, "hook.json")); {
-	case err == nil:
+	switch {
+	case file.Exists(filepath.Join(arg, "hook.json")):
 	case arg == "cell-resilience":
 		remedy = "only the Python swarph has it, and its entries are left alone; here activity-marker journals rate limits"
 	case message.Nearest(arg, names) != "":
@@ -152,7 +152,7 @@ func (c *call) install(ctx context.Context, arg string, f changeFlags) error {
 		return nil
 	}
 	// The diff shows the whole of a new script, and only of a new one.
-	if _, err := os.Stat(target.ScriptPath(bundle)); err == nil && local {
+	if local && file.Exists(target.ScriptPath(bundle)) {
 		fmt.Fprint(c.stdout, message.Text(fmt.Sprintf("Every session will run %s:\n\n%s\n", bundle.ScriptName, bundle.Script)))
 	}
 	return c.apply(ctx, f, change, local, fmt.Sprintf("Installed %s. Running sessions pick it up within seconds.", bundle.Name))

@@ -52,7 +52,7 @@ func moveHistory(env hooks.Env, from, to cellyaml.Role, dir string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := replace(target, slices.Concat(earlier, bytes.Join(lines, []byte("\n")), []byte("\n"))); err != nil {
+	if err := file.Replace(target, slices.Concat(earlier, bytes.Join(lines, []byte("\n")), []byte("\n")), 0o600); err != nil {
 		return err
 	}
 	return errors.Join(dropLines(older, ours), dropLines(newer, ours))
@@ -75,7 +75,7 @@ func dropLines(path string, drop func(line []byte) bool) error {
 	if kept := slices.DeleteFunc(slices.Collect(bytes.Lines(text)), drop); len(kept) == 0 {
 		err = os.Remove(path)
 	} else {
-		err = replace(path, bytes.Join(kept, nil))
+		err = file.Replace(path, bytes.Join(kept, nil), 0o600)
 	}
 	if err != nil {
 		return err
@@ -85,8 +85,4 @@ func dropLines(path string, drop func(line []byte) bool) error {
 		return err
 	}
 	return file.AppendLog(path, bytes.TrimSuffix(late, []byte("\n")))
-}
-
-func replace(path string, text []byte) error {
-	return file.Replace(path, text, 0o600)
 }

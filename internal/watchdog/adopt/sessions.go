@@ -139,9 +139,7 @@ func newSession(env hooks.Env, table proc.Table, f claude.Session, launch proc.L
 	case file.SameDir(repository, launch.Getenv("PWD")) && !slices.ContainsFunc(launch.Args, asksForWorktree):
 		s.dir = repository
 	}
-	if resolved, err := filepath.EvalSymlinks(s.dir); err == nil {
-		s.dir = resolved
-	}
+	s.dir = file.RealPath(s.dir)
 	return s
 }
 

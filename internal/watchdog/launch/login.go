@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"swarph/internal/command"
+	"swarph/internal/file"
 )
 
 // systemPath is what a login shell starts from.
@@ -58,7 +59,7 @@ func (r Request) login(ctx context.Context) login {
 	for _, env := range []environment{own, r.Launch.Variables} {
 		for name, value := range env {
 			// Cron's SHELL is not the user's choice, and a socket does not outlive a reboot.
-			stale := name == "SHELL" && value == "/bin/sh" || name != "DISPLAY" && filepath.IsAbs(value) && !exists(value)
+			stale := name == "SHELL" && value == "/bin/sh" || name != "DISPLAY" && filepath.IsAbs(value) && !file.Exists(value)
 			if matches(name, ambient) && !stale {
 				base[name] = value
 			}
@@ -67,7 +68,7 @@ func (r Request) login(ctx context.Context) login {
 	if base["SHELL"] == "" {
 		// bash looks an unset SHELL up in the user database, wherever that is.
 		shell, _ := command.Cmd{Args: []string{"/bin/bash", "--norc", "-c", `printf %s "$SHELL"`}, Deadline: r.Deadline}.Output(ctx)
-		if base["SHELL"] = string(shell); !exists(base["SHELL"]) {
+		if base["SHELL"] = string(shell); !file.Exists(base["SHELL"]) {
 			base["SHELL"] = "/bin/sh"
 		}
 	}

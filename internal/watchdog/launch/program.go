@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"swarph/internal/command"
+	"swarph/internal/file"
 	"swarph/internal/proc"
 )
 
@@ -25,7 +26,7 @@ func splitProgram(started proc.Launch, dir string) (program, args []string) {
 	case !filepath.IsAbs(name):
 		name = filepath.Join(dir, name)
 	}
-	if !filepath.IsAbs(name) || !exists(name) {
+	if !filepath.IsAbs(name) || !file.Exists(name) {
 		name = started.Executable
 	}
 	if isRuntime(name) && len(started.Args) > 1 {
@@ -39,7 +40,7 @@ func splitProgram(started proc.Launch, dir string) (program, args []string) {
 func (r Request) findProgram(loginPath string) []string {
 	old := r.Launch.Program
 	gone := func(path string) bool {
-		return !exists(path) && (filepath.IsAbs(path) || !exists(filepath.Join(r.Dir, path)))
+		return !file.Exists(path) && (filepath.IsAbs(path) || !file.Exists(filepath.Join(r.Dir, path)))
 	}
 	if len(old) > 0 && !slices.ContainsFunc(old, gone) {
 		return old
@@ -83,7 +84,7 @@ func otherVersion(program string) (newest string) {
 // manager's does with a reboot or an upgrade, the login shell's are added.
 func searchPath(old, login string) string {
 	dirs := filepath.SplitList(old)
-	if old == "" || slices.ContainsFunc(dirs, func(dir string) bool { return filepath.IsAbs(dir) && !exists(dir) }) {
+	if old == "" || slices.ContainsFunc(dirs, func(dir string) bool { return filepath.IsAbs(dir) && !file.Exists(dir) }) {
 		for _, dir := range filepath.SplitList(login) {
 			if !slices.Contains(dirs, dir) {
 				dirs = append(dirs, dir)

@@ -3,10 +3,11 @@ package launch
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
+
+	"swarph/internal/file"
 
 	"github.com/tidwall/gjson"
 )
@@ -46,10 +47,7 @@ func isPlain(name, value string) bool {
 }
 
 // holdsKey passes over a path that exists, which may well have a hash in it.
-func holdsKey(text string) bool {
-	_, err := os.Stat(text)
-	return err != nil && like(text, keyShape)
-}
+func holdsKey(text string) bool { return !file.Exists(text) && like(text, keyShape) }
 
 // isSecretValue judges the value of a flag, which may be JSON.
 func isSecretValue(flag, value string, secrets []string) bool {

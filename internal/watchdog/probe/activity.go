@@ -51,7 +51,7 @@ func (o *Cell) alsoUsedFrom(dir string) {
 	if slices.Contains(o.OtherDirs, dir) {
 		return
 	}
-	if _, err := os.Stat(dir); err == nil && !file.SameDir(dir, o.Cell.Dir) {
+	if file.Exists(dir) && !file.SameDir(dir, o.Cell.Dir) {
 		o.OtherDirs = append(o.OtherDirs, dir)
 		o.note("role %s is in use from two directories: %s and %s", o.Cell.Role, o.Cell.Dir, dir)
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"swarph/internal/command"
+	"swarph/internal/file"
 	"swarph/internal/parallel"
 	"swarph/internal/watchdog/rule"
 )
@@ -32,7 +32,7 @@ func (o *Cell) Variables(state rule.State) []string {
 func (o *Cell) Command(line string, state rule.State) command.Cmd {
 	cmd := command.Shell(line, slices.Concat(o.Environ, o.Variables(state)), o.Deadline)
 	cmd.Dir, _ = parallel.Within(o.Hung, o.Cell.Dir, homePatience, func() string {
-		if _, err := os.Stat(o.Cell.Dir); err != nil {
+		if !file.Exists(o.Cell.Dir) {
 			return ""
 		}
 		return o.Cell.Dir

@@ -2,7 +2,6 @@ package probe
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -52,7 +51,7 @@ func (o *Cell) describeGuests() {
 	}
 	if index, _ := o.sessionsIn(dir); index.byPID[e.PID] != nil {
 		o.seen.Presence, o.seen.Whereabouts = rule.Lost, fmt.Sprintf("its last client (pid %d) is gone, and left its session file behind", e.PID)
-	} else if _, err := os.Stat(filepath.Join(dir, "sessions")); err == nil {
+	} else if file.Exists(filepath.Join(dir, "sessions")) {
 		o.seen.Presence, o.seen.Whereabouts = rule.ExitedCleanly, fmt.Sprintf("its last client (pid %d) has exited", e.PID)
 	} else {
 		return

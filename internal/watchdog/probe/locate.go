@@ -96,7 +96,7 @@ func (o *Cell) configDirs() []string {
 func (o *Cell) candidates() (found []*session) {
 	cwd := o.Cell.Dir
 	if o.Cell.File == "" {
-		cwd = realPath(cwd) // The resolver has done so for any other.
+		cwd = file.RealPath(cwd) // The resolver has done so for any other.
 	}
 	for _, dir := range o.configDirs() {
 		index, err := o.sessionsIn(dir)

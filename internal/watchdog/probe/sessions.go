@@ -10,6 +10,7 @@ import (
 	"swarph/cellyaml"
 	"swarph/hooks"
 	"swarph/internal/claude"
+	"swarph/internal/file"
 	"swarph/internal/parallel"
 	"swarph/internal/proc"
 	"swarph/internal/watchdog/rule"
@@ -62,7 +63,7 @@ type sessionIndex struct {
 }
 
 func (s *Snapshot) sessionsIn(configDir string) (sessionIndex, error) {
-	return s.sessions.Get(realPath(configDir), func() (sessionIndex, error) {
+	return s.sessions.Get(file.RealPath(configDir), func() (sessionIndex, error) {
 		files, err := claude.ReadSessions(configDir)
 		if errors.Is(err, fs.ErrNotExist) {
 			err = nil

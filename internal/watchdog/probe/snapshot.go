@@ -5,7 +5,6 @@ package probe
 
 import (
 	"errors"
-	"path/filepath"
 	"sync"
 	"time"
 
@@ -91,11 +90,4 @@ func clientPrograms(table proc.Table) map[int]proc.Launch {
 // may not reach it.
 func (m *Machine) find(program, clientPath string) string {
 	return command.Find(program, m.Env("PATH")+":"+clientPath)
-}
-
-func realPath(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil && path != "" {
-		return real
-	}
-	return path
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"swarph/internal/claude"
+	"swarph/internal/file"
 	"swarph/internal/git"
 	"swarph/internal/proc"
 	"swarph/internal/watchdog/rule"
@@ -71,7 +72,7 @@ func (o *Cell) shellModeCommand(progress time.Time) (call rule.ToolCall) {
 }
 
 func (o *Cell) readWorktree(ctx context.Context, work *rule.Work) error {
-	dir := realPath(o.session.Cwd)
+	dir := file.RealPath(o.session.Cwd)
 	if git.Top(dir) == "" {
 		return nil
 	}
@@ -80,7 +81,7 @@ func (o *Cell) readWorktree(ctx context.Context, work *rule.Work) error {
 		return fmt.Errorf("its worktree cannot be read: %w", err)
 	}
 	work.Changes = append(work.Changes, rule.Sign{At: tree.Head.Time, What: "a commit in its worktree"})
-	marker, log, state := realPath(o.Cell.Marker), realPath(o.Log), realPath(o.Env.StateDir())
+	marker, log, state := file.RealPath(o.Cell.Marker), file.RealPath(o.Log), file.RealPath(o.Env.StateDir())
 	for _, change := range tree.Changes {
 		if ours := change.Path == marker || strings.TrimSuffix(change.Path, ".1") == log || strings.HasPrefix(change.Path, state+"/"); !ours {
 			work.Changes = append(work.Changes, rule.Sign{At: change.Time, What: "a change to " + change.Path})

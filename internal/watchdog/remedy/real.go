@@ -2,7 +2,6 @@ package remedy
 
 import (
 	"context"
-	"os"
 	"slices"
 	"syscall"
 
@@ -50,7 +49,7 @@ func (o Real) StopJob(ctx context.Context, c rule.Client) error {
 		env = append(env, "CLAUDE_CONFIG_DIR="+dir)
 	}
 	program := c.Launch.Program
-	if len(program) == 0 || !exists(program[0]) {
+	if len(program) == 0 || !file.Exists(program[0]) {
 		program = []string{command.Find("claude", c.Launch.Path)}
 	}
 	_, err := command.Cmd{Args: slices.Concat(program, []string{"stop", c.Place.Job}), Env: env, Dir: "/", Deadline: o.Deadline}.Output(ctx)
@@ -63,13 +62,8 @@ func (o Real) Open(ctx context.Context, c rule.Client, plan launch.Plan) error {
 	if err := store.WriteScript(o.Env, cell.Role, plan.Script); err != nil {
 		return err
 	}
-	if server.Env = append(server.Env, plan.ServerEnv...); exists(server.Native) && !o.Alive(c.Place.Server) {
+	if server.Env = append(server.Env, plan.ServerEnv...); file.Exists(server.Native) && !o.Alive(c.Place.Server) {
 		server.Program = server.Native // The user's tmux may be unable to attach to another's server.
 	}
 	return server.Open(ctx, cell.TmuxSession, cell.Dir, plan.Pane)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

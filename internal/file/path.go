@@ -1,0 +1,30 @@
+package file
+
+import (
+	"os"
+	"path/filepath"
+)
+
+// SameDir reports whether two paths lead to one directory. "" leads nowhere.
+func SameDir(a, b string) bool {
+	if a == b {
+		return a != ""
+	}
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
+// Exists reports whether a path leads anywhere.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// RealPath resolves the links in a path. One that leads nowhere stays as it is.
+func RealPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil && path != "" {
+		return resolved
+	}
+	return path
+}
