@@ -96,8 +96,8 @@ func (b Bundle) CheckEvents() error {
 			continue
 		}
 		remedy := "if your client is newer and knows it, give --allow-unknown-event"
-		if nearest := message.Nearest(binding.Event, claude.Events()); nearest != "" {
-			remedy = fmt.Sprintf("did you mean %q? Or, %s", nearest, remedy)
+		if meant := message.DidYouMean(binding.Event, claude.Events()); meant != "" {
+			remedy = meant + " Or, " + remedy
 		}
 		return message.WithHint(fmt.Errorf("unknown event %.80q in %s, which would stop Claude Code from starting", binding.Event, b.Name), remedy)
 	}

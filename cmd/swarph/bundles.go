@@ -29,9 +29,7 @@ type changeFlags struct {
 }
 
 func (f *changeFlags) flags() []cli.Flag {
-	yes := switchFlag("yes", "do not ask", &f.yes)
-	yes.Aliases = []string{"y"}
-	return []cli.Flag{settingsFlag(&f.settings), switchFlag("dry-run", "print the diff and write nothing", &f.dryRun), yes}
+	return []cli.Flag{settingsFlag(&f.settings), switchFlag("dry-run", "print the diff and write nothing", &f.dryRun), yesFlag(&f.yes)}
 }
 
 // reportFlags are those of the commands that only read the settings.
@@ -124,8 +122,8 @@ func (c *call) chosenBundle(arg, settings string) (installer.Target, bundles.Bun
 	case file.Exists(filepath.Join(arg, "hook.json")):
 	case arg == "cell-resilience":
 		remedy = "only the Python swarph has it, and its entries are left alone; here activity-marker journals rate limits"
-	case message.Nearest(arg, names) != "":
-		remedy = fmt.Sprintf("did you mean %q?", message.Nearest(arg, names))
+	default:
+		remedy = cmp.Or(message.DidYouMean(arg, names), remedy)
 	}
 	return target, bundles.Bundle{}, failure{message.WithHint(fmt.Errorf("unknown bundle %q", arg), remedy), exitBadCall}
 }

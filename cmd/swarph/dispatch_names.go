@@ -40,8 +40,8 @@ func (n *node) unknown(kind, word string, known []string) error {
 			return message.WithHint(err, advice)
 		}
 	}
-	if nearest := message.Nearest(word, known); nearest != "" {
-		return message.WithHint(err, fmt.Sprintf("did you mean %q?", nearest))
+	if meant := message.DidYouMean(word, known); meant != "" {
+		return message.WithHint(err, meant)
 	}
 	return n.seeHelp(err)
 }

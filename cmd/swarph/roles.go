@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,10 +47,7 @@ func (c *call) knownRoles() (names []string) {
 
 // suggest adds the role that was probably meant.
 func (c *call) suggest(err error, role cellyaml.Role) error {
-	if nearest := message.Nearest(string(role), c.knownRoles()); nearest != "" {
-		return message.WithHint(err, fmt.Sprintf("did you mean %q?", nearest))
-	}
-	return message.WithHint(err, "to list the cells: swarph status")
+	return message.WithHint(err, cmp.Or(message.DidYouMean(string(role), c.knownRoles()), "to list the cells: swarph status"))
 }
 
 // checkKnown is an error for a role that swarph has never heard of. A role whose files

@@ -109,11 +109,7 @@ func (c *Census) lane(name string) (*Lane, error) {
 		}
 		names = append(names, string(lane.Name))
 	}
-	err := fmt.Errorf("no lane %q is in the registry or has a heartbeat file", name)
-	if nearest := message.Nearest(name, names); nearest != "" {
-		err = message.WithHint(err, fmt.Sprintf("did you mean %q?", nearest))
-	}
-	return nil, err
+	return nil, message.WithHint(fmt.Errorf("no lane %q is in the registry or has a heartbeat file", name), message.DidYouMean(name, names))
 }
 
 // findCells judges the local cell of each lane that has one, in one look at the

@@ -1,6 +1,7 @@
 package message
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/xrash/smetrics"
@@ -16,4 +17,12 @@ func Nearest(word string, known []string) (nearest string) {
 		}
 	}
 	return nearest
+}
+
+// DidYouMean asks after the Nearest name, or is "".
+func DidYouMean(word string, known []string) string {
+	if nearest := Nearest(word, known); nearest != "" {
+		return "did you mean " + strconv.Quote(nearest) + "?"
+	}
+	return ""
 }

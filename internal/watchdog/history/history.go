@@ -4,6 +4,7 @@
 package history
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -151,10 +152,7 @@ func (r Report) Only(names []string) (Report, error) {
 		if slices.Contains(known, name) {
 			continue
 		}
-		hint := "to go further back: swarph log --since 30d"
-		if nearest := message.Nearest(name, known); nearest != "" {
-			hint = fmt.Sprintf("did you mean %q?", nearest)
-		}
+		hint := cmp.Or(message.DidYouMean(name, known), "to go further back: swarph log --since 30d")
 		return r, message.WithHint(fmt.Errorf("no cell %.80q is registered, or is in this part of the log", name), hint)
 	}
 	other := func(role cellyaml.Role) bool { return len(names) > 0 && !slices.Contains(names, string(role)) }

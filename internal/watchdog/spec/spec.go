@@ -107,8 +107,5 @@ func (s *Settings) set(key string, value *yaml.Node) (err error) {
 		s.NoRespawn = !respawn
 		return nil
 	}
-	if nearest := message.Nearest(key, keys()); nearest != "" {
-		return fmt.Errorf("unknown key; did you mean %q?", nearest)
-	}
-	return fmt.Errorf("unknown key; the keys are %s", strings.Join(keys(), ", "))
+	return errors.New("unknown key; " + cmp.Or(message.DidYouMean(key, keys()), "the keys are "+strings.Join(keys(), ", ")))
 }
