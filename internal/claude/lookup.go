@@ -53,7 +53,7 @@ func LastGoodResponse(configDir string, since time.Time) (last time.Time) {
 // is named after its version. That is a reason to spare a process, and no more: only a
 // session file says that one is a client.
 func MayBeClient(p proc.Process, launch proc.Launch) bool {
-	return IsClient(p) || strings.Contains(launch.Executable, "/claude/versions/")
+	return p.Name == "claude" || p.Name == "claude.exe" || strings.Contains(launch.Executable, "/claude/versions/")
 }
 
 // LeadOf returns the session whose teammate a client is, or "".

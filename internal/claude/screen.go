@@ -36,9 +36,8 @@ type Screen struct {
 	// Output is a digest of the end of what the model and its tools have put out
 	// since the last prompt, or "" if that is nothing. Time alone never changes it.
 	Output string
-	// Retrying reports that the client has announced another try, within Retry.
-	Retrying bool
-	Retry    time.Duration
+	// Retry is the wait within which the client has announced another try, or 0.
+	Retry time.Duration
 	// LimitMenu reports the menu that a usage limit opens.
 	LimitMenu bool
 }
@@ -67,7 +66,7 @@ func ReadScreen(screen []string, cursorY int) (s Screen) {
 
 	// Upwards from the box come a row for notices, the status, the queue and the conversation.
 	above, status := cutStatus(rows[:max(top-1, 0)])
-	s.Retry, s.Retrying = announcedWait(status)
+	s.Retry = announcedWait(status)
 	above, s.Queued = cutQueue(above)
 	s.Output = digest(above)
 	return s
@@ -105,17 +104,17 @@ func cutStatus(rows []row) (above []row, status string) {
 
 // announcedWait reads "retrying in 1h". The client drops the smaller units, so
 // that is any wait of less than two hours.
-func announcedWait(status string) (wait time.Duration, found bool) {
+func announcedWait(status string) (wait time.Duration) {
 	_, rest, _ := strings.Cut(strings.ToLower(status), "· retrying in ")
 	var smallest time.Duration
 	for word := range strings.FieldsSeq(rest) {
 		count, unit := timeWord(word)
-		if unit == 0 || found && unit >= smallest {
+		if unit == 0 || smallest != 0 && unit >= smallest {
 			break
 		}
-		wait, smallest, found = wait+count*unit, unit, true
+		wait, smallest = wait+count*unit, unit
 	}
-	return wait + smallest, found
+	return wait + smallest
 }
 
 // timeWord splits a word such as "5m". The unit is 0 for any other word.

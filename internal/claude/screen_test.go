@@ -58,8 +58,8 @@ func TestReadScreen(t *testing.T) {
 			"queued":       {HasPrompt: true, Queued: queued},
 			"queued-two":   {HasPrompt: true, Queued: queued + "secondmessage" + strings.Repeat("thatwrapsaround", 8)},
 			"mcp-queued":   {HasPrompt: true, Queued: queued, Output: "some"},
-			"retry":        {HasPrompt: true, Retrying: true, Retry: 2 * time.Hour},
-			"retry-queued": {HasPrompt: true, Retrying: true, Retry: 2 * time.Hour, Queued: queued},
+			"retry":        {HasPrompt: true, Retry: 2 * time.Hour},
+			"retry-queued": {HasPrompt: true, Retry: 2 * time.Hour, Queued: queued},
 			"menu":         {LimitMenu: true},
 			"menu-closed":  {HasPrompt: true},
 			"five-hour":    {HasPrompt: true},
@@ -68,7 +68,7 @@ func TestReadScreen(t *testing.T) {
 	mustShow(t, "other", map[string]Screen{
 		"paragraph-1":       {HasPrompt: true},
 		"paragraph-2":       {HasPrompt: true, Output: "some"},
-		"retry-53s":         {HasPrompt: true, Retrying: true, Retry: 54 * time.Second},
+		"retry-53s":         {HasPrompt: true, Retry: 54 * time.Second},
 		"login":             {HasPrompt: true},
 		"vim-insert":        {HasPrompt: true, Queued: queued, Inserting: true},
 		"vim-normal":        {HasPrompt: true, Queued: queued},
@@ -78,7 +78,7 @@ func TestReadScreen(t *testing.T) {
 		"parked-open":       {HasPrompt: true, Queued: queued},
 		"calm-hang":         {HasPrompt: true},
 		"calm-queued":       {HasPrompt: true, Queued: queued},
-		"calm-retry":        {HasPrompt: true, Retrying: true, Retry: 8 * time.Minute, Output: "some"},
+		"calm-retry":        {HasPrompt: true, Retry: 8 * time.Minute, Output: "some"},
 		"question":          {},
 		"permission":        {},
 		"quotation":         {HasPrompt: true, Output: "some"},
@@ -113,8 +113,8 @@ func TestAnnouncedWait(t *testing.T) {
 		"✻ API error · retrying in a while":               0,
 		"✻ No response · retrying, waiting up to 10m":     0,
 	} {
-		if got, found := announcedWait(status); got != want || found != (want != 0) {
-			t.Errorf("%s: %v, %v", status, got, found)
+		if got := announcedWait(status); got != want {
+			t.Errorf("%s: %v", status, got)
 		}
 	}
 }
@@ -130,7 +130,7 @@ func FuzzReadScreen(f *testing.F) {
 	f.Fuzz(func(t *testing.T, capture string, cursorY int) {
 		s := ReadScreen(strings.Split(capture, "\n"), cursorY)
 		if !s.HasPrompt && s != (Screen{LimitMenu: s.LimitMenu}) || s.HasPrompt && s.LimitMenu ||
-			s.Retrying != (s.Retry > 0) || s.Typed != squeeze(s.Typed) || s.Queued != squeeze(s.Queued) {
+			s.Retry < 0 || s.Typed != squeeze(s.Typed) || s.Queued != squeeze(s.Queued) {
 			t.Errorf("%+v", s)
 		}
 	})

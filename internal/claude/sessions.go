@@ -146,5 +146,8 @@ func IsCommand(launch proc.Launch) bool {
 	return strings.Contains(strings.Join(launch.Args, " "), "/shell-snapshots/")
 }
 
-// IsClient reports whether a process has one of the client's names.
-func IsClient(p proc.Process) bool { return p.Name == "claude" || p.Name == "claude.exe" }
+// OutsideWorktree is the directory from which a client made the worktree that dir is in, or else dir.
+func OutsideWorktree(dir string) string {
+	outside, _, _ := strings.Cut(dir, "/.claude/worktrees/")
+	return outside
+}

@@ -86,6 +86,14 @@ func FindTranscript(configDir, sessionID string) (string, error) {
 	return newest, nil
 }
 
+// ConfigDirOf is the config directory that holds a transcript, or "".
+func ConfigDirOf(transcript string) string {
+	if dir, _, found := strings.Cut(transcript, "/projects/-"); found {
+		return dir
+	}
+	return ""
+}
+
 // EndedByPerson reports whether the last thing given to a session, since a time, was
 // a command to exit or an interruption. Ctrl-D, and Ctrl-C between turns, leave
 // nothing that a signal does not leave too.

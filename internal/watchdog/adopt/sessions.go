@@ -104,16 +104,13 @@ func recall(env hooks.Env) (sightings map[int]sighting, configDirs map[string]bo
 		// What cannot be read here is the cell's own fault, which status reports.
 		_ = hooks.ReadJournal(env, role, window, func(e hooks.Entry) bool {
 			if e.Time.After(sightings[e.PID].Time) {
-				sightings[e.PID] = sighting{e, role}
-				dir, _, _ := strings.Cut(e.Transcript, "/projects/-")
-				configDirs[dir] = configDirs[dir] || dir != e.Transcript
+				sightings[e.PID], configDirs[claude.ConfigDirOf(e.Transcript)] = sighting{e, role}, true
 			}
 			return true
 		})
 		record, _ := store.Files{Env: env}.Load(role)
 		configDirs[record.Client.Conversation.ConfigDir] = true
 	}
-	maps.DeleteFunc(configDirs, func(_ string, found bool) bool { return !found })
 	return sightings, configDirs, err
 }
 
@@ -132,8 +129,7 @@ func newSession(env hooks.Env, table proc.Table, f claude.Session, launch proc.L
 	}
 	// The session file follows the session into a worktree, but the hook goes by
 	// where it was started.
-	repository, _, _ := strings.Cut(f.Cwd, "/.claude/worktrees/")
-	switch {
+	switch repository := claude.OutsideWorktree(f.Cwd); {
 	case seen.ProjectDir != "" && !seen.Time.Before(f.Started):
 		s.dir, s.journal = seen.ProjectDir, seen.role
 	case file.SameDir(repository, launch.Getenv("PWD")) && !slices.ContainsFunc(launch.Args, asksForWorktree):

@@ -3,7 +3,6 @@ package probe
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
 
 	"swarph/internal/claude"
 	"swarph/internal/command"
@@ -45,8 +44,8 @@ func (o *Cell) describeGuests() {
 	}
 	// A fresh marker must not make a client that has ended look as if it worked.
 	e := o.recent[0]
-	dir, _, _ := strings.Cut(e.Transcript, "/projects/-")
-	if _, alive := o.table[e.PID]; alive || e.PID == 0 || e.Entrypoint != claude.InteractiveEntrypoint || e.Time.After(o.clock.Wall) {
+	dir := claude.ConfigDirOf(e.Transcript)
+	if _, alive := o.table[e.PID]; alive || e.PID == 0 || dir == "" || e.Entrypoint != claude.InteractiveEntrypoint || e.Time.After(o.clock.Wall) {
 		return
 	}
 	if index, _ := o.sessionsIn(dir); index.byPID[e.PID] != nil {

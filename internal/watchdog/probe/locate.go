@@ -77,9 +77,7 @@ func (o *Cell) job(configDir, id string) *session {
 func (o *Cell) configDirs() []string {
 	dirs := []string{claude.ConfigDir(o.Env), o.client.Conversation.ConfigDir}
 	for _, e := range o.recent {
-		if dir, _, ok := strings.Cut(e.Transcript, "/projects/-"); ok {
-			dirs = append(dirs, dir)
-		}
+		dirs = append(dirs, claude.ConfigDirOf(e.Transcript))
 	}
 	if !o.table.Has(proc.ID(o.client.Process.ProcessID)) {
 		for _, launch := range o.programs() {
@@ -138,8 +136,7 @@ func (o *Cell) startedHere(s *session) bool {
 		dir = o.recent[i].ProjectDir
 	}
 	// "claude --worktree" moves there before it says where it is.
-	launched, _, _ := strings.Cut(dir, "/.claude/worktrees/")
-	return o.isRemembered(s) || file.SameDir(dir, o.Cell.Dir) || file.SameDir(launched, o.Cell.Dir)
+	return o.isRemembered(s) || file.SameDir(dir, o.Cell.Dir) || file.SameDir(claude.OutsideWorktree(dir), o.Cell.Dir)
 }
 
 func (o *Cell) ownPane(ctx context.Context, s *session) (place, bool) {
