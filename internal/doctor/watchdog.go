@@ -3,7 +3,6 @@ package doctor
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"time"
 
 	"swarph/internal/command"
@@ -60,5 +59,5 @@ func (e examination) mendRecord(r watchdog.Report) string {
 	if errors.Is(r.RecordErr, store.ErrGarbled) {
 		return "swarph watchdog release " + string(r.Cell.Role)
 	}
-	return "rm " + command.Word(filepath.Join(e.env.StateDir(), "watchdog", string(r.Cell.Role)+".json")) + "  # starts afresh; or make it readable, or upgrade swarph"
+	return "rm " + command.Word(store.RecordPath(e.env, r.Cell.Role)) + "  # starts afresh; or make it readable, or upgrade swarph"
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"swarph/cellyaml"
 	"swarph/internal/watchdog/remedy"
@@ -13,13 +12,10 @@ import (
 	"swarph/internal/watchdog/store"
 )
 
-// lockPatience outlasts a respawn by another watchdog.
-const lockPatience = 2 * time.Minute
-
 // locked runs one of the operator's commands on a cell. A dry run takes no lock.
 func (w *Watchdog) locked(ctx context.Context, role cellyaml.Role, do func(*cell) error) error {
 	if !w.DryRun {
-		unlock, err := w.machine().Lock(ctx, role, lockPatience)
+		unlock, err := w.machine().Lock(ctx, role, store.LockPatience)
 		if err != nil {
 			return fmt.Errorf("cell %s: %w", role, err)
 		}

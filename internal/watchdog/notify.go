@@ -47,7 +47,7 @@ func (c *cell) tellUnrecorded(ctx context.Context, cause error) error {
 	now := c.machine.Now()
 	entry, _ := c.unrecorded.LoadOrStore(c.role, &unrecorded{since: now})
 	trouble := entry.(*unrecorded)
-	if trouble.told || now.Sub(trouble.since) < min(c.Policy.Threshold, lockPatience) {
+	if trouble.told || now.Sub(trouble.since) < min(c.Policy.Threshold, store.LockPatience) {
 		return nil
 	}
 	err := c.found.notify(ctx, rule.Message{Notice: rule.NoticeUnknown, State: rule.Unknown.String(), Text: string(c.role) + " is not being watched: " + cause.Error()})

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
@@ -20,9 +18,6 @@ import (
 // ErrLive is the refusal to forget a role that a session is using.
 var ErrLive = errors.New("is live")
 
-// lockPatience outlasts a respawn.
-const lockPatience = 2 * time.Minute
-
 // Files lists what Forget would remove: a role's registration, record and journal.
 func Files(env hooks.Env, role cellyaml.Role) (paths []string, err error) {
 	registry, registryErr := readRegistry(env)
@@ -30,8 +25,7 @@ func Files(env hooks.Env, role cellyaml.Role) (paths []string, err error) {
 		return nil, err
 	}
 	older, newer := journalFiles(env, role)
-	script := store.ScriptPath(env, role)
-	paths = []string{filepath.Join(filepath.Dir(script), string(role)+".json"), script, older, newer}
+	paths = []string{store.RecordPath(env, role), store.ScriptPath(env, role), older, newer}
 	// The registration goes last, so that a run that is cut short leaves a cell to forget.
 	for _, entry := range registry {
 		if entry.role() == role {
@@ -46,7 +40,7 @@ func Files(env hooks.Env, role cellyaml.Role) (paths []string, err error) {
 
 // Forget removes a role's Files under its lock, and returns those that it removed.
 func Forget(ctx context.Context, env hooks.Env, role cellyaml.Role) ([]string, error) {
-	unlock, err := store.Files{Env: env}.Lock(ctx, role, lockPatience)
+	unlock, err := store.Files{Env: env}.Lock(ctx, role, store.LockPatience)
 	if err != nil {
 		return nil, fmt.Errorf("cell %s: %w", role, err)
 	}

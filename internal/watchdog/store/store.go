@@ -23,6 +23,9 @@ import (
 
 const recordVersion = 2
 
+// LockPatience outlasts a respawn by another swarph.
+const LockPatience = 2 * time.Minute
+
 // ErrGarbled reports a record that is not one.
 var ErrGarbled = errors.New("the watchdog's record is garbled")
 
@@ -36,6 +39,9 @@ type Files struct {
 func path(env hooks.Env, role cellyaml.Role, extension string) string {
 	return filepath.Join(env.StateDir(), "watchdog", string(role)+extension)
 }
+
+// RecordPath is a cell's record.
+func RecordPath(env hooks.Env, role cellyaml.Role) string { return path(env, role, ".json") }
 
 // ScriptPath is the script that a cell's new pane runs.
 func ScriptPath(env hooks.Env, role cellyaml.Role) string { return path(env, role, ".launch.sh") }
@@ -51,7 +57,7 @@ func write(path string, text []byte) error {
 
 // Load reads a cell's record. A cell that has none has the zero Record.
 func (f Files) Load(role cellyaml.Role) (r rule.Record, err error) {
-	path := path(f.Env, role, ".json")
+	path := RecordPath(f.Env, role)
 	text, err := file.Read(path, 16)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -82,7 +88,7 @@ func (f Files) Save(role cellyaml.Role, r rule.Record) error {
 	if err != nil {
 		return err
 	}
-	return write(path(f.Env, role, ".json"), append(text, '\n'))
+	return write(RecordPath(f.Env, role), append(text, '\n'))
 }
 
 // Lock makes this process the only one that acts on a cell or writes its record.
