@@ -122,7 +122,7 @@ func newCellJSON(r watchdog.Report, now time.Time) cellJSON {
 	return cellJSON{
 		Role: r.Cell.Role, State: r.State.String(), AgeSeconds: secondsSince(r.Life.At, now), Doing: r.Doing, Evidence: r.Evidence,
 		Dir: r.Cell.Dir, Marker: r.Cell.Marker, PID: r.PID, SessionID: r.SessionID, Guest: r.Guest,
-		Held: r.Held, BreakerOpen: r.BreakerOpen, OtherDirs: r.OtherDirs, Checked: r.Checked.UTC(),
+		Held: r.Held, BreakerOpen: r.BreakerOpen, OtherDirs: r.OtherDirs, Checked: r.Watch.Checked.UTC(),
 		Protected: r.Unprotected == "", Unprotected: r.Unprotected, ResetsAt: r.ResetsAt.UTC(), Watched: r.Watched, Armed: isArmed(r),
 	}
 }

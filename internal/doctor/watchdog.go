@@ -23,7 +23,7 @@ func (e examination) watchdog() (checks []Check) {
 	}
 	var last rule.Watch
 	for _, r := range e.reports {
-		if r.Checked.After(last.Checked) {
+		if r.Watch.Checked.After(last.Checked) {
 			last = r.Watch
 		}
 		if r.RecordErr != nil {

@@ -63,7 +63,7 @@ func Cells(reports []watchdog.Report, now time.Time) string {
 	p.begin("cell_state", "1 for the state that the cell is in, 0 for each other.")
 	var checked int64
 	for _, r := range reports {
-		checked = max(checked, unix(r.Checked))
+		checked = max(checked, unix(r.Watch.Checked))
 		for _, state := range rule.States() {
 			p.sample(one(r.State == state), role(r), label{"state", state.String()})
 		}

@@ -32,8 +32,12 @@ type Pane struct {
 // InSession reports whether the pane's session is the one asked for by this name,
 // however its tmux has spelt it.
 func (p Pane) InSession(name string) bool {
-	listed := strings.NewReplacer(`\\`, `\`, `\$`, `$`).Replace(p.Session)
-	return listed == name || listed == SessionName(name)
+	return p.PlainSession() == name || p.PlainSession() == SessionName(name)
+}
+
+// PlainSession is the session's name without the escapes of tmux's listing.
+func (p Pane) PlainSession() string {
+	return strings.NewReplacer(`\\`, `\`, `\$`, `$`).Replace(p.Session)
 }
 
 const paneFormat = "pane #{pane_id} #{pane_pid} #{pid} #{session_id} #{window_id} #{session_activity} #{cursor_y} " +

@@ -69,9 +69,6 @@ func (c *cell) inspect(ctx context.Context, look snapshot) rule.Verdict {
 	return c.judge(ctx, rule.NeedNothing)
 }
 
-// live reports whether the cell has a live session of its own.
-func (c *cell) live() bool { return c.seen.Presence == rule.Live && !c.seen.OnlyGuests }
-
 // ownCommand reports that the running watchdog has a --respawn-cmd, which is trusted.
 func (c *cell) ownCommand() bool { return c.found.identity().Watched && c.record.Watch.RespawnCmd }
 
@@ -83,7 +80,7 @@ func (c *cell) commit(e rule.Event) error {
 
 func (c *cell) remedy() remedy.Remedy {
 	r := remedy.Remedy{
-		Controls: c.found, Clock: c.machine, Origin: c.origin, PaneActivity: c.Policy.PaneActivity, Unguarded: !c.live(),
+		Controls: c.found, Clock: c.machine, Origin: c.origin, PaneActivity: c.Policy.PaneActivity, Unguarded: !c.seen.HasOwnSession(),
 		Record: func() rule.Record { return c.record }, Commit: c.commit,
 		Observe: func(ctx context.Context) rule.Evidence { return c.machine.snapshot()(ctx, c.role, c.record).Evidence() },
 	}
@@ -127,7 +124,7 @@ func (c *cell) report(v rule.Verdict) Report {
 	v.Evidence, v.Context = slices.Concat(v.Evidence, v.Context), nil
 	return Report{
 		Identity: c.found.identity(), Verdict: v, PID: seen.Session.PID, SessionID: seen.Session.ID,
-		Live: c.live(), Guest: seen.OnlyGuests, HookRan: len(seen.Journal.Signs) > 0, Client: r.Client, Guests: seen.Guests,
-		Held: r.Held, BreakerOpen: r.Breaker.Open(), Checked: r.Watch.Checked, Watch: r.Watch, DryWatch: r.DryWatch, RecordErr: c.recordErr,
+		Live: c.seen.HasOwnSession(), Guest: seen.OnlyGuests, HookRan: len(seen.Journal.Signs) > 0, Client: r.Client, Guests: seen.Guests,
+		Held: r.Held, BreakerOpen: r.Breaker.Open(), Watch: r.Watch, DryWatch: r.DryWatch, RecordErr: c.recordErr,
 	}
 }

@@ -105,12 +105,12 @@ func (w *Watchdog) Retire(ctx context.Context, role cellyaml.Role, mayStop bool)
 			return errors.New("no session of its own has been seen, so it cannot be shown to have stopped")
 		case seen.Presence == rule.Starting:
 			return errors.New(seen.Whereabouts)
-		case c.live() && !mayStop:
+		case c.seen.HasOwnSession() && !mayStop:
 			return ErrLive
-		case c.live() && v.State != rule.Idle && v.State != rule.Stalled:
+		case c.seen.HasOwnSession() && v.State != rule.Idle && v.State != rule.Stalled:
 			return fmt.Errorf("it is %s: %s", v.State, v.Evidence[0])
 		}
-		if evidence = c.seen.Whereabouts; c.live() {
+		if evidence = c.seen.Whereabouts; c.seen.HasOwnSession() {
 			evidence = fmt.Sprintf("its client (pid %d) was stopped", c.seen.Session.PID)
 		}
 		return c.stop(ctx, c.remedy(), rule.Held{})

@@ -13,6 +13,7 @@ import (
 	"swarph/internal/message/span"
 	"swarph/internal/parallel"
 	"swarph/internal/proc"
+	"swarph/internal/watchdog/history"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/remedy"
 	"swarph/internal/watchdog/rule"
@@ -118,7 +119,7 @@ func (c *cell) logState(v rule.Verdict) (rule.Watch, error) {
 	}
 	watch.Checked, watch.Log = now, c.Log
 	line := c.line(store.State, v)
-	if routine := v.State == rule.Working || v.State == rule.InTool || v.State == rule.Idle; routine && v.Action == "" {
+	if history.Routine(line.State) && v.Action == "" {
 		line.Evidence = nil // These are most of the log.
 	}
 	switch {

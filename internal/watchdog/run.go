@@ -53,7 +53,7 @@ func (w *Watchdog) Start(ctx context.Context, role cellyaml.Role, o StartOptions
 			c.record.Apply(rule.Disowned{At: c.machine.Now()})
 			v = c.inspect(ctx, c.machine.snapshot())
 		}
-		if c.live() {
+		if c.seen.HasOwnSession() {
 			return ErrRunning
 		}
 		return c.relaunch(ctx, v.Do(rule.Start), order)
@@ -92,7 +92,7 @@ func (c *cell) mayStop(v rule.Verdict, force bool) error {
 		return errors.New(seen.Whereabouts)
 	case seen.OnlyGuests && seen.Presence == rule.Live:
 		return errors.New("it has only guests, and a guest is never stopped")
-	case c.live() && !seen.Session.Status.AtRest() && !force:
+	case c.seen.HasOwnSession() && !seen.Session.Status.AtRest() && !force:
 		return fmt.Errorf("%w (%s: %s)", ErrMidTurn, v.State, v.Evidence[0])
 	}
 	return nil

@@ -64,8 +64,7 @@ type Report struct {
 	Guests  []rule.Guest
 
 	Held, BreakerOpen bool
-	// Checked is when a pass other than a dry run last looked at the cell.
-	Checked         time.Time
+	// Watch is the last pass that looked at the cell, and DryWatch the last dry run.
 	Watch, DryWatch rule.Watch
 	// RecordErr is why the cell's record cannot be read, which leaves it unwatched.
 	RecordErr error

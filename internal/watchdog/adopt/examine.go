@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
@@ -139,9 +138,4 @@ func (p *Plan) panesOf(ctx context.Context, s session) (tmux.Server, []tmux.Pane
 	server := p.w.Tmux(c)
 	panes, err := server.List(ctx)
 	return server, slices.DeleteFunc(panes, func(pane tmux.Pane) bool { return !slices.Contains(s.lineage, pane.PID) }), err
-}
-
-// sessionName undoes the escapes in tmux's listing.
-func sessionName(pane tmux.Pane) string {
-	return strings.NewReplacer(`\\`, `\`, `\$`, `$`).Replace(pane.Session)
 }

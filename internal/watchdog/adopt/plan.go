@@ -73,7 +73,7 @@ func Survey(ctx context.Context, w *watchdog.Watchdog) (*Plan, error) {
 		c := &Candidate{Standing: New, Dir: s.dir, PID: s.PID, SessionID: p.conversation(s).ID, ConfigDir: s.ConfigDir, session: s}
 		server, panes, err := p.panesOf(ctx, s)
 		if c.panes = panes; len(panes) > 0 {
-			c.TmuxSession, c.TmuxSocket = sessionName(panes[0]), server.Socket
+			c.TmuxSession, c.TmuxSocket = panes[0].PlainSession(), server.Socket
 		}
 		if err != nil {
 			c.skip("its tmux server cannot be read: %v", err)

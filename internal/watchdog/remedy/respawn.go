@@ -52,13 +52,13 @@ func (r Remedy) Respawn(ctx context.Context, order probe.Order) error {
 		return errors.New("no new client was started: " + after.Faults[0])
 	case after.Presence == rule.Starting:
 		return errors.New("no new client was started, as the command that ran the old one is still running")
-	case !isOwn(after) && (after.BlockingGuest != "" && !order.Force || after.OtherWriter && !order.Fresh):
+	case !after.HasOwnSession() && (after.BlockingGuest != "" && !order.Force || after.OtherWriter && !order.Fresh):
 		return errors.New("no new client was started, as " + after.BlockingGuest + " is live")
 	}
 	if err := r.Commit(rule.Launching{At: r.Now(), Origin: r.Origin}); err != nil {
 		return err
 	}
-	if isOwn(after) {
+	if after.HasOwnSession() {
 		return r.Commit(after.Observed)
 	}
 	if err := r.Open(ctx, r.Record().Client, plan.Plan); err != nil {
@@ -66,8 +66,6 @@ func (r Remedy) Respawn(ctx context.Context, order probe.Order) error {
 	}
 	return r.confirmStart(ctx)
 }
-
-func isOwn(seen rule.Evidence) bool { return seen.Presence == rule.Live && !seen.OnlyGuests }
 
 // confirmStart waits until a new client is the cell's own and stays so.
 func (r Remedy) confirmStart(ctx context.Context) error {
@@ -78,7 +76,7 @@ func (r Remedy) confirmStart(ctx context.Context) error {
 	settled := r.await(startPatience, func() bool {
 		r.Sleep(pollInterval)
 		now = r.Observe(ctx)
-		if isUp, isAbsent := isOwn(now), !isOwn(now) && now.Presence != rule.Starting && len(now.Faults) == 0; isUp != up || isAbsent != absent {
+		if isUp, isAbsent := now.HasOwnSession(), !now.HasOwnSession() && now.Presence != rule.Starting && len(now.Faults) == 0; isUp != up || isAbsent != absent {
 			if up, absent, since = isUp, isAbsent, r.Now(); up {
 				err = r.Commit(now.Observed) // How it ends, even at once, is then its own story.
 			}

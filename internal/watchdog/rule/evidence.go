@@ -47,6 +47,9 @@ type Evidence struct {
 	Rehearsal Rehearsal
 }
 
+// HasOwnSession reports whether the cell has a live session of its own.
+func (e Evidence) HasOwnSession() bool { return e.Presence == Live && !e.OnlyGuests }
+
 // Presence is whether the cell's client is there.
 type Presence int
 
