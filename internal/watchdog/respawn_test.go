@@ -3,6 +3,7 @@ package watchdog
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"syscall"
@@ -122,12 +123,18 @@ func TestACellIsRespawnedOnlyWhereItWasStarted(t *testing.T) {
 }
 
 func TestAnUnlistedClientInItsTmuxSessionBarsARespawn(t *testing.T) {
-	w := standin.New(t, claude.Busy)
-	w.Kill()
-	// This is how a client at the trust dialog looks: it has no session file yet.
-	pane := w.Server.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "a:", w.Script("claude", "echo asking; read answer"), "")
-	w.Server.Pane(pane).WaitFor("asking")
-	testenv.MustSay(t, w.Expect("unknown none 3"), "has no session file")
+	// The native build's process is named after its version.
+	for _, program := range []string{"bin/claude", "share/claude/versions/2.1.358"} {
+		t.Run(filepath.Base(program), func(t *testing.T) {
+			w := standin.New(t, claude.Busy)
+			w.Kill()
+			w.Output(".", "/bin/cp", "/bin/sh", w.Script(program, ""))
+			// This is how a client at the trust dialog looks: it has no session file yet.
+			pane := w.Server.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "a:", w.Path(program), "-c", "echo asking; read answer")
+			w.Server.Pane(pane).WaitFor("asking")
+			testenv.MustSay(t, w.Expect("unknown none 3"), "has no session file")
+		})
+	}
 }
 
 func TestWithoutACommandTheRememberedLaunchIsResumed(t *testing.T) {

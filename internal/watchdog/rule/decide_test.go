@@ -2,6 +2,7 @@ package rule
 
 import (
 	"cmp"
+	"maps"
 	"testing"
 	"time"
 )
@@ -230,6 +231,25 @@ func TestTheLadder(t *testing.T) {
 		"another is working":             {changes{parentAnswered, subagent("b", 5, "")}, outcome{State: Working}},
 		"another is in a call":           {changes{parentAnswered, subagent("b", 50, "Bash")}, outcome{State: InTool}},
 	}.run(t)
+}
+
+func TestWithTheDefaultsAHangEndsWithinTheHour(t *testing.T) {
+	taken := map[Action]int{}
+	for minute := 0; minute < 60 && taken[Respawn] == 0; minute++ {
+		list := changes{turned(StatusBusy, minute)}
+		if at, pinged := taken[Ping]; pinged {
+			list = append(list, nudged(Entered, minute-at), queued)
+		}
+		if at, interrupted := taken[Interrupt]; interrupted {
+			list = append(list, tried(Attempt{Kind: Interrupt, Stage: Entered}, minute-at))
+		}
+		if v, _ := decide(list...); v.Action != "" {
+			taken[v.Action] = minute
+		}
+	}
+	if want := (map[Action]int{Ping: 31, Interrupt: 41, Respawn: 51}); !maps.Equal(taken, want) {
+		t.Errorf("got %v, want %v", taken, want)
+	}
 }
 
 func TestTheScreenOnlyEverSpares(t *testing.T) {
