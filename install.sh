@@ -55,6 +55,8 @@ fi
 
 # Work beside the target: the last step must be a rename, as hooks may be running it.
 mkdir -p "$bin_dir"
+# A run that was killed left its directory behind.
+find "$bin_dir/" -maxdepth 1 -type d -name '.swarph.??????' -mmin +60 -exec rm -rf {} +
 work=$(mktemp -d "$bin_dir/.swarph.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT TERM

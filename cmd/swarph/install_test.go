@@ -2,8 +2,10 @@ package main
 
 import (
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"swarph/internal/command"
 	"swarph/internal/test/testenv"
@@ -57,6 +59,8 @@ func TestInstallScript(t *testing.T) {
 
 	// A hook that is running keeps the old file, so it must not be written to.
 	testenv.Must(t, os.Link(target, m.Path("running")))
+	killed := filepath.Dir(m.Write("home/.local/bin/.swarph.Ab12Cd/swarph", "half"))
+	testenv.Must(t, os.Chtimes(killed, time.Time{}, time.Now().Add(-2*time.Hour)))
 	m.Output(".", script, "--bin-dir", "home/.local/bin")
 	old, _ := os.Stat(m.Path("running"))
 	fresh, _ := os.Stat(target)

@@ -66,7 +66,7 @@ func (e examination) fire(ctx context.Context) Check {
 	if err != nil || status.Command == "" {
 		return found(CouldNotCheck, e.reinstall(), "the settings hold no command to fire")
 	}
-	home, err := file.Scratch("swarph-doctor")
+	home, err := file.Scratch(os.TempDir(), "swarph-doctor")
 	if err != nil {
 		return found(CouldNotCheck, "TMPDIR=/tmp swarph doctor", "%v", err)
 	}

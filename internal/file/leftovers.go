@@ -37,15 +37,15 @@ func Replace(path string, text []byte, mode fs.FileMode) error {
 
 // Scratch is os.MkdirTemp for work that takes seconds. It first clears those that
 // killed runs made with the same prefix, once they are ten minutes old.
-func Scratch(prefix string) (string, error) {
-	entries, _ := os.ReadDir(os.TempDir())
+func Scratch(dir, prefix string) (string, error) {
+	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if name := entry.Name(); !entry.IsDir() || name == prefix || strings.TrimRight(name, digits) != prefix {
 			continue
 		}
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 10*time.Minute {
-			_ = os.RemoveAll(filepath.Join(os.TempDir(), entry.Name()))
+			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}
-	return os.MkdirTemp("", prefix)
+	return os.MkdirTemp(dir, prefix)
 }

@@ -50,7 +50,7 @@ func (c Clone) ReadRemote(ctx context.Context) (Remote, error) {
 // Commits reads commits of the remote's by hash. Those that the clone lacks are
 // fetched into a directory that is thrown away, so the clone gains nothing.
 func (c Clone) Commits(ctx context.Context, hashes []string) (map[string]Commit, error) {
-	scratch, err := file.Scratch("swarph-objects")
+	scratch, err := file.Scratch(os.TempDir(), "swarph-objects")
 	if err != nil {
 		return nil, err
 	}

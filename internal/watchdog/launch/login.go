@@ -108,7 +108,7 @@ func borrow(tmux []string, name string) string {
 // rehearse returns the environment that a pane would have after start and ask. If
 // the shell gives none and the request is forced, that is nil.
 func (r Request) rehearse(ctx context.Context, l login) (environment, error) {
-	temp, err := os.MkdirTemp(l.temp(), "swarph") // A script that is killed leaves its pipe.
+	temp, err := file.Scratch(l.temp(), "swarph") // A script that is killed leaves its pipe.
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,8 @@ package launch
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,6 +76,16 @@ func TestLoginShellThatGivesNothing(t *testing.T) {
 	c.mustRefuse(r, "in time")
 	r.Force = true
 	c.mustHave(c.respawn(r), "AWS_PROFILE=work")
+}
+
+func TestARehearsalClearsWhatAKilledOneLeft(t *testing.T) {
+	c := newCell(t)
+	killed, running := c.Mkdir(c.Temp+"/swarph123"), c.Mkdir(c.Temp+"/swarph456")
+	testenv.Must(t, os.Chtimes(killed, time.Time{}, time.Now().Add(-time.Hour)))
+	c.prepare(c.first("claude"))
+	if left, _ := filepath.Glob(c.Temp + "/swarph*"); !slices.Equal(left, []string{running}) {
+		t.Errorf("left: %v", left)
+	}
 }
 
 func TestUmaskComesFromTheLoginShell(t *testing.T) {
