@@ -344,19 +344,28 @@ func TestAnUnreadableTranscriptStartsNothing(t *testing.T) {
 	c.comesBack()
 }
 
-func TestARecordFromTheFirstReleaseRespawns(t *testing.T) {
-	const release = "33c1ffd"
-	c := newByHand(t)
-	archive := c.Path("release.tar")
-	if testenv.Run(t, c.Command(testenv.Source("."), testenv.Need(t, "git"), "archive", "-o", archive, release)).Code != 0 {
-		testenv.Missing(t, "this copy of the source has no commit "+release)
-	}
-	c.Output(c.Mkdir("release"), "tar", "-xf", archive)
-	c.With().WithGo().Output("release", testenv.Need(t, "go"), "build", "-o", "swarph", "./cmd/swarph")
+// firstRecord is what swarph 0.1.0 stores on seeing an idle client, before a reboot.
+const firstRecord = `{
+  "v": 1,
+  "clock": {"boot": "an earlier boot", "wall": "$NOW", "awake_ns": 236443911480},
+  "checked": "$NOW",
+  "client": {
+    "process": {"pid": 197, "start": 23572}, "boot": "an earlier boot", "started": "$NOW", "dir": "$HOME/a",
+    "tmux_program": "$TMUX", "tmux_socket": "$SOCKET", "tmux_server": {"pid": 191, "start": 23570}, "tmux_pane": "%0",
+    "config_dir": "$HOME/.claude", "session_id": "$CONVERSATION", "seen": "$NOW",
+    "program": ["$HOME/bin/claude"], "flags": ["--allowedTools", "Bash"], "path": "$HOME/bin:/usr/bin:/bin"
+  },
+  "state": "idle"
+}`
 
+func TestARecordFromTheFirstReleaseRespawns(t *testing.T) {
+	c := newByHand(t)
 	c.typeLine("claude 'first prompt' --allowedTools Bash")
 	c.waitFor(claude.Idle)
-	c.Output("/", c.Path("release/swarph"), "watchdog", "--check", "--cell", "a")
+	c.Write("home/.swarph/watchdog/a.json", strings.NewReplacer(
+		"$NOW", time.Now().UTC().Format(time.RFC3339Nano), "$HOME", c.Path("home"), "$CONVERSATION", c.conversation,
+		"$TMUX", testenv.Need(t, "tmux"), "$SOCKET", c.Path("tmux/socket"),
+	).Replace(firstRecord))
 	c.reboot()
 	// Such a record names no shell, so that of whoever runs the test is used.
 	c.Write("home/.zprofile", ". ~/.profile\n")
