@@ -15,7 +15,7 @@ func TestOpenTreatsNamesAsTextAndMatchesThemExactly(t *testing.T) {
 	const session = `é.b:$c\d|#(touch ran);`
 	dir := m.Mkdir("#{pid} #(touch ran);")
 	for _, name := range []string{session + "-2", session, session} {
-		testenv.Must(t, s.Open(t.Context(), name, dir, []string{"/bin/sh", "-c", `echo "$0" >>out; exec cat`, "word;"}))
+		testenv.Must(t, s.Open(t.Context(), Window{Session: name, Dir: dir, Args: []string{"/bin/sh", "-c", `echo "$0" >>out; exec cat`, "word;"}}))
 	}
 	var own []Pane
 	for _, pane := range list(t, s) {
@@ -35,6 +35,15 @@ func TestOpenTreatsNamesAsTextAndMatchesThemExactly(t *testing.T) {
 	})
 }
 
+func TestOpenNamesAWindowUnlessItsSessionHasThatName(t *testing.T) {
+	m, real, s := private(t)
+	for _, name := range []string{"web", "v1.2#{pid}", "api"} {
+		testenv.Must(t, s.Open(t.Context(), Window{Session: "api", Name: name, Dir: m.Home, Args: []string{"/bin/cat", "-"}}))
+	}
+	testenv.MustSay(t, real.Run("list-windows", "-t", "api:", "-F", "#{window_name}"), "web\nv1_2#{pid}\n")
+	real.Run("new-window", "-t", "api", "cat")
+}
+
 func TestInSessionKnowsEachVersionsSpelling(t *testing.T) {
 	for listed, want := range map[string]bool{"a_b_c": true, "a.b:c": true, "a:b.c": false, "a_b_c2": false, "a": false} {
 		if (Pane{Session: listed}).InSession("a.b:c") != want {
@@ -52,7 +61,7 @@ func TestRacingOpensEachGetAWindow(t *testing.T) {
 		var racers sync.WaitGroup
 		for range 8 {
 			racers.Go(func() {
-				if err := s.Open(t.Context(), "work", m.Home, []string{"/bin/cat", "-"}); err != nil {
+				if err := s.Open(t.Context(), Window{Session: "work", Dir: m.Home, Args: []string{"/bin/cat", "-"}}); err != nil {
 					t.Error(err)
 				}
 			})
@@ -76,7 +85,7 @@ func TestAServerIsStartedOutsideOurUnit(t *testing.T) {
 			m.Script("bin/systemd-run", c.systemdRun)
 			t.Setenv("PATH", m.Getenv("PATH"))
 			s.Env = m.With(c.variable, "UNIT=ours").Env
-			testenv.Must(t, s.Open(t.Context(), "a", m.Home, []string{"/bin/sh", "-c", `echo "$0 in $UNIT."; exec cat`, "it's\n$HOME"}))
+			testenv.Must(t, s.Open(t.Context(), Window{Session: "a", Dir: m.Home, Args: []string{"/bin/sh", "-c", `echo "$0 in $UNIT."; exec cat`, "it's\n$HOME"}}))
 			real.Pane("%0").WaitFor("it's\n$HOME in " + c.want + ".")
 			if panes := list(t, s); len(panes) != 1 {
 				t.Errorf("panes: %+v", panes)

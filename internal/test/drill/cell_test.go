@@ -88,7 +88,7 @@ func (c *cell) open(tmuxSession string, env, flags []string, find func() client)
 	line := ". ~/.profile; " + command.Join(slices.Concat([]string{"env"}, env,
 		[]string{claudetest.Program(c.Machine), "--permission-mode", "default"}, flags)...) + "; exec bash --norc"
 	server := tmux.Server{Program: c.Path("bin/tmux"), Socket: c.server.Socket, Env: c.With("SHELL=/bin/bash").Env}
-	testenv.Must(c.T, server.Open(c.T.Context(), tmuxSession, c.dir, []string{"/bin/sh", "-c", line}))
+	testenv.Must(c.T, server.Open(c.T.Context(), tmux.Window{Session: tmuxSession, Name: tmuxSession, Dir: c.dir, Args: []string{"/bin/sh", "-c", line}}))
 	c.await(unplayed, "the client is up", func() bool { return find().PID != 0 })
 }
 

@@ -9,6 +9,7 @@ import (
 	"swarph/internal/command"
 	"swarph/internal/file"
 	"swarph/internal/proc"
+	"swarph/internal/tmux"
 	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
@@ -65,5 +66,5 @@ func (o Real) Open(ctx context.Context, c rule.Client, plan launch.Plan) error {
 	if server.Env = append(server.Env, plan.ServerEnv...); file.Exists(server.Native) && !o.Alive(c.Place.Server) {
 		server.Program = server.Native // The user's tmux may be unable to attach to another's server.
 	}
-	return server.Open(ctx, cell.TmuxSession, cell.Dir, plan.Pane)
+	return server.Open(ctx, tmux.Window{Session: cell.TmuxSession, Name: string(cell.Role), Dir: cell.Dir, Args: plan.Pane})
 }
