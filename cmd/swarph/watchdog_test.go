@@ -85,7 +85,7 @@ func TestAStoppedCellStaysDownAcrossAReboot(t *testing.T) {
 	if got := w.Swarph(".", "stop", "a", "--force"); got.Code != 0 || w.Client.Alive() {
 		t.Fatalf("%+v", got)
 	}
-	w.Server.Run("kill-server")
+	w.Server.Kill()
 	w.EditRecord("client.process.boot", `"an earlier one"`)
 	w.Expect("stopped none 0")
 	w.EditRecord("want", "null")

@@ -161,7 +161,7 @@ func TestALaneThatIsALocalCell(t *testing.T) {
 		t.Fatal("stopped too soon")
 	}
 	testenv.MustSay(t, r.fleet(0, "replace", "a", "--session", "s", "--stop"), "its cell is on hold, and its client")
-	w.Server.Run("kill-server")
+	w.Server.Kill()
 	if testenv.MustSay(t, w.Expect("dead none 0"), "on hold"); w.Client.Alive() {
 		t.Error("the predecessor lives on")
 	}

@@ -30,11 +30,10 @@ func TestNoServerIsAnAnswer(t *testing.T) {
 	if panes := list(t, s); panes != nil {
 		t.Errorf("no session: %+v", panes)
 	}
-	real.Run("kill-server")
-	testenv.Eventually(t, "a left-over socket is no server", func() bool {
-		panes, err := s.List(t.Context())
-		return panes == nil && err == nil
-	})
+	real.Kill()
+	if panes := list(t, s); panes != nil {
+		t.Errorf("a left-over socket: %+v", panes)
+	}
 }
 
 func TestGarbledOutputIsAFailure(t *testing.T) {

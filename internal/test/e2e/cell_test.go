@@ -192,7 +192,7 @@ func (c *cell) reboot() {
 		p, _ := proc.Find(pid)
 		clients = append(clients, p)
 	}
-	c.server.Run("kill-server")
+	c.server.Kill()
 	testenv.Eventually(c.t, "the clients are gone", func() bool { return !slices.ContainsFunc(clients, proc.Process.Alive) })
 	testenv.Must(c.t, os.RemoveAll(c.Path("tmux")))
 	testenv.Must(c.t, os.RemoveAll(c.Temp))

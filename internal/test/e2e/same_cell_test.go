@@ -101,7 +101,7 @@ func (c *byHand) meet() proc.Launch {
 func (c *byHand) reboot() {
 	c.t.Helper()
 	c.kill()
-	c.server.Run("kill-server")
+	c.server.Kill()
 	testenv.Must(c.t, os.RemoveAll(c.Path("tmux")))
 }
 

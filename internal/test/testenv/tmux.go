@@ -27,6 +27,18 @@ func (s *Tmux) Run(args ...string) string {
 	return strings.TrimRight(s.m.Output(".", s.program, append([]string{"-u", "-S", s.Socket, "-f", "/dev/null"}, args...)...), "\n")
 }
 
+// Kill ends the server and waits until it is gone, which kill-server alone does not.
+func (s *Tmux) Kill() {
+	t := s.m.T
+	t.Helper()
+	ps, pid := Need(t, "ps"), s.Run("display-message", "-p", "#{pid}")
+	s.Run("kill-server")
+	Eventually(t, "the tmux server is gone", func() bool {
+		state := strings.TrimSpace(Run(t, s.m.Command(".", ps, "-o", "stat=", "-p", pid)).Stdout)
+		return state == "" || state[0] == 'Z'
+	})
+}
+
 // Pane is a pane on a private server.
 type Pane struct {
 	server *Tmux
