@@ -162,7 +162,9 @@ func TestALaneThatIsALocalCell(t *testing.T) {
 	}
 	testenv.MustSay(t, r.fleet(0, "replace", "a", "--session", "s", "--stop"), "its cell is on hold, and its client")
 	w.Server.Kill()
-	if testenv.MustSay(t, w.Expect("dead none 0"), "on hold"); w.Client.Alive() {
+	testenv.MustSay(t, w.Swarph(".", "status", "a").Stdout, "on hold")
+	w.Output(".", testenv.Binary(t), "watchdog", "release", "--all")
+	if w.Expect("stopped none 0"); w.Client.Alive() {
 		t.Error("the predecessor lives on")
 	}
 }

@@ -87,8 +87,8 @@ func (w *Watchdog) Type(ctx context.Context, role cellyaml.Role, text string) er
 // ErrLive is Retire's refusal to go on while a cell's client is running.
 var ErrLive = errors.New("its client is still running")
 
-// Retire makes sure that a cell has stopped writing for good: it is put on hold,
-// and its client, if mayStop allows, and its tools are stopped as for a respawn.
+// Retire makes sure that a cell has stopped writing for good: it is put on hold and
+// wanted down, and its client, if mayStop allows, and its tools are stopped as for a respawn.
 // It returns the evidence. In a dry run it only checks that it could.
 func (w *Watchdog) Retire(ctx context.Context, role cellyaml.Role, mayStop bool) (evidence string, err error) {
 	err = w.locked(ctx, role, func(c *cell) error {
@@ -113,7 +113,7 @@ func (w *Watchdog) Retire(ctx context.Context, role cellyaml.Role, mayStop bool)
 		if evidence = c.seen.Whereabouts; c.seen.HasOwnSession() {
 			evidence = fmt.Sprintf("its client (pid %d) was stopped", c.seen.Session.PID)
 		}
-		return c.stop(ctx, c.remedy(), rule.Held{})
+		return c.stop(ctx, c.remedy(), rule.Retired{})
 	})
 	return evidence, err
 }

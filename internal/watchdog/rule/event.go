@@ -196,6 +196,15 @@ type Held struct{}
 
 func (Held) apply(r *Record) { r.Held = true }
 
+// Retired comes before a cell whose lane is replaced is stopped. A hold alone would not
+// keep it down, since "release --all" ends every hold.
+type Retired struct{}
+
+func (Retired) apply(r *Record) {
+	r.Apply(Held{})
+	r.Apply(WantedDown{})
+}
+
 // Released ends a hold and closes the breaker.
 type Released struct{}
 
