@@ -147,6 +147,10 @@ func (o *Cell) ownPane(ctx context.Context, s *session) (place, bool) {
 		o.note("pid %d ran beside the cell's client, so it stays a guest until: swarph watchdog release %s", s.PID, o.Cell.Role)
 		return place{}, false
 	}
+	if !o.table.Has(s.process) {
+		o.failed(fmt.Errorf("a client (pid %d) started during this look, so its pane is not known yet", s.PID))
+		return place{}, false
+	}
 	at, found, err := o.place(ctx, s.PID, s.ConfigDir)
 	return at, !o.failed(err) && found
 }

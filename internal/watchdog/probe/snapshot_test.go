@@ -8,11 +8,15 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/hooks"
+	"swarph/internal/claude"
 	"swarph/internal/parallel"
 	"swarph/internal/proc"
+	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 	"swarph/internal/watchdog/rule"
 )
+
+func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestAPassReadsTheProcessTableAndEachJournalOnce(t *testing.T) {
 	tables, journals := 0, map[cellyaml.Role]int{}
@@ -67,5 +71,19 @@ func TestACellOnAHungMountIsUnknownAndHoldsUpNoOther(t *testing.T) {
 		if faults := patient.Snapshot().Observe(t.Context(), role, rule.Record{}).Evidence().Faults; len(faults) != want {
 			t.Errorf("%s, on the next pass: %q", role, faults)
 		}
+	}
+}
+
+func TestAClientNewerThanTheSnapshotIsNotTakenForAGuest(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	machine := &Machine{Env: w.Getenv, Environ: w.Env, Deadline: time.Minute, Hung: &parallel.Stragglers{}}
+	w.Kill()
+	before := machine.Snapshot()
+	w.Relaunch(standin.Command(claude.Idle))
+	if seen := before.Observe(t.Context(), "a", rule.Record{}).Evidence(); seen.OnlyGuests || len(seen.Faults) != 1 {
+		t.Errorf("want it unknown, got %q with the faults %q", seen.Whereabouts, seen.Faults)
+	}
+	if seen := machine.Snapshot().Observe(t.Context(), "a", rule.Record{}).Evidence(); !seen.HasOwnSession() {
+		t.Errorf("at the next look: %q with the faults %q", seen.Whereabouts, seen.Faults)
 	}
 }
