@@ -27,18 +27,19 @@ func (r Remedy) Respawn(ctx context.Context, order probe.Order) error {
 		return err
 	}
 
-	// A loop in the old pane, or a person, may start a client as soon as one ends.
-	if r.Record().Client.Known() {
-		r.Sleep(settleTime)
-	}
+	// A loop in the old pane, or a person, may start a client as soon as one ends. One look
+	// can fall between a loop's sleep and its next client, so it takes two.
 	var after rule.Evidence
-	r.await(startPatience, func() bool {
-		looped := after.Looping
-		if after = r.Observe(ctx); looped && !after.Looping {
-			r.Sleep(settleTime)
-			after = r.Observe(ctx)
-		}
+	quiet := func() bool {
+		after = r.Observe(ctx)
 		return !after.Looping && after.Presence != rule.Starting
+	}
+	r.await(startPatience, func() bool {
+		if first := quiet(); !first || !r.Record().Client.Known() {
+			return first
+		}
+		r.Sleep(settleTime)
+		return quiet()
 	})
 	// A client that is starting has no session file for a moment, which is a fault.
 	r.await(termPatience, func() bool {
