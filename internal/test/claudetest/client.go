@@ -85,6 +85,7 @@ func (a *API) Headless(m *testenv.Machine, dir string, flags ...string) *exec.Cm
 }
 
 // Trust answers the first-run dialogs for interactive sessions in these directories.
+// Call it before any client runs: a live one saves the same file, and may undo it.
 func Trust(m *testenv.Machine, dirs ...string) {
 	m.T.Helper()
 	projects := map[string]json.RawMessage{}

@@ -51,11 +51,11 @@ func TestCellsThatShareATmuxSessionAllComeBackAfterAReboot(t *testing.T) {
 }
 
 func TestASiblingWithAnotherConfigDirectoryIsNoObstacle(t *testing.T) {
-	c := running(t)
-	c.atRest()
-	id := c.session().ID
+	c := newCell(t)
 	claudetest.Trust(c.Machine, "home/a", "home/b")
 	c.Write("work/.claude.json", c.Read("home/.claude.json"))
+	c.launch().atRest()
+	id := c.session().ID
 	sibling := c.server.Pane(c.server.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "=a:", "-e", "CLAUDE_CONFIG_DIR="+c.Path("work"), clientLine(c.Machine, "b", launchFlags...)))
 	sibling.WaitFor("❯\u00a0")
 	c.expect("idle", "none", 0, noWork...)

@@ -69,13 +69,13 @@ func TestALoginThatIsRenewedWakesTheCellOnce(t *testing.T) {
 
 func TestAGoodResponseElsewhereWakesACellThatWasRefused(t *testing.T) {
 	c := newCell(t)
+	claudetest.Trust(c.Machine, "home/a", "home/b")
 	c.subscribe()
 	c.api.Outage(claudetest.Unauthorized)
 	c.launch().atRest()
 	c.api.Outage(nil)
 	c.expect("blocked", "none", 0)
 
-	claudetest.Trust(c.Machine, "home/a", "home/b")
 	c.server.Start("b", "home/b", clientLine(c.Machine, "b", "hello", "--permission-mode", "default")).WaitFor("● done")
 	c.next("blocked", "wake")
 	c.mustHear(1)
