@@ -1,12 +1,14 @@
-// Package spec reads what the operator has set for one cell, under "watchdog:" in its
-// registered file. That can name commands, so it is taken only from a file that the
-// user owns and that cannot have come with the cell's repository.
+// Package spec reads what the operator has set under "watchdog:", for one cell in its
+// registered file and for the whole machine in config.yaml. These settings can name
+// commands, so they are taken only from a file that the user owns and that cannot have
+// come with a cell's repository.
 package spec
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -19,93 +21,121 @@ import (
 
 const section = "watchdog"
 
-// Settings are a cell's own. Whatever is not set is zero.
+// Settings are the keys that a cell can have. Whatever is not set is zero.
 type Settings struct {
 	// File is the registered file, if it has the section.
-	File                                     string
+	File string
+
 	Command, PendingCmd                      string
 	Threshold, Cycle, ToolCeiling, ToolLimit time.Duration
-	NoRespawn                                bool
+	// IgnoreEnv names variables that a respawn need not bring back. Each entry is a name
+	// or a shell pattern.
+	IgnoreEnv []string
+	// NoRespawn is "respawn: false".
+	NoRespawn bool
+	// allowsRespawn is "respawn: true", with which a cell overrides config.yaml.
+	allowsRespawn bool
+
+	// Fault is set in the defaults when config.yaml is bad, so that they are not known.
+	Fault error
 }
 
-func keys() []string {
-	return []string{"command", "threshold", "cycle", "tool_ceiling", "tool_limit", "pending_cmd", "respawn"}
-}
-
-// mentions spares most files the parser.
-func mentions(text string) bool {
-	return strings.Contains(text, section) || slices.ContainsFunc(keys(), func(key string) bool { return strings.Contains(text, key+":") })
-}
-
-// parse returns the section of a registered file, or the zero Settings.
-func parse(path string, text []byte) (s Settings, err error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil {
-		return s, fmt.Errorf("%s: %w", path, err)
+// Or fills in what a cell has not set from the machine's defaults. Both lists of ignored
+// variables apply. If the defaults are not known, the error says why, and the cell must be
+// left alone, just as if its own file were bad.
+func (s Settings) Or(defaults Settings) (Settings, error) {
+	if defaults.Fault != nil {
+		return Settings{}, defaults.Fault
 	}
-	if len(document.Content) == 0 {
-		return s, nil
+	s.Command = cmp.Or(s.Command, defaults.Command)
+	s.PendingCmd = cmp.Or(s.PendingCmd, defaults.PendingCmd)
+	s.IgnoreEnv = slices.Concat(s.IgnoreEnv, defaults.IgnoreEnv)
+	if !s.allowsRespawn {
+		s.NoRespawn = s.NoRespawn || defaults.NoRespawn
 	}
-	empty := false
-	err = eachKey(path, document.Content[0], func(key string, value *yaml.Node) error {
+	return s, nil
+}
+
+// Ignores reports whether ignore_env covers a variable.
+func (s Settings) Ignores(variable string) bool {
+	return slices.ContainsFunc(s.IgnoreEnv, func(pattern string) bool {
+		matches, _ := path.Match(pattern, variable) // Patterns were checked when they were read.
+		return matches
+	})
+}
+
+func cellKeys() []string {
+	return []string{
+		"command", "threshold", "cycle", "tool_ceiling", "tool_limit", "pending_cmd", "ignore_env", "respawn",
+	}
+}
+
+// mentionsSettings is a quick test that spares most cell files the parser.
+func mentionsSettings(text string) bool {
+	hasKey := func(key string) bool { return strings.Contains(text, key+":") }
+	return strings.Contains(text, section) || slices.ContainsFunc(cellKeys(), hasKey)
+}
+
+// parseCell returns the section of a registered file, or the zero Settings if it has none.
+func parseCell(file, text string) (Settings, error) {
+	root, err := parseYAML(file, text)
+	if err != nil {
+		return Settings{}, err
+	}
+	var settings Settings
+	afterEmptySection := false
+	err = eachKey(file, root, func(key string, value *yaml.Node) error {
+		// Other keys belong to other programs, but these two slips would silently arm a respawn.
 		switch {
-		// Other keys are other programs', but these slips would silently arm a respawn.
-		case empty && slices.Contains(keys(), key):
-			return fmt.Errorf(`indent it under "%s:"`, section)
-		case key != section && len(value.Content) > 0 && slices.Contains(keys(), value.Content[0].Value) && message.Nearest(key, []string{section}) != "":
+		case afterEmptySection && slices.Contains(cellKeys(), key):
+			return errNotIndented
+		case isMisspeltSection(key, value):
 			return fmt.Errorf("unknown key; did you mean %q?", section)
 		case key != section:
 			return nil
-		case value.Kind != yaml.MappingNode && value.Tag != "!!null":
-			return errors.New(`want keys under it, such as "threshold: 30m"`)
 		}
-		s.File, empty = path, value.Tag == "!!null"
-		return eachKey(path, value, s.set)
+		settings.File = file
+		afterEmptySection = isNull(value)
+		return eachSetting(file, value, settings.setForCell)
 	})
-	return s, err
+	return settings, err
 }
 
-// fault is an error that has its file and line.
-type fault struct{ error }
-
-// eachKey visits a mapping, and gives the first error its place.
-func eachKey(path string, mapping *yaml.Node, visit func(key string, value *yaml.Node) error) error {
-	lines := map[string]int{}
-	for i := 0; i+1 < len(mapping.Content); i += 2 {
-		key, value := mapping.Content[i], mapping.Content[i+1]
-		err := visit(key.Value, cmp.Or(value.Alias, value))
-		if first := lines[key.Value]; first != 0 {
-			err = fmt.Errorf("already set on line %d", first)
-		}
-		if _, placed := errors.AsType[fault](err); placed {
-			return err
-		} else if err != nil {
-			return fault{fmt.Errorf("%s:%d: %s: %w", path, key.Line, message.Line(key.Value), err)}
-		}
-		lines[key.Value] = key.Line
-	}
-	return nil
+func isMisspeltSection(key string, value *yaml.Node) bool {
+	holdsSettings := len(value.Content) > 0 && slices.Contains(cellKeys(), value.Content[0].Value)
+	return key != section && holdsSettings && message.Nearest(key, []string{section}) != ""
 }
 
-func (s *Settings) set(key string, value *yaml.Node) (err error) {
-	times := map[string]*time.Duration{"threshold": &s.Threshold, "cycle": &s.Cycle, "tool_ceiling": &s.ToolCeiling, "tool_limit": &s.ToolLimit}
-	commands := map[string]*string{"command": &s.Command, "pending_cmd": &s.PendingCmd}
+func (s *Settings) setForCell(key string, value *yaml.Node) error {
 	switch {
-	case times[key] != nil:
-		*times[key], err = span.Parse(value.Value, false)
-		return err
-	case commands[key] != nil:
-		if *commands[key] = strings.TrimSpace(value.Value); *commands[key] == "" || value.Tag == "!!null" || strings.Contains(value.Value, "\x00") {
-			return errors.New("want a shell command, as text")
-		}
-		return nil
-	case key == "respawn":
-		var respawn bool
-		if value.Tag == "!!null" || value.Decode(&respawn) != nil {
-			return errors.New("want true or false")
-		}
-		s.NoRespawn = !respawn
-		return nil
+	case slices.Contains(machineKeys(), key):
+		return errors.New("this is set for the whole machine; move it to " + configName)
+	case !slices.Contains(cellKeys(), key):
+		return unknownKey(key, cellKeys())
 	}
-	return errors.New("unknown key; " + cmp.Or(message.DidYouMean(key, keys()), "the keys are "+strings.Join(keys(), ", ")))
+	return s.set(key, value)
+}
+
+// set takes one of the cellKeys.
+func (s *Settings) set(key string, value *yaml.Node) (err error) {
+	switch key {
+	case "command":
+		s.Command, err = shellCommand(value)
+	case "pending_cmd":
+		s.PendingCmd, err = shellCommand(value)
+	case "threshold":
+		s.Threshold, err = span.Parse(value.Value, false)
+	case "cycle":
+		s.Cycle, err = span.Parse(value.Value, false)
+	case "tool_ceiling":
+		s.ToolCeiling, err = span.Parse(value.Value, false)
+	case "tool_limit":
+		s.ToolLimit, err = span.Parse(value.Value, false)
+	case "ignore_env":
+		s.IgnoreEnv, err = variablePatterns(value)
+	case "respawn":
+		s.allowsRespawn, err = boolean(value)
+		s.NoRespawn = !s.allowsRespawn
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package spec
 import (
 	"fmt"
 	"os"
+	"reflect"
 	"testing"
 	"time"
 
@@ -47,10 +48,16 @@ watchdog:
   cycle: 5m
   tool_ceiling: 1h30m
   tool_limit: *slow
+  ignore_env: [BUILD_ID, OTEL_*]
   respawn: false
 `)
-		want := Settings{path, "direnv exec . claude", "true", 90 * time.Second, 5 * time.Minute, 90 * time.Minute, 2 * time.Hour, true}
-		if got, err := read(m); err != nil || got != want {
+		want := Settings{
+			File: path, Command: "direnv exec . claude", PendingCmd: "true",
+			Threshold: 90 * time.Second, Cycle: 5 * time.Minute,
+			ToolCeiling: 90 * time.Minute, ToolLimit: 2 * time.Hour,
+			IgnoreEnv: []string{"BUILD_ID", "OTEL_*"}, NoRespawn: true,
+		}
+		if got, err := read(m); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("with cell.yaml %q: got %+v, %v", local, got, err)
 		}
 	}
@@ -60,7 +67,7 @@ func TestNothingSet(t *testing.T) {
 	for path, text := range map[string]string{"home/a/cell.yaml": mine, registry + "a.yaml": head + "# watchdog: {}\n"} {
 		m := machine(t)
 		m.Write(path, text)
-		if got, err := read(m); err != nil || got != (Settings{}) {
+		if got, err := read(m); err != nil || !reflect.DeepEqual(got, Settings{}) {
 			t.Errorf("%s: got %+v, %v", path, got, err)
 		}
 	}
@@ -81,13 +88,17 @@ func TestFaults(t *testing.T) {
 		" {}\nwatchdog: {}":              ":4: watchdog: already set on line 3",
 		"\nrespawn: false":               `:4: respawn: indent it under "watchdog:"`,
 		" {}\nwatchdg: {respawn: false}": `:4: watchdg: unknown key; did you mean "watchdog"?`,
+		"\n  ignore_env: A, B":           ":4: ignore_env: want a list of names",
+		"\n  ignore_env: ['A[']":         ":4: ignore_env: want a list of names",
+		"\n  ignore_env:":                ":4: ignore_env: want a list of names",
+		"\n  adopt: true":                ":4: adopt: this is set for the whole machine",
 		" claude":                        ":3: watchdog: want keys under it",
 	} {
 		m := machine(t)
 		path := m.Write(registry+"a.yaml", head+"watchdog:"+text+"\n")
 		got, err := read(m)
 		testenv.MustSay(t, fmt.Sprint(err), path+want)
-		if got != (Settings{}) {
+		if !reflect.DeepEqual(got, Settings{}) {
 			t.Errorf("%q set %+v", text, got)
 		}
 	}
