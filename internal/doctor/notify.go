@@ -2,11 +2,9 @@ package doctor
 
 import (
 	"context"
+	"slices"
 
-	"swarph/hooks"
 	"swarph/internal/command"
-	"swarph/internal/watchdog/probe"
-	"swarph/internal/watchdog/rule"
 )
 
 // testNotice runs the operator's notify command, if one was given, as a pass would.
@@ -15,8 +13,9 @@ func (e examination) testNotice(ctx context.Context) []Check {
 	if line == "" {
 		return nil
 	}
-	cell := probe.Cell{Snapshot: e.Cells.Snapshot(), Identity: probe.Identity{Cell: hooks.Cell{Role: "doctor", Dir: e.env.Home()}}}
-	cmd := cell.Command(line, rule.Idle)
+	cmd := command.Shell(line, slices.Clone(e.Cells.Environ), e.Cells.Deadline)
+	cmd.Dir = e.env.Home()
+	cmd.Env = append(cmd.Env, "SWARPH_CELL=doctor", "SWARPH_STATE=idle")
 	cmd.Env = append(cmd.Env, "SWARPH_NOTICE=test", "SWARPH_MESSAGE=This is a test notice from swarph doctor. Nothing needs doing")
 	if _, err := cmd.Output(ctx); err != nil {
 		return []Check{found(Broken, command.Join("env", "SWARPH_MESSAGE=test", "sh", "-xc", line)+"  # shows where it fails", "the test notice failed: %v", err)}

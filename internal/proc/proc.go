@@ -32,6 +32,8 @@ type Process struct {
 	// what is typed there goes to its process group.
 	Terminal   int64
 	Foreground bool
+	// Suspended is set while a signal has stopped it.
+	Suspended bool
 }
 
 // Table is every live process by pid. A zombie is not live.

@@ -11,6 +11,7 @@ import (
 const (
 	awakeClock     = unix.CLOCK_UPTIME_RAW
 	sinceBootClock = unix.CLOCK_MONOTONIC_RAW
+	stopped        = 4 // SSTOP in sys/proc.h
 	zombie         = 5 // SZOMB in sys/proc.h
 )
 
@@ -60,6 +61,7 @@ func fromKernel(row *unix.KinfoProc) (p Process, live bool) {
 		ID:     ID{int(row.Proc.P_pid), row.Proc.P_starttime.Nano() / 1000},
 		Parent: int(row.Eproc.Ppid), Name: unix.ByteSliceToString(row.Proc.P_comm[:]),
 		Terminal: int64(row.Eproc.Tdev), Foreground: row.Eproc.Pgid == row.Eproc.Tpgid,
+		Suspended: row.Proc.P_stat == stopped,
 	}, row.Proc.P_stat != zombie
 }
 

@@ -101,7 +101,7 @@ func read(pid int) (Process, error) {
 	}
 	return Process{
 		ID: ID{pid, field(22)}, Parent: int(field(4)), Name: string(stat[open+1 : closing]),
-		Terminal: field(7), Foreground: field(5) == field(8),
+		Terminal: field(7), Foreground: field(5) == field(8), Suspended: rest[0] == "T",
 	}, nil
 }
 

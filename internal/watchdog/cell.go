@@ -27,6 +27,8 @@ type cell struct {
 
 	found observation
 	seen  rule.Evidence
+	// respawn is the launch that the pass has rehearsed.
+	respawn remedy.Order
 }
 
 func (w *Watchdog) open(role cellyaml.Role) *cell {
@@ -44,6 +46,9 @@ func (c *cell) observe(ctx context.Context, look snapshot) {
 	c.seen.Observed.Unsaved = c.unsaved
 	c.record.Apply(c.seen.Observed)
 	c.seen.Record = c.record
+	if _, refusal := c.conversation(); refusal.Cause != "" && c.record.Client.Known() {
+		c.seen.Rehearsal.Refusal = refusal
+	}
 }
 
 // judge decides, reading whatever costly evidence the decision turns out to need, short
@@ -58,7 +63,24 @@ func (c *cell) judge(ctx context.Context, stopAt rule.Need) rule.Verdict {
 		if v.Need == rule.NeedNothing || v.Need == stopAt {
 			return v
 		}
-		c.seen = c.found.Read(ctx, v.Need, c.seen)
+		c.read(ctx, v.Need)
+	}
+}
+
+// read adds a costly piece to the evidence.
+func (c *cell) read(ctx context.Context, need rule.Need) {
+	switch need {
+	case rule.NeedPending:
+		answer, err := c.found.askPending(ctx)
+		c.seen.Pending = answer
+		if err != nil {
+			c.seen.Notes = append(slices.Clip(c.seen.Notes), "whether work is waiting is unknown: --pending-cmd: "+err.Error())
+		}
+	case rule.NeedRehearsal:
+		c.seen.Rehearsal.Read = true
+		c.respawn, c.seen.Rehearsal.Refusal = c.prepare(ctx, startOrder{})
+	default:
+		c.seen = c.found.Read(ctx, need, c.seen)
 	}
 }
 
@@ -68,9 +90,6 @@ func (c *cell) inspect(ctx context.Context, look snapshot) rule.Verdict {
 	c.seen.Pending, c.seen.Rehearsal.Read = rule.NotAsked, true
 	return c.judge(ctx, rule.NeedNothing)
 }
-
-// ownCommand reports that the running watchdog has a --respawn-cmd, which is trusted.
-func (c *cell) ownCommand() bool { return c.found.identity().Watched && c.record.Watch.RespawnCmd }
 
 func (c *cell) commit(e rule.Event) error {
 	c.record.Apply(e)

@@ -5,13 +5,14 @@ import (
 	"time"
 
 	"swarph/cellyaml"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/remedy"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
 )
 
-// machine is all that a pass reaches outside itself: this one, or a simulation's.
+// machine is all that a pass reaches outside itself: this computer, or a simulation.
 type machine interface {
 	remedy.Clock
 	snapshot() snapshot
@@ -28,9 +29,17 @@ type snapshot func(context.Context, cellyaml.Role, rule.Record) observation
 // observation is one cell in a snapshot.
 type observation interface {
 	remedy.Controls
+	identity() probe.Identity
+	// Evidence is what is cheap to read, and Read adds a costly piece to it.
 	Evidence() rule.Evidence
 	Read(context.Context, rule.Need, rule.Evidence) rule.Evidence
-	identity() probe.Identity
+	askPending(context.Context) (rule.Pending, error)
+
+	Unfinished() rule.Unfinished
+	Resumable() (conversation string, err error)
+	forecast(context.Context) rule.Rehearsal
+	rehearse(context.Context, launchOrder) (launch.Plan, rule.Refusal)
+
 	notify(context.Context, rule.Message) error
 }
 
@@ -38,12 +47,12 @@ func (w *Watchdog) machine() machine {
 	if w.simulated != nil {
 		return w.simulated
 	}
-	return thisMachine{store.Files{Env: w.Env, Log: w.Log}, &w.Machine}
+	return thisMachine{Files: store.Files{Env: w.Env, Log: w.Log}, dog: w}
 }
 
 type thisMachine struct {
 	store.Files
-	probes *probe.Machine
+	dog *Watchdog
 }
 
 // Now has no monotonic reading, so that it compares with stamps from files.
@@ -51,14 +60,35 @@ func (thisMachine) Now() time.Time { return time.Now().Round(0) }
 
 func (thisMachine) Sleep(d time.Duration) { time.Sleep(d) }
 
-func (m thisMachine) snapshot() snapshot { return observer(m.probes.Snapshot()) }
+func (m thisMachine) snapshot() snapshot { return m.dog.observer(m.dog.Snapshot()) }
 
-func observer(s *probe.Snapshot) snapshot {
+// realCell is one cell of this computer, as a snapshot shows it.
+type realCell struct {
+	remedy.Real
+	dog *Watchdog
+	// record is as it was before the look, and seen is what the look found.
+	record rule.Record
+	seen   rule.Evidence
+}
+
+func (w *Watchdog) observer(s *probe.Snapshot) snapshot {
 	return func(ctx context.Context, role cellyaml.Role, record rule.Record) observation {
-		return realCell{remedy.Real{Cell: s.Observe(ctx, role, record)}}
+		found := s.Observe(ctx, role, record)
+		c := &realCell{Real: remedy.Real{Cell: found}, dog: w, record: record, seen: found.Evidence()}
+		if c.seen.HasOwnSession() {
+			if err := c.noteLaunch(ctx); err != nil {
+				// The next look finds the client anew, and reads its launch again.
+				c.seen.Faults = append(c.seen.Faults, err.Error())
+				c.seen.Observed.Client = record.Client
+			}
+		}
+		if len(c.seen.Faults) == 0 && c.seen.Observed.Client.Known() {
+			c.seen.Rehearsal = c.checkLaunch()
+		}
+		return c
 	}
 }
 
-type realCell struct{ remedy.Real }
+func (c *realCell) identity() probe.Identity { return c.Identity }
 
-func (c realCell) identity() probe.Identity { return c.Identity }
+func (c *realCell) Evidence() rule.Evidence { return c.seen }

@@ -55,11 +55,11 @@ func (c *cell) tellUnrecorded(ctx context.Context, cause error) error {
 	return err
 }
 
-func (c realCell) notify(ctx context.Context, m rule.Message) error {
-	if c.Commands.Notify == "" {
+func (c *realCell) notify(ctx context.Context, m rule.Message) error {
+	if c.dog.Commands.Notify == "" {
 		return nil
 	}
-	cmd := c.Command(c.Commands.Notify, rule.Unknown)
+	cmd := c.command(c.dog.Commands.Notify, rule.Unknown)
 	cmd.Env = append(cmd.Env, "SWARPH_STATE="+m.State, "SWARPH_NOTICE="+string(m.Notice), "SWARPH_MESSAGE="+message.Line(m.Text))
 	if _, err := cmd.Output(ctx); err != nil {
 		return fmt.Errorf("--notify-cmd: %w", err)

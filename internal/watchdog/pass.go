@@ -14,7 +14,6 @@ import (
 	"swarph/internal/parallel"
 	"swarph/internal/proc"
 	"swarph/internal/watchdog/history"
-	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/remedy"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
@@ -87,7 +86,7 @@ func (c *cell) check(ctx context.Context, look snapshot) Result {
 	c.record.Apply(rule.Judged{Verdict: v, DryRun: c.DryRun})
 	watch, err := c.logState(v)
 	if v.Notice == rule.NoticeRefused {
-		err = errors.Join(err, errors.New(c.seen.Rehearsal.Refusal))
+		err = errors.Join(err, c.refused(c.seen.Rehearsal.Refusal))
 	}
 	if c.DryRun {
 		return Result{c.report(v), errors.Join(err, c.saveUnlessOvertaken(ctx, stored, rule.Checked{Verdict: v, Watch: watch, DryRun: true}))}
@@ -158,7 +157,7 @@ func (c *cell) act(ctx context.Context, ruled rule.Verdict) (rule.Verdict, error
 		case rule.OpenBreaker:
 			return ruled, c.commit(rule.BreakerOpened{At: c.machine.Now()})
 		case rule.Respawn:
-			return ruled.Notify(rule.NoticeRespawned), c.remedy().Respawn(ctx, probe.Order{})
+			return ruled.Notify(rule.NoticeRespawned), c.remedy().Respawn(ctx, c.respawn)
 		case rule.Interrupt:
 			return ruled, c.remedy().Interrupt(ctx, ruled.Line, ruled.About)
 		}

@@ -6,8 +6,6 @@ import (
 	"fmt"
 
 	"swarph/cellyaml"
-	"swarph/internal/watchdog/launch"
-	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -29,14 +27,14 @@ type StartOptions struct {
 
 // Start starts a cell, and wants it up from then on.
 func (w *Watchdog) Start(ctx context.Context, role cellyaml.Role, o StartOptions) error {
-	order := probe.Order{ByHand: true, Prompt: o.Prompt, Fresh: o.Fresh || o.Like != "", Force: o.Force}
+	order := startOrder{byHand: true, prompt: o.Prompt, fresh: o.Fresh || o.Like != "", force: o.Force}
 	if o.Like != "" && w.DryRun {
 		model := w.open(o.Like)
 		if model.observe(ctx, model.machine.snapshot()); !model.record.Client.Known() {
 			return model.recordErr
 		}
-		_, err := model.found.Rehearse(ctx, order)
-		return err
+		_, refusal := model.prepare(ctx, order)
+		return model.refused(refusal)
 	}
 	return w.locked(ctx, role, func(c *cell) error {
 		if o.Like != "" {
@@ -68,7 +66,7 @@ func (w *Watchdog) Restart(ctx context.Context, role cellyaml.Role, force bool) 
 		if err := c.mayStop(v, force); err != nil {
 			return err
 		}
-		return c.relaunch(ctx, v.Do(rule.Restart), probe.Order{Force: force})
+		return c.relaunch(ctx, v.Do(rule.Restart), startOrder{force: force})
 	})
 }
 
@@ -99,36 +97,36 @@ func (c *cell) mayStop(v rule.Verdict, force bool) error {
 }
 
 // relaunch is a respawn at the operator's word. Nothing forces a second writer.
-func (c *cell) relaunch(ctx context.Context, v rule.Verdict, order probe.Order) error {
+func (c *cell) relaunch(ctx context.Context, v rule.Verdict, order startOrder) error {
 	r := c.remedy()
-	r.Unguarded = r.Unguarded || order.Force
+	r.Unguarded = r.Unguarded || order.force
 	switch seen := c.seen; {
 	case len(seen.Faults) > 0:
 		return errors.New(seen.Faults[0])
 	case seen.Presence == rule.Starting:
 		return errors.New(seen.Whereabouts)
-	case seen.OtherWriter && !order.Fresh:
+	case seen.OtherWriter && !order.fresh:
 		return errors.New(seen.BlockingGuest + " is live, and there must not be two writers")
-	case seen.BlockingGuest != "" && !order.Force:
+	case seen.BlockingGuest != "" && !order.force:
 		return fmt.Errorf("%s is live. To go ahead beside it: swarph %s %s --force", seen.BlockingGuest, v.Action, c.role)
 	}
 	if _, err := r.Guard(ctx, v.Action); err != nil {
 		return err
 	}
 	// --force is often given for another reason, such as a turn that has hung.
-	if unforced := order; order.Force && c.Warn != nil {
-		unforced.Force = false
-		_, err := r.Rehearse(ctx, unforced)
-		if refusal, ok := errors.AsType[*launch.Refusal](err); ok {
+	if unforced := order; order.force && c.Warn != nil {
+		unforced.force = false
+		if _, refusal := c.prepare(ctx, unforced); refusal.Forcible {
 			v = v.Because("forced, although " + refusal.Cause)
 			c.Warn(fmt.Errorf("warning: %s will not come back as itself: %s", c.role, refusal.Cause))
 		}
 	}
-	if _, err := r.Rehearse(ctx, order); err != nil || c.DryRun {
-		return err
+	prepared, refusal := c.prepare(ctx, order)
+	if refusal.Cause != "" || c.DryRun {
+		return c.refused(refusal)
 	}
 	_, err := c.recorded(v, func() (rule.Verdict, error) {
-		if err := r.Respawn(context.WithoutCancel(ctx), order); err != nil {
+		if err := r.Respawn(context.WithoutCancel(ctx), prepared); err != nil {
 			return v, err
 		}
 		return v, c.commit(rule.Started{})

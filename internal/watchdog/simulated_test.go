@@ -112,14 +112,10 @@ func (m *simulated) Read(_ context.Context, need rule.Need, seen rule.Evidence) 
 		seen.Pane = m.screen()
 	case rule.NeedMotion:
 		seen.Pane.Watched, seen.Pane.Grew = true, m.phase == streaming
-	case rule.NeedPending:
-		seen.Pending = []rule.Pending{rule.WorkPending, rule.NothingPending, rule.PendingUnknown}[m.rand.IntN(3)]
 	case rule.NeedRenewal:
 		if seen.Renewal.Read = true; m.mendable() {
 			seen.Renewal.Credentials = m.clock.Wall
 		}
-	case rule.NeedRehearsal:
-		seen.Rehearsal.Read = true
 	}
 	return seen
 }
@@ -207,10 +203,6 @@ func (m *simulated) StopJob(context.Context, rule.Client) error {
 	return errors.New("it is not parked")
 }
 
-func (m *simulated) Rehearse(context.Context, probe.Order) (probe.Relaunch, error) {
-	return probe.Relaunch{}, nil
-}
-
 func (m *simulated) Open(context.Context, rule.Client, launch.Plan) error {
 	m.mayDie()
 	m.require(m.phase == killed, "started, though live or left on purpose")
@@ -223,4 +215,18 @@ func (m *simulated) Open(context.Context, rule.Client, launch.Plan) error {
 func (m *simulated) describe() string {
 	r := m.record
 	return fmt.Sprintf("\npolicy %+v\nnow %v\nturn %+v\nattempts %+v\nscreen %+v\nsteps %+v", m.policy, m.clock.Wall, m.traces.Turn, r.Attempts, r.Screen, r.Steps[max(len(r.Steps)-3, 0):])
+}
+
+func (m *simulated) askPending(context.Context) (rule.Pending, error) {
+	return []rule.Pending{rule.WorkPending, rule.NothingPending, rule.PendingUnknown}[m.rand.IntN(3)], nil
+}
+
+func (m *simulated) Unfinished() rule.Unfinished { return rule.Unfinished{} }
+
+func (m *simulated) Resumable() (string, error) { return "", nil }
+
+func (m *simulated) forecast(context.Context) rule.Rehearsal { return rule.Rehearsal{} }
+
+func (m *simulated) rehearse(context.Context, launchOrder) (launch.Plan, rule.Refusal) {
+	return launch.Plan{}, rule.Refusal{}
 }

@@ -17,6 +17,7 @@ import (
 	"swarph/internal/parallel"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
+	"swarph/internal/watchdog/spec"
 )
 
 // statusWorkers is above the number of cores, since some of it is waiting for tmux.
@@ -25,7 +26,10 @@ const statusWorkers = 8
 // Watchdog watches cells from one environment.
 type Watchdog struct {
 	probe.Machine
-	Policy rule.Policy
+	Policy   rule.Policy
+	Commands Commands
+	// Defaults are the settings of config.yaml, for a cell that has none of its own.
+	Defaults spec.Settings
 	// Every is the interval of a watchdog that keeps running.
 	Every time.Duration
 	// DryRun decides and remembers the cell's session, but takes and records no action.
@@ -40,13 +44,14 @@ type Watchdog struct {
 
 	// unrecorded holds the roles whose records are of no use.
 	unrecorded *sync.Map
+	launches   *launchMemory
 	simulated  machine
 }
 
 // New returns a watchdog with the default policy.
 func New(env hooks.Env, environ []string) *Watchdog {
 	machine := probe.Machine{Env: env, Environ: environ, Deadline: 20 * time.Second, Hung: &parallel.Stragglers{}}
-	return &Watchdog{Machine: machine, Policy: rule.DefaultPolicy(), unrecorded: &sync.Map{}}
+	return &Watchdog{Machine: machine, Policy: rule.DefaultPolicy(), unrecorded: &sync.Map{}, launches: &launchMemory{}}
 }
 
 // Report is what is known of one cell.
@@ -80,9 +85,11 @@ func (w *Watchdog) Status(ctx context.Context, roles ...cellyaml.Role) (reports 
 	return parallel.Map(roles, statusWorkers, func(role cellyaml.Role) Report {
 		c := w.open(role)
 		c.unsaved = true
-		v := c.inspect(ctx, observer(s))
-		if w.CheckCredentials && v.Unprotected == "" && len(c.record.Client.Launch.Secrets) > 0 && !c.ownCommand() {
-			v.Unprotected = c.found.Read(ctx, rule.NeedRehearsal, c.seen).Rehearsal.Refusal
+		v := c.inspect(ctx, w.observer(s))
+		if w.CheckCredentials && v.Unprotected == "" {
+			c.seen.Rehearsal = c.found.forecast(ctx)
+			c.seen.Rehearsal.Read = true
+			v = c.judge(ctx, rule.NeedNothing)
 		}
 		return c.report(v)
 	}), err
@@ -94,9 +101,8 @@ func (w *Watchdog) Rehearse(ctx context.Context, role cellyaml.Role) error {
 	if c.observe(ctx, c.machine.snapshot()); len(c.seen.Faults) > 0 {
 		return errors.New(c.seen.Faults[0])
 	}
-	if c.ownCommand() {
-		return nil
+	if _, refusal := c.conversation(); refusal.Cause != "" {
+		return c.refused(refusal)
 	}
-	_, err := c.found.Rehearse(ctx, probe.Order{})
-	return err
+	return c.refused(c.found.forecast(ctx).Refusal)
 }

@@ -10,8 +10,8 @@ import (
 	"swarph/internal/claude"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
-	"swarph/internal/watchdog/store"
 )
 
 // findAbsent works out what became of a cell that has no live session of its own.
@@ -99,8 +99,8 @@ func (o *Cell) isStarting(ctx context.Context) bool {
 	panes, err := o.list(ctx, o.Tmux(o.client))
 	o.failed(err)
 	return slices.ContainsFunc(panes, func(pane tmux.Pane) bool {
-		launch, _ := proc.ReadLaunch(pane.PID)
-		return slices.Contains(launch.Args, store.ScriptPath(o.Env, o.Cell.Role)) && !o.holdsViewer(pane)
+		started, _ := proc.ReadLaunch(pane.PID)
+		return launch.RunsInPane(started, o.Env, o.Cell.Role) && !o.holdsViewer(pane)
 	})
 }
 

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -167,4 +168,58 @@ func (o *Cell) summarize() (j rule.Journal) {
 		}
 	}
 	return j
+}
+
+// readTurns reads the end of the cell's transcript, and of each guest's.
+func (o *Cell) readTurns() {
+	o.seen.Turn, o.transcript = o.readOwnTurn()
+	askQuestion(&o.seen.Turn, o.session.Session, o.transcript)
+
+	for _, s := range o.guests {
+		turn, transcript := readTurn(s.ConfigDir, s.ID, s.born(o.clock))
+		if askQuestion(&turn, s.Session, transcript); transcript != "" {
+			agents, _ := claude.ReadSubagents(transcript, s.born(o.clock))
+			for _, agent := range agents {
+				if turn.Open = cmp.Or(turn.Open, rule.ToolCall(agent.Open)); agent.Progress.After(turn.Moved) {
+					turn.Moved = agent.Progress
+				}
+			}
+		}
+		o.seen.Guests = append(o.seen.Guests, rule.Guest{Name: describeGuest(s), Session: s.facts(), Turn: turn})
+	}
+}
+
+func (o *Cell) readOwnTurn() (turn rule.Turn, transcript string) {
+	switch c := o.client.Conversation; {
+	case o.seen.OnlyGuests && o.session.live():
+		return readTurn(o.session.ConfigDir, o.session.ID, o.born())
+	case c.ID != "":
+		return readTurn(c.ConfigDir, c.ID, o.born())
+	}
+	return turn, ""
+}
+
+// Unfinished returns the work that ends, or has ended, with the cell's client.
+func (o *Cell) Unfinished() rule.Unfinished {
+	return readUnfinished(traces{
+		turn: o.seen.Turn, status: rule.Status(o.session.Status), transcript: o.transcript,
+		born: o.born(), lastEnd: o.newest(endsTurn),
+	})
+}
+
+// Resumable returns the conversation that a new client can resume, or "" if it has had
+// no turn. It is an error if there has been a turn and the transcript cannot be read.
+func (o *Cell) Resumable() (id string, err error) {
+	c := o.client.Conversation
+	if c.ID == "" || o.seen.Turn.Fault == "" {
+		return c.ID, nil
+	}
+	resumable, err := claude.Resumable(c.ConfigDir, c.ID)
+	if resumable {
+		return c.ID, nil
+	}
+	if err == nil && !o.newest(func(e hooks.Entry) bool { return e.SessionID == c.ID }).Time.IsZero() {
+		err = errors.New(o.seen.Turn.Fault + ", though it has had a turn")
+	}
+	return "", err
 }

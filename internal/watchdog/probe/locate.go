@@ -12,7 +12,6 @@ import (
 	"swarph/internal/claude"
 	"swarph/internal/file"
 	"swarph/internal/proc"
-	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -164,16 +163,6 @@ func (o *Cell) takeOwn(own claimant) {
 	c := o.client
 	if own.viewer != nil {
 		inPane := rule.ProcessID(own.viewer.process)
-		if known := c.Process.Boot == o.clock.Boot && inPane == cmp.Or(c.Place.Viewer, c.Process.ProcessID); !known || c.Launch.Salt == "" {
-			dir := o.Cell.Dir
-			if known {
-				dir = c.Launch.Dir
-			}
-			var err error
-			if c.Launch, err = launch.Capture(inPane.PID, o.table, dir); o.failed(err) {
-				return
-			}
-		}
 		c.Place = rule.Place{Tmux: own.at.server.Native, Socket: own.at.server.Socket, Server: rule.ProcessID(o.table[own.at.pane.ServerPID].ID), Pane: string(own.at.pane.ID)}
 		o.seen.Whereabouts = fmt.Sprintf("its client is pid %d, in pane %s of tmux session %q", own.PID, own.at.pane.ID, own.at.pane.Session)
 		if own.Background {

@@ -14,6 +14,7 @@ import (
 	"swarph/internal/file"
 	"swarph/internal/parallel"
 	"swarph/internal/proc"
+	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/spec"
 )
@@ -24,7 +25,6 @@ type Cell struct {
 	Identity
 
 	record rule.Record
-	spec   spec.Settings
 	seen   rule.Evidence
 	// client and bystanders begin as recorded, and end as this look finds them.
 	client     rule.Client
@@ -40,8 +40,6 @@ type Cell struct {
 	at         place
 	guests     []*session
 	transcript string
-
-	rehearsed *Relaunch
 }
 
 // Identity is what a look finds of a cell that is not evidence.
@@ -49,8 +47,9 @@ type Identity struct {
 	Cell hooks.Cell
 	// OtherDirs are other directories that use the same role.
 	OtherDirs []string
-	// SpecErr is a fault in the cell's own settings.
-	SpecErr error
+	// Settings are the cell's own, and SpecErr is a fault in them.
+	Settings spec.Settings
+	SpecErr  error
 	// Watched is set while a watchdog keeps checking the cell.
 	Watched bool
 }
@@ -106,14 +105,13 @@ func (o *Cell) observe(ctx context.Context) {
 	}
 	o.findOtherWriter()
 
-	if o.spec, o.SpecErr = o.specs.Read(cell.Role, cell); !o.failed(o.SpecErr) && o.client.Known() {
-		o.seen.Rehearsal.Refusal = o.checkLaunch()
-	}
+	o.Settings, o.SpecErr = o.specs.Read(cell.Role, cell)
+	o.failed(o.SpecErr)
 }
 
 // Evidence is what Observe found.
 func (o *Cell) Evidence() rule.Evidence {
-	seen, own := o.seen, o.spec
+	seen, own := o.seen, o.Settings
 	seen.Role = string(o.Cell.Role)
 	seen.Own = rule.Policy{Threshold: own.Threshold, Cycle: own.Cycle, ToolCeiling: own.ToolCeiling, ToolLimit: own.ToolLimit, NoRespawn: own.NoRespawn}
 	if seen.Presence == rule.Live {
@@ -134,16 +132,12 @@ func (o *Cell) Read(ctx context.Context, need rule.Need, seen rule.Evidence) rul
 		case rule.NeedWork:
 			more.Work = o.readWork(ctx)
 		case rule.NeedPane:
-			more.Pane = o.readPane(ctx)
+			more.Pane = readPane(ctx, o.terminal())
 		case rule.NeedMotion:
-			more.Pane = o.watchPane(ctx, seen.Pane)
-		case rule.NeedPending:
-			o.askPending(ctx, &more)
+			more.Pane = watchPane(ctx, o.terminal(), seen.Pane)
 		case rule.NeedRenewal:
 			dir := o.session.ConfigDir
 			more.Renewal = rule.Renewal{Read: true, Credentials: claude.CredentialsChanged(dir), Response: claude.LastGoodResponse(dir, seen.Turn.Moved)}
-		case rule.NeedRehearsal:
-			more.Rehearsal = o.rehearse(ctx)
 		}
 		return more
 	})
@@ -187,4 +181,33 @@ func (o *Cell) failed(err error) bool {
 
 func (o *Cell) note(format string, args ...any) {
 	o.seen.Notes = append(o.seen.Notes, fmt.Sprintf(format, args...))
+}
+
+// Look is the pane as a remedy must see it, just before it acts: the session may have
+// shown life since the cell was judged.
+func (o *Cell) Look(ctx context.Context) rule.Pane {
+	pane, moved, read := readPane(ctx, o.terminal()), false, 0
+	err := readJournal(o.Env, o.Cell.Role, file.WholeLog, func(e hooks.Entry) bool {
+		known := slices.ContainsFunc(o.own, func(own hooks.Entry) bool { return own.Time.Equal(e.Time) })
+		fresh := e.Time.After(o.clock.Wall) && !rule.InFuture(e.Time, time.Now())
+		moved = fresh && !known && !o.byGuest(e)
+		read++
+		return !moved && (fresh || read < recentEntries)
+	})
+	// A tool's result, or the model's words, fire no hook.
+	if turn, _ := o.readOwnTurn(); moved || err != nil || !turn.Moved.Equal(o.seen.Turn.Moved) {
+		pane.MovedOn = true
+	}
+	return pane
+}
+
+// Pane is the live session's pane, and its server.
+func (o *Cell) Pane() (tmux.Server, tmux.PaneID) { return o.at.server, o.at.pane.ID }
+
+func (o *Cell) terminal() terminal {
+	t := terminal{server: o.at.server, pane: o.at.pane, session: o.session.Session}
+	if o.viewer != nil {
+		t.viewer = o.viewer.process
+	}
+	return t
 }

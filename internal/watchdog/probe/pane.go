@@ -7,21 +7,29 @@ import (
 	"strings"
 	"time"
 
-	"swarph/hooks"
 	"swarph/internal/claude"
-	"swarph/internal/file"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
 )
 
+// terminal is where a live session can be seen and typed into.
+type terminal struct {
+	server tmux.Server
+	pane   tmux.Pane
+	// session is the session file as it was when the cell was judged.
+	session claude.Session
+	// viewer is the client in the pane. It is zero for a parked session that no pane has open.
+	viewer proc.ID
+}
+
 // readPane reads, at this moment, everything that typing depends on.
-func (o *Cell) readPane(ctx context.Context) rule.Pane {
-	if o.viewer == nil {
+func readPane(ctx context.Context, t terminal) rule.Pane {
+	if t.viewer.PID == 0 {
 		return rule.Pane{Read: true, Obstacle: "it is open in no pane of its tmux session"}
 	}
-	pane, lines, err := o.at.server.Look(ctx, o.at.pane)
-	now := claude.ReadSession(o.session.ConfigDir, o.session.PID)
+	pane, lines, err := t.server.Look(ctx, t.pane)
+	now := claude.ReadSession(t.session.ConfigDir, t.session.PID)
 	if err = errors.Join(err, now.Err); err != nil {
 		return rule.Pane{Read: true, Fault: "its pane cannot be read: " + err.Error()}
 	}
@@ -34,17 +42,17 @@ func (o *Cell) readPane(ctx context.Context) rule.Pane {
 	seen.HasPrompt, seen.LimitMenu, seen.Inserting = screen.HasPrompt, screen.LimitMenu, screen.Inserting
 	seen.Typed, seen.Queued, seen.Output, seen.Retry = screen.Typed, screen.Queued, screen.Output, screen.Retry
 
-	client, _ := proc.Find(o.viewer.PID)
+	client, _ := proc.Find(t.viewer.PID)
 	root, _ := proc.Find(pane.PID)
 	switch {
-	case client.ID != o.viewer.process || !client.Foreground || client.Terminal != root.Terminal:
+	case client.ID != t.viewer || !client.Foreground || client.Terminal != root.Terminal:
 		seen.Obstacle = "the client is not the pane's foreground process"
 	case pane.InMode:
 		seen.Obstacle = "its pane is in copy mode"
 	case pane.Diverted:
 		seen.Obstacle = "its pane's input is switched off or synchronized with others"
 	}
-	seen.MovedOn = now.ID != o.session.ID || now.ParkedJobID != "" || !now.StatusSince.Equal(o.session.StatusSince)
+	seen.MovedOn = now.ID != t.session.ID || now.ParkedJobID != "" || !now.StatusSince.Equal(t.session.StatusSince)
 	return seen
 }
 
@@ -60,33 +68,12 @@ func isOpenIn(pane tmux.Pane, s claude.Session) bool {
 }
 
 // watchPane looks for a while at a pane that no earlier pass has seen in this silence.
-func (o *Cell) watchPane(ctx context.Context, first rule.Pane) rule.Pane {
+func watchPane(ctx context.Context, t terminal, first rule.Pane) rule.Pane {
 	pane := first
 	for end := time.Now().Add(rule.MotionTime); pane.Output == first.Output && time.Now().Before(end) && ctx.Err() == nil; {
 		time.Sleep(rule.MotionTime / 10)
-		pane = o.readPane(ctx)
+		pane = readPane(ctx, t)
 	}
 	pane.Watched, pane.Grew = true, pane.Output != first.Output && pane.Output != ""
 	return pane
 }
-
-// Look is the pane as a remedy must see it, just before it acts: the session may have
-// shown life since the cell was judged.
-func (o *Cell) Look(ctx context.Context) rule.Pane {
-	pane, moved, read := o.readPane(ctx), false, 0
-	err := readJournal(o.Env, o.Cell.Role, file.WholeLog, func(e hooks.Entry) bool {
-		known := slices.ContainsFunc(o.own, func(own hooks.Entry) bool { return own.Time.Equal(e.Time) })
-		fresh := e.Time.After(o.clock.Wall) && !rule.InFuture(e.Time, time.Now())
-		moved = fresh && !known && !o.byGuest(e)
-		read++
-		return !moved && (fresh || read < recentEntries)
-	})
-	// A tool's result, or the model's words, fire no hook.
-	if turn, _ := o.readOwnTurn(); moved || err != nil || !turn.Moved.Equal(o.seen.Turn.Moved) {
-		pane.MovedOn = true
-	}
-	return pane
-}
-
-// Pane is the live session's pane, and its server.
-func (o *Cell) Pane() (tmux.Server, tmux.PaneID) { return o.at.server, o.at.pane.ID }

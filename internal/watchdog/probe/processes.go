@@ -15,8 +15,8 @@ import (
 // ProcessesToStop are the client, its descendants, and the orphans that still carry its
 // pid in their environment. Other clients, the client's background service, tmux servers
 // and this process are spared, with all that is under them, even where a tool started them.
-func (o *Cell) ProcessesToStop(record rule.Record) (ids []rule.ProcessID, err error) {
-	if p := record.Client.Process; p.Boot != o.clock.Boot || p.PID == 0 {
+func ProcessesToStop(record rule.Record, boot string) (ids []rule.ProcessID, err error) {
+	if p := record.Client.Process; p.Boot != boot || p.PID == 0 {
 		return nil, nil // A reboot ended them all, and their pids mean nothing now.
 	}
 	table, err := readTable()

@@ -24,6 +24,8 @@ type session struct {
 	claude.Session
 	// process is the zero ID when the client that wrote the file is gone.
 	process proc.ID
+	// suspended is set while that process is stopped.
+	suspended bool
 	// foreign is set when its pid is another host's or namespace's, and says nothing here.
 	foreign bool
 	// home is the directory of the cell that its cwd resolves to, if it is live.
@@ -50,7 +52,7 @@ func (s *session) facts() rule.Session {
 	if since.IsZero() && !s.Interactive {
 		since = s.Started
 	}
-	return rule.Session{ID: s.ID, PID: s.process.PID, Status: status, WaitingFor: s.WaitingFor, Started: s.Started, StatusSince: since, Unwatched: s.Unwatched}
+	return rule.Session{ID: s.ID, PID: s.process.PID, Status: status, WaitingFor: s.WaitingFor, Started: s.Started, StatusSince: since, Unwatched: s.Unwatched, Suspended: s.suspended}
 }
 
 type sessionIndex struct {
@@ -107,7 +109,7 @@ func (s *Snapshot) vouchFor(file claude.Session) *session {
 		p, listed = proc.Find(file.PID) // It may have started since the table was read.
 	}
 	if listed && file.Err == nil && file.WrittenBy(p.ID) {
-		found.process = p.ID
+		found.process, found.suspended = p.ID, p.Suspended
 	}
 	return found
 }

@@ -26,7 +26,6 @@ type Machine struct {
 	// WorkDir is the last place that a role is looked for.
 	WorkDir   string
 	Overrides Overrides
-	Commands  Commands
 	// Deadline bounds each probe and each of the operator's commands.
 	Deadline time.Duration
 	// Log is the watchdog's log, or "" for none.
@@ -91,3 +90,9 @@ func clientPrograms(table proc.Table) map[int]proc.Launch {
 func (m *Machine) find(program, clientPath string) string {
 	return command.Find(program, m.Env("PATH")+":"+clientPath)
 }
+
+// Table is the process table that the snapshot read.
+func (s *Snapshot) Table() proc.Table { return s.table }
+
+// Boot names the boot in which the snapshot was taken.
+func (s *Snapshot) Boot() string { return s.clock.Boot }

@@ -68,3 +68,8 @@ func (o Real) Open(ctx context.Context, c rule.Client, plan launch.Plan) error {
 	}
 	return server.Open(ctx, tmux.Window{Session: cell.TmuxSession, Name: string(cell.Role), Dir: cell.Dir, Args: plan.Pane})
 }
+
+// ProcessesToStop are the recorded client and what it has started.
+func (o Real) ProcessesToStop(r rule.Record) ([]rule.ProcessID, error) {
+	return probe.ProcessesToStop(r, o.Boot())
+}

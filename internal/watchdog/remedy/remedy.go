@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"swarph/internal/watchdog/launch"
-	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -38,8 +37,7 @@ type Controls interface {
 	// StopJob asks the client's background service to end a parked session.
 	StopJob(context.Context, rule.Client) error
 
-	// Rehearse works out how to start its client, and Open does so.
-	Rehearse(context.Context, probe.Order) (probe.Relaunch, error)
+	// Open starts a client by a plan that has been rehearsed.
 	Open(context.Context, rule.Client, launch.Plan) error
 }
 

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"swarph/internal/watchdog/probe"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -16,14 +16,19 @@ const (
 	settleTime = 1500 * time.Millisecond
 )
 
+// Order is a respawn whose launch has been rehearsed.
+type Order struct {
+	Plan launch.Plan
+	// Unfinished is the work that ends with the old client.
+	Unfinished rule.Unfinished
+	// Fresh begins a new conversation, and Force goes ahead beside another session.
+	Fresh, Force bool
+}
+
 // Respawn stops the old client, if there is one, and starts a new one on the same
 // conversation. It stops nothing that it does not know how to start again.
-func (r Remedy) Respawn(ctx context.Context, order probe.Order) error {
-	plan, err := r.Rehearse(ctx, order)
-	if err != nil {
-		return err
-	}
-	if err := r.Stop(ctx, rule.RespawnBegun{Unfinished: plan.Unfinished}); err != nil {
+func (r Remedy) Respawn(ctx context.Context, order Order) error {
+	if err := r.Stop(ctx, rule.RespawnBegun{Unfinished: order.Unfinished}); err != nil {
 		return err
 	}
 
@@ -62,7 +67,7 @@ func (r Remedy) Respawn(ctx context.Context, order probe.Order) error {
 	if after.HasOwnSession() {
 		return r.Commit(after.Observed)
 	}
-	if err := r.Open(ctx, r.Record().Client, plan.Plan); err != nil {
+	if err := r.Open(ctx, r.Record().Client, order.Plan); err != nil {
 		return err
 	}
 	return r.confirmStart(ctx)

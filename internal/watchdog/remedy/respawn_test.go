@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"swarph/internal/watchdog/launch"
-	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -32,10 +31,6 @@ func (l *restartLoop) observe(context.Context) rule.Evidence {
 
 func (*restartLoop) ProcessesToStop(rule.Record) ([]rule.ProcessID, error) { return nil, nil }
 
-func (*restartLoop) Rehearse(context.Context, probe.Order) (probe.Relaunch, error) {
-	return probe.Relaunch{}, nil
-}
-
 func (*restartLoop) Open(context.Context, rule.Client, launch.Plan) error {
 	return errors.New("a second client was started")
 }
@@ -49,7 +44,7 @@ func TestNoClientIsStartedBesideARestartLoopWhateverItsPause(t *testing.T) {
 			Controls: loop, Clock: loop, Observe: loop.observe, Unguarded: true,
 			Record: func() rule.Record { return record }, Commit: func(rule.Event) error { return nil },
 		}
-		if err := r.Respawn(t.Context(), probe.Order{}); err != nil {
+		if err := r.Respawn(t.Context(), Order{}); err != nil {
 			t.Errorf("with a pause of %v: %v", pause, err)
 		}
 	}

@@ -322,7 +322,7 @@ func TestRestraints(t *testing.T) {
 		"held at the menu":         {changes{limitedUntil(3), menu, held}, outcome{State: Throttled}},
 		"--no-respawn":             {changes{is(Lost), noRespawn}, outcome{State: Dead, Notice: NoticeWithheld}},
 		"respawn: false":           {changes{is(Lost), with(func(e *Evidence) { e.Own.NoRespawn = true })}, outcome{State: Dead, Notice: NoticeWithheld}},
-		"it would not be itself":   {changes{nudged(Entered, 10), with(func(e *Evidence) { e.Rehearsal.Refusal = "x" })}, outcome{State: Stalled, Notice: NoticeRefused}},
+		"it would not be itself":   {changes{nudged(Entered, 10), with(func(e *Evidence) { e.Rehearsal.Refusal = Refusal{Cause: "x"} })}, outcome{State: Stalled, Notice: NoticeRefused}},
 		"three in an hour":         {changes{is(Lost), respawned(0, 59, 20, 10)}, outcome{Dead, OpenBreaker, NoticeBreaker, 0}},
 		"three in over an hour":    {changes{is(Lost), respawned(2, 61, 20, 10)}, outcome{State: Dead, Action: Respawn}},
 		"three with no progress":   {changes{is(Lost), respawned(3, 900, 600, 300)}, outcome{Dead, OpenBreaker, NoticeBreaker, 0}},

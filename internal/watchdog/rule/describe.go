@@ -106,24 +106,3 @@ func (j *judge) doing(state State) string {
 	}
 	return "waiting for the model"
 }
-
-// Prompt tells a resumed session what it has lost. One that lost nothing gets none,
-// and comes back idle.
-func (u Unfinished) Prompt() string {
-	if !u.Any() {
-		return ""
-	}
-	text := "[swarph] The watchdog restarted this session."
-	if u.Tool != "" {
-		text += " Its " + u.Tool + " call was cut short, and may have run in part."
-	} else if u.Turn {
-		text += " The turn that it was in was cut short."
-	}
-	if len(u.Tasks) > 0 {
-		text += " This background work was ended: " + strings.Join(u.Tasks, "; ") + "."
-	}
-	if u.WakeUp {
-		text += " A scheduled wake-up may have been lost."
-	}
-	return text + " Check what was in flight, then carry on."
-}

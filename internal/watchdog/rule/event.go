@@ -17,15 +17,6 @@ func without[T any](list []T, drop func(T) bool) []T {
 	return append([]T(nil), slices.DeleteFunc(slices.Clone(list), drop)...)
 }
 
-// Observed is what a look at the machine found that has to outlast the pass.
-type Observed struct {
-	Clock      Clock
-	Client     Client
-	Bystanders []ProcessID
-	// Unsaved is set for a look that will not be remembered.
-	Unsaved bool
-}
-
 func (e Observed) apply(r *Record) {
 	if e.Clock.Wall.IsZero() {
 		return // Nothing could be observed.
@@ -128,35 +119,6 @@ func (e Attempted) apply(r *Record) {
 	r.Attempts = append(r.Attempts, Attempt(e))
 }
 
-// RespawnBegun comes before anything is stopped.
-type RespawnBegun struct{ Unfinished Unfinished }
-
-func (e RespawnBegun) apply(r *Record) {
-	r.Want, r.Respawn = Up, Relaunch{Begun: true, Old: r.Client.Process.ProcessID, Unfinished: e.Unfinished, Stopping: r.Respawn.Stopping}
-}
-
-// Stopping comes before these processes are signalled. Once the client is gone,
-// nothing else may link some of them to it.
-type Stopping []ProcessID
-
-func (e Stopping) apply(r *Record) { r.Respawn.Stopping = e }
-
-// Launching comes before a new client is started. The watchdog's count towards the breaker.
-type Launching struct {
-	At     time.Time
-	Origin Origin
-}
-
-func (e Launching) apply(r *Record) {
-	r.Apply(Attempted{Kind: Respawn, At: e.At, Origin: e.Origin})
-	if r.Respawn.Stopping, r.Respawn.Launched = nil, e.At; e.Origin != ByWatchdog {
-		return
-	}
-	if r.Breaker.RespawnsWithoutProgress++; r.Breaker.Open() {
-		r.Breaker.Since, r.Breaker.Tries = e.At, r.Breaker.Tries+1
-	}
-}
-
 // BreakerOpened holds the respawns back.
 type BreakerOpened struct{ At time.Time }
 
@@ -172,23 +134,6 @@ type WantedDown struct{}
 
 func (WantedDown) apply(r *Record) {
 	r.Want, r.Respawn.Begun, r.Told = Down, false, []Told{{Notice: NoticeStopped, At: r.Clock.Wall}}
-}
-
-// Inherited gives a cell that has never run another's launch and tmux server.
-type Inherited Client
-
-func (e Inherited) apply(r *Record) {
-	place := Place{Tmux: e.Place.Tmux, Socket: e.Place.Socket, Server: e.Place.Server}
-	r.Client = Client{Conversation: Conversation{ConfigDir: e.Conversation.ConfigDir}, Launch: e.Launch, Place: place}
-	r.Client.Launch.Dir = ""
-}
-
-// Disowned is the operator's word that a client on another host, or in another pid
-// namespace, is gone.
-type Disowned struct{ At time.Time }
-
-func (e Disowned) apply(r *Record) {
-	r.Client.Process, r.Client.Place.Server = Process{Started: e.At}, ProcessID{}
 }
 
 // Held has the watchdog leave the cell alone.

@@ -74,6 +74,8 @@ type Session struct {
 	Started, StatusSince time.Time
 	// Unwatched is a parked session that no terminal has open.
 	Unwatched bool
+	// Suspended is set while its process is stopped, as by Ctrl-Z.
+	Suspended bool
 }
 
 // Status is the client's word for what a session is doing.
@@ -91,14 +93,6 @@ const (
 
 // AtRest reports whether the session's turn is over.
 func (s Status) AtRest() bool { return s == StatusIdle || s == StatusShell }
-
-// Guest is a live session in the cell's directory that is not its own.
-type Guest struct {
-	Name string
-	Session
-	// Turn takes in its subagents' transcripts.
-	Turn Turn
-}
 
 // Sign is a sign of life.
 type Sign struct {
@@ -120,107 +114,11 @@ type Journal struct {
 	SettingsChanged time.Time
 }
 
-// APIFailure is the error that ended a session's last turn, if one did.
-type APIFailure struct {
-	Error string
-	At    time.Time
-	// InARow counts the turns that have ended so, with nothing else between.
-	InARow int
-	// ResetsAt is set for a usage limit.
-	ResetsAt time.Time
-}
-
-// passes reports whether the error goes away without a person.
-func (f APIFailure) passes() bool {
-	return f.Error == "rate_limit" || f.Error == "overloaded" || f.Error == "server_error"
-}
-
-// Turn is the end of a transcript.
-type Turn struct {
-	Fault string
-	// Moved is its last entry, Prompted the turn's start, and Responded the model's last word.
-	Moved, Prompted, Responded time.Time
-	// Ours is set when a line of swarph's began the turn.
-	Ours              bool
-	Over, Interrupted bool
-	Open              ToolCall
-	// Question is what an open dialog asks, if the transcript says.
-	Question string
-	Failure  APIFailure
-}
-
-// ToolCall is a call that has no result yet.
-type ToolCall struct {
-	ID, Name string
-	At       time.Time
-}
-
-// Work is what a quiet session may be doing that its own transcript does not show.
-type Work struct {
-	Read  bool
-	Fault string
-	// Changes are those of the worktree, and of subagents that have ended.
-	Changes   []Sign
-	Subagents []Subagent
-	Teammates int
-	// Open is a command typed after "!", or a call that only the hook has seen.
-	Open ToolCall
-}
-
-// Subagent is one that has not ended.
-type Subagent struct {
-	ID, Description string
-	Moved           time.Time
-	Open            ToolCall
-}
-
-// Pane is the cell's pane at this moment. Its text has had the white space taken out.
-type Pane struct {
-	Read  bool
-	Fault string
-	// Obstacle says why keys would not reach the client, or is "".
-	Obstacle string
-	// MovedOn is set when the session has shown life since it was judged.
-	MovedOn bool
-	// LastInput is from a client attached now; LastVisit also from one since gone.
-	LastInput, LastVisit time.Time
-
-	Dialog, LimitMenu bool
-	HasPrompt         bool
-	// Inserting is vim's INSERT mode, which an Escape only leaves.
-	Inserting     bool
-	Typed, Queued string
-	// Output is a digest of what the model has put out, or "" if that is nothing.
-	Output string
-	// Retry is the wait that the client announces before its next request, if any.
-	Retry time.Duration
-	// Watched is set after a longer look, and Grew if Output changed during it.
-	Watched, Grew bool
-}
-
-// Pending is the answer of the operator's --pending-cmd.
-type Pending int
-
-// The answers. The zero value means that the question is still open.
-const (
-	PendingUnread Pending = iota
-	NotAsked
-	PendingUnknown
-	NothingPending
-	WorkPending
-)
-
-// Renewal is what shows that a login may work again.
-type Renewal struct {
-	Read bool
-	// Credentials is when they were last written, and Response is the last good one
-	// in another session that uses them.
-	Credentials, Response time.Time
-}
-
-// Rehearsal is whether a new client would be the same cell.
-type Rehearsal struct {
-	Read bool
-	// Refusal says why not, and the way out.
-	Refusal string
+// Observed is what a look at the machine found that has to outlast the pass.
+type Observed struct {
+	Clock      Clock
+	Client     Client
+	Bystanders []ProcessID
+	// Unsaved is set for a look that will not be remembered.
+	Unsaved bool
 }

@@ -25,3 +25,24 @@ type Launch struct {
 	// the end of a sentence that begins "its client".
 	Obstacles []string `json:"obstacles,omitempty"`
 }
+
+// Rehearsal says whether a new client would be the same cell.
+type Rehearsal struct {
+	// Read is set once the login shell has been asked. Until then, only the checks that
+	// run no program have been made.
+	Read bool
+	// Refusal says why it would not be.
+	Refusal Refusal
+	// AfterReboot says why it would not be after a reboot, though it would after a crash.
+	AfterReboot Refusal
+}
+
+// Refusal is a reason not to start a client. The zero value is no reason.
+type Refusal struct {
+	// Cause is what would differ.
+	Cause string
+	// Fix is a command that removes the cause. Advice says what to do where there is none.
+	Fix, Advice string
+	// Forcible is set when --force goes ahead all the same.
+	Forcible bool
+}

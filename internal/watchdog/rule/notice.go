@@ -3,7 +3,6 @@ package rule
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -131,14 +130,7 @@ func (j *judge) withNews(v Verdict, breakerClosed bool) Verdict {
 	if v.HookGone {
 		add(NoticeHookGone, "", j.Role+" took a turn "+j.ago(j.Turn.Moved)+" that the hook did not record; its settings may have been rewritten. To see: swarph doctor")
 	}
-	for _, guest := range j.Guests {
-		if trouble := j.guestTrouble(guest); trouble != "" {
-			add(NoticeGuest, strconv.Itoa(guest.PID), "In "+j.Role+"'s directory, "+guest.Name+" "+trouble+". swarph never touches a guest. To see more: swarph status "+j.Role)
-		}
-	}
-	if f := j.Journal.GuestFailure; f.Error != "" && !f.passes() && j.since(j.steady(f.At)) <= j.Threshold && !slices.ContainsFunc(j.Guests, Guest.failed) {
-		add(NoticeGuest, f.Error, "In "+j.Role+"'s directory, a headless session's turn ended "+j.ago(j.steady(f.At))+" with "+f.Error+", which needs a person. To see more: swarph status "+j.Role)
-	}
+	v.asides = append(v.asides, j.guestNotices(v.State)...)
 	return v
 }
 
@@ -164,24 +156,4 @@ func (j *judge) hookGone() bool {
 	}
 	return j.Session.Status.AtRest() && !j.Turn.Interrupted && j.since(ended) > min(hookLag, j.Threshold) &&
 		ended.After(j.Session.Started) && ended.After(j.Journal.SettingsChanged) && recorded.Before(ended)
-}
-
-// guestPatience keeps a person at work in a cell's directory from being told of their own dialogs.
-const guestPatience = 5 * time.Minute
-
-func (g Guest) failed() bool {
-	return g.Status.AtRest() && g.Turn.Failure.Error != "" && !g.Turn.Failure.passes()
-}
-
-func (j *judge) guestTrouble(g Guest) string {
-	silent := j.since(j.newestOf([]Sign{{At: g.Started}, {At: g.StatusSince}, {At: g.Turn.Moved}}).At)
-	switch {
-	case g.failed():
-		return "had its last turn end with " + g.Turn.Failure.Error + ", which needs a person"
-	case g.Status == StatusWaiting && silent > min(j.Threshold, guestPatience):
-		return "has waited " + span.Format(j.since(g.StatusSince)) + " " + asks(g.Session, g.Turn.Open.Name, g.Turn.Question)
-	case g.Status == StatusBusy && g.Turn.Open.Name == "" && g.Turn.Fault == "" && silent > j.Threshold:
-		return "is busy, with no tool call open, and has been silent for " + span.Format(silent)
-	}
-	return ""
 }

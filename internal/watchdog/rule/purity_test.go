@@ -12,26 +12,34 @@ import (
 	"swarph/internal/test/testenv"
 )
 
-// The rule needs time's types, and time reaches syscall for its clock and zones.
-// So time is the one exception, and the names in it that read the clock are barred.
+// The rule needs time and fmt, which both reach the operating system. So the names in
+// them that do so are barred, and no other import may reach it at all.
 func TestTheRuleCannotReachTheMachine(t *testing.T) {
-	out, err := exec.Command("go", "list", "-f", `{{join .Imports " "}}`, ".", "swarph/internal/message/span").Output()
-	testenv.Must(t, err)
-	imports := slices.DeleteFunc(strings.Fields(string(out)), func(path string) bool { return path == "time" || path == "swarph/internal/message/span" })
-	out, err = exec.Command("go", append([]string{"list", "-deps"}, imports...)...).Output()
-	testenv.Must(t, err)
-	for path := range strings.FieldsSeq(string(out)) {
+	const span = "swarph/internal/message/span"
+	list := func(args ...string) []string {
+		out, err := exec.Command("go", append([]string{"list"}, args...)...).Output()
+		testenv.Must(t, err)
+		return strings.Fields(string(out))
+	}
+	imports := slices.DeleteFunc(list("-f", `{{join .Imports " "}}`, ".", span), func(path string) bool {
+		return path == "time" || path == "fmt" || path == span
+	})
+	for _, path := range list(append([]string{"-deps"}, imports...)...) {
 		if slices.Contains([]string{"os", "os/exec", "syscall"}, path) {
 			t.Errorf("one of %v reaches %s", imports, path)
 		}
 	}
 
-	clock := regexp.MustCompile(`\btime\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|Local|LoadLocation)\b`)
+	const clock = `time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker|Local|LoadLocation)`
+	barred := regexp.MustCompile(`\b(` + clock + `|fmt\.(Print|Scan)\w*)\b`)
 	sources, _ := filepath.Glob("*.go")
 	for _, source := range append(sources, testenv.Source("internal/message/span/span.go")) {
+		if strings.HasSuffix(source, "_test.go") {
+			continue
+		}
 		text, err := os.ReadFile(source)
 		testenv.Must(t, err)
-		if call := clock.Find(text); call != nil && !strings.HasSuffix(source, "_test.go") {
+		if call := barred.Find(text); call != nil {
 			t.Errorf("%s uses %s", source, call)
 		}
 	}

@@ -17,6 +17,8 @@ type Record struct {
 	// Bystanders ran beside Client in its tmux session. They stay guests when it goes.
 	Bystanders []ProcessID `json:"bystanders,omitempty"`
 	Screen     Screen      `json:"screen,omitzero"`
+	// Mode is the permission mode that Client was last seen in.
+	Mode Mode `json:"mode,omitzero"`
 
 	// Want is whether the cell is meant to run. Held is apart from that: do nothing.
 	Want Want `json:"want,omitempty"`
@@ -44,65 +46,6 @@ const (
 	Up   Want = ""
 	Down Want = "down"
 )
-
-// ProcessID names one process for as long as the machine is up.
-type ProcessID struct {
-	PID   int   `json:"pid"`
-	Start int64 `json:"start"`
-}
-
-// Client is the cell's own session. A cell is its conversation; the process and the
-// place can change under it.
-type Client struct {
-	Conversation Conversation `json:"conversation"`
-	Process      Process      `json:"process"`
-	Launch       Launch       `json:"launch"`
-	Place        Place        `json:"place"`
-}
-
-// Known reports whether a client has ever been seen.
-func (c Client) Known() bool { return c.Process.PID != 0 }
-
-// Conversation is what --resume takes.
-type Conversation struct {
-	ID        string `json:"id"`
-	ConfigDir string `json:"config_dir"`
-	// Seen is when ID was read.
-	Seen time.Time `json:"seen"`
-}
-
-// Process is the client that holds the conversation.
-type Process struct {
-	ProcessID
-	Started time.Time `json:"started"`
-	// Its pid means something only on this boot, of this host, in this pid namespace.
-	Boot   string `json:"boot"`
-	Host   string `json:"host,omitempty"`
-	Domain string `json:"pid_domain,omitempty"`
-}
-
-// Place is the pane that the client was started in.
-type Place struct {
-	Tmux   string    `json:"tmux_program"`
-	Socket string    `json:"tmux_socket"`
-	Server ProcessID `json:"tmux_server"`
-	Pane   string    `json:"tmux_pane"`
-	// Job is set once the conversation is parked in the client's background service.
-	// Viewer is then the client that is left in the pane.
-	Job    string    `json:"job,omitempty"`
-	Viewer ProcessID `json:"viewer,omitzero"`
-}
-
-// Screen is what was last seen in a quiet session's pane.
-type Screen struct {
-	// Output has been the same since Since, and was last seen to change at Grew.
-	Output string    `json:"output,omitempty"`
-	Since  time.Time `json:"since"`
-	Grew   time.Time `json:"grew,omitzero"`
-	// Retry is the wait that the client announced, which is over at RetryEnds.
-	Retry     time.Duration `json:"retry_ns,omitempty"`
-	RetryEnds time.Time     `json:"retry_ends,omitzero"`
-}
 
 // Attempt is a remedy that was tried.
 type Attempt struct {
@@ -161,30 +104,6 @@ func last(attempts []Attempt) Attempt {
 	return attempts[len(attempts)-1]
 }
 
-// Relaunch is a respawn from its ruling until a new client has come up, so that the
-// next pass can finish what a killed one began.
-type Relaunch struct {
-	Begun bool      `json:"begun"`
-	Old   ProcessID `json:"old,omitzero"`
-	// Launched is when the new client was started, once it has been.
-	Launched time.Time `json:"launched,omitzero"`
-	// Unfinished is read before the old client is stopped, which changes the traces.
-	Unfinished Unfinished  `json:"unfinished,omitzero"`
-	Stopping   []ProcessID `json:"stopping,omitempty"`
-}
-
-// Unfinished is the work that ends with a client.
-type Unfinished struct {
-	Turn bool `json:"turn,omitempty"`
-	// Tool is the call that the turn was waiting on.
-	Tool   string   `json:"tool,omitempty"`
-	Tasks  []string `json:"background_tasks,omitempty"`
-	WakeUp bool     `json:"wake_up,omitempty"`
-}
-
-// Any reports whether anything is unfinished.
-func (u Unfinished) Any() bool { return u.Turn || u.WakeUp || len(u.Tasks) > 0 }
-
 // Breaker slows the respawns of a cell that they do not help.
 type Breaker struct {
 	RespawnsWithoutProgress int `json:"respawns_without_progress,omitempty"`
@@ -221,4 +140,10 @@ func (w Watch) Overdue(now time.Time) bool {
 		return now.Sub(w.Checked) > 15*time.Minute
 	}
 	return now.Sub(w.Checked) > 2*w.Every+time.Minute
+}
+
+// Mode is a permission mode, as --permission-mode spells it, and when it was last on screen.
+type Mode struct {
+	Name string    `json:"name"`
+	Seen time.Time `json:"seen"`
 }

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"swarph/internal/message/span"
@@ -59,8 +60,8 @@ func (j *judge) restrain(v Verdict) Verdict {
 		return withhold(NoticeWithheld, "it would be respawned, but for --no-respawn")
 	case !j.Rehearsal.Read:
 		return v.need(NeedRehearsal)
-	case j.Rehearsal.Refusal != "":
-		return withhold(NoticeRefused, "nothing is stopped or started: "+j.Rehearsal.Refusal)
+	case j.Rehearsal.Refusal.Cause != "":
+		return withhold(NoticeRefused, "nothing is stopped or started: "+j.refusal())
 	case breaker.Open():
 		return v.Because("the breaker is open, but allows one more try")
 	}
@@ -111,5 +112,21 @@ func (j *judge) unprotected(v Verdict) string {
 	case j.Record.Breaker.Open():
 		return "its breaker is open; to close it: swarph watchdog release " + j.Role
 	}
-	return j.Rehearsal.Refusal
+	return j.refusal()
+}
+
+func (j *judge) refusal() string {
+	r := j.Rehearsal.Refusal
+	text := strings.TrimSuffix(r.Cause+"; "+r.Advice, "; ")
+	if r.Fix != "" {
+		text += ". To start a new one: " + r.Fix
+	}
+	if r.Forcible {
+		verb := "start"
+		if j.Presence == Live {
+			verb = "restart"
+		}
+		text += ". To " + verb + " it anyway: swarph " + verb + " " + j.Role + " --force"
+	}
+	return text
 }

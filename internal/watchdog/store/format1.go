@@ -19,7 +19,7 @@ type format1 struct {
 		ConfigDir string         `json:"config_dir"`
 		SessionID string         `json:"session_id"`
 		Seen      time.Time      `json:"seen"`
-		rule.Launch
+		oldLaunch
 		rule.Place
 	} `json:"client"`
 	Bystanders  []rule.ProcessID `json:"bystanders"`
@@ -41,7 +41,7 @@ func (old format1) migrate() rule.Record {
 		Client: rule.Client{
 			Conversation: rule.Conversation{ID: c.SessionID, ConfigDir: c.ConfigDir, Seen: c.Seen},
 			Process:      rule.Process{ProcessID: c.Process, Started: c.Started, Boot: c.Boot},
-			Launch:       c.Launch, Place: c.Place,
+			Launch:       c.migrate(), Place: c.Place,
 		},
 		Respawn: rule.Relaunch{Stopping: old.Doomed},
 		Breaker: rule.Breaker{RespawnsWithoutProgress: old.Fruitless},

@@ -43,14 +43,6 @@ func path(env hooks.Env, role cellyaml.Role, extension string) string {
 // RecordPath is a cell's record.
 func RecordPath(env hooks.Env, role cellyaml.Role) string { return path(env, role, ".json") }
 
-// ScriptPath is the script that a cell's new pane runs.
-func ScriptPath(env hooks.Env, role cellyaml.Role) string { return path(env, role, ".launch.sh") }
-
-// WriteScript replaces that script.
-func WriteScript(env hooks.Env, role cellyaml.Role, text []byte) error {
-	return write(ScriptPath(env, role), text)
-}
-
 func write(path string, text []byte) error {
 	return renameio.WriteFile(path, text, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
