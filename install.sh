@@ -1,18 +1,18 @@
 #!/bin/sh
-# Builds swarph or takes it from a release archive, puts it in place and, if one
-# is named, installs a bundle.
+# Builds swarph or takes it from a release archive, puts it in place and installs
+# the bundles that are named.
 set -eu
 
 usage() {
 	cat <<'USAGE'
-Usage: ./install.sh [--bin-dir DIR] [--from GIT-URL] [BUNDLE]
+Usage: ./install.sh [--bin-dir DIR] [--from GIT-URL] [BUNDLE...]
 
   --bin-dir DIR   where swarph goes (default: ~/.local/bin)
   --from GIT-URL  build a fresh clone, not the source beside this script
-  BUNDLE          then run "swarph hooks install BUNDLE"
+  BUNDLE...       then run "swarph hooks install BUNDLE..."
 
 Example:
-  ./install.sh activity-marker
+  ./install.sh activity-marker session-events
 USAGE
 }
 
@@ -23,24 +23,24 @@ die() { warn "$1" && exit "${2:-1}"; }
 # Go records the main package in every binary, so the program need not be run.
 is_ours() { [ -f "$1" ] && LC_ALL=C grep -q "$(printf 'path\tswarph/cmd/swarph')" "$1"; }
 
-bin_dir='' from='' bundle=''
-while [ $# -gt 0 ]; do
+# Each bundle is moved to the end of "$@", so that only the bundles are left there.
+bin_dir='' from='' unread=$#
+while [ "$unread" -gt 0 ]; do
 	case $1 in
 	--bin-dir | --from)
-		[ -n "${2:-}" ] || die "$1 needs a value" 2
+		if [ "$unread" -lt 2 ] || [ -z "$2" ]; then die "$1 needs a value" 2; fi
 		if [ "$1" = --from ]; then from=$2; else bin_dir=$2; fi
 		shift
+		unread=$((unread - 1))
 		;;
 	--bin-dir=?*) bin_dir=${1#*=} ;;
 	--from=?*) from=${1#*=} ;;
 	-h | --help) usage && exit ;;
 	-*) die "unknown option $1; see --help" 2 ;;
-	*)
-		[ -z "$bundle" ] || die "name one bundle, not both $bundle and $1" 2
-		bundle=$1
-		;;
+	*) set -- "$@" "$1" ;;
 	esac
 	shift
+	unread=$((unread - 1))
 done
 
 case ${bin_dir:=${HOME:?is not set; pass --bin-dir}/.local/bin} in
@@ -85,4 +85,4 @@ elif ! cmp -s "$picked" "$target"; then
 	warn "your PATH picks $picked first, which is a different program; put $bin_dir ahead of it"
 fi
 
-[ -z "$bundle" ] || "$target" hooks install "$bundle"
+[ $# -eq 0 ] || "$target" hooks install "$@"

@@ -3,6 +3,8 @@
 package bundles
 
 import (
+	"fmt"
+	"slices"
 	"strings"
 
 	"swarph/internal/command"
@@ -27,44 +29,90 @@ type Bundle struct {
 	TimeoutSeconds int
 }
 
-// ActivityMarkerName is the name of the built-in bundle.
-const ActivityMarkerName = "activity-marker"
-
+// The names of the built-in bundles.
 const (
-	scriptHead = `#!/bin/sh
-# swarph activity-marker, format 1. "swarph hooks install" rewrites this file.
-# Any output or other exit code would disturb the turn, even with swarph gone.
-exec >/dev/null 2>&1
-`
-	scriptTail = ` hooks touch-activity
-exit 0
-`
+	ActivityMarkerName = "activity-marker"
+	SessionEventsName  = "session-events"
 )
 
-// ActivityMarker is the built-in bundle, for the swarph binary at an absolute path.
+const builtInTimeoutSeconds = 5
+
+// BuiltIn returns the bundles that come with swarph, for the binary at an absolute path.
+func BuiltIn(binary string) []Bundle {
+	return []Bundle{ActivityMarker(binary), SessionEvents(binary)}
+}
+
+// ActivityMarker is the bundle that refreshes a cell's marker, for the swarph binary at an absolute path.
 func ActivityMarker(binary string) Bundle {
 	return Bundle{
 		Name:           ActivityMarkerName,
 		Description:    "Refreshes the cell's liveness marker on every tool call and when a turn ends",
 		ScriptName:     ActivityMarkerName + ".sh",
-		Script:         []byte(scriptHead + command.Quote(binary) + scriptTail),
+		Script:         activityScript.running(binary),
 		Bindings:       []Binding{{Event: "PreToolUse"}, {Event: "Stop"}, {Event: "StopFailure"}},
-		TimeoutSeconds: 5,
+		TimeoutSeconds: builtInTimeoutSeconds,
 	}
 }
 
-// Async reports whether the client is to carry on without waiting for the script.
-// That takes the marker off each tool call's path. A turn's end waits for it, since
-// "claude -p" kills what is still running when it exits.
-func (b Bundle) Async(binding Binding) bool {
-	return b.Name == ActivityMarkerName && binding.Event == "PreToolUse"
+// SessionEvents is the bundle that journals how a session starts and ends, for the swarph binary at an absolute path.
+func SessionEvents(binary string) Bundle {
+	return Bundle{
+		Name:           SessionEventsName,
+		Description:    "Records how each session starts and ends, to tell a person's exit from a kill",
+		ScriptName:     SessionEventsName + ".sh",
+		Script:         sessionScript.running(binary),
+		Bindings:       []Binding{{Event: "SessionStart"}, {Event: "SessionEnd"}},
+		TimeoutSeconds: builtInTimeoutSeconds,
+	}
 }
 
-// BinaryOf returns the swarph binary that an installed activity-marker script runs.
+// IsBuiltIn reports whether the bundle has the name of one that comes with swarph.
+func (b Bundle) IsBuiltIn() bool {
+	return slices.Contains([]string{ActivityMarkerName, SessionEventsName}, b.Name)
+}
+
+// Async reports whether the client is to carry on without waiting for the script.
+// That keeps the hook off the path of a tool call and of a session's start. The end of
+// a turn or a session waits, because the client kills what still runs when it exits.
+func (b Bundle) Async(binding Binding) bool {
+	return b.IsBuiltIn() && (binding.Event == "PreToolUse" || binding.Event == "SessionStart")
+}
+
+// script is a built-in bundle's script: the text before and after the path of swarph.
+type script struct{ head, tail string }
+
+var (
+	activityScript = script{
+		head: `#!/bin/sh
+# swarph activity-marker, format 1. "swarph hooks install" rewrites this file.
+# Any output or other exit code would disturb the turn, even with swarph gone.
+exec >/dev/null 2>&1
+`,
+		tail: " hooks touch-activity\nexit 0\n",
+	}
+	sessionScript = script{
+		head: `#!/bin/sh
+# swarph session-events, format 1. "swarph hooks install" rewrites this file.
+# Any output or other exit code would disturb the session, even with swarph gone.
+exec >/dev/null 2>&1
+`,
+		tail: " hooks record-session\nexit 0\n",
+	}
+)
+
+func (s script) running(binary string) []byte {
+	return fmt.Append(nil, s.head, command.Quote(binary), s.tail)
+}
+
+// BinaryOf returns the swarph binary that an installed script of a built-in bundle runs.
 // It reports false for a script that this program did not write.
-func BinaryOf(script []byte) (string, bool) {
-	rest, head := strings.CutPrefix(string(script), scriptHead)
-	quoted, tail := strings.CutSuffix(rest, scriptTail)
-	binary, word := command.Unquote(quoted, "")
-	return binary, head && tail && word
+func BinaryOf(text []byte) (string, bool) {
+	for _, s := range []script{activityScript, sessionScript} {
+		rest, hasHead := strings.CutPrefix(string(text), s.head)
+		quoted, hasTail := strings.CutSuffix(rest, s.tail)
+		if hasHead && hasTail {
+			return command.Unquote(quoted, "")
+		}
+	}
+	return "", false
 }

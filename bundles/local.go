@@ -25,7 +25,35 @@ const (
 // Load reads a local bundle: a directory with hook.json and the script it names.
 // It does not judge the events' names; see CheckEvents.
 func Load(dir string) (Bundle, error) {
-	path := filepath.Join(dir, "hook.json")
+	b, err := readManifest(filepath.Join(dir, "hook.json"))
+	if err != nil {
+		return Bundle{}, err
+	}
+	path := filepath.Join(dir, b.ScriptName)
+	b.Script, err = file.Read(path, scriptLimitMB)
+	if err != nil {
+		return Bundle{}, err
+	}
+	return b, checkScript(path, b.Script)
+}
+
+// checkScript refuses a script that a shell would fail on. A shell exits 2 over a
+// stray CR, and that exit code blocks the tool call in every session.
+func checkScript(path string, script []byte) error {
+	if len(script) == 0 {
+		return fmt.Errorf("%s is empty", path)
+	}
+	isText := bytes.IndexByte(script, 0) < 0
+	hasCRLF := isText && bytes.Contains(script, []byte("\r\n"))
+	hasMark := bytes.HasPrefix(script, []byte("\ufeff")) || bytes.HasPrefix(script, []byte("\xff\xfe"))
+	if hasCRLF || hasMark {
+		return fmt.Errorf(
+			"%s: a script cannot run with CRLF line ends or a byte-order mark; save it as plain UTF-8 with LF", path)
+	}
+	return nil
+}
+
+func readManifest(path string) (Bundle, error) {
 	text, err := file.ReadText(path, manifestLimitMB)
 	if err != nil {
 		return Bundle{}, err
@@ -34,58 +62,75 @@ func Load(dir string) (Bundle, error) {
 	if err != nil {
 		return Bundle{}, err
 	}
-	b, err := fromManifest(doc.Root())
-	if err != nil {
+	root := doc.Root()
+	name, nameErr := requiredText(root, "name")
+	description := root.Member("description")
+	scriptName, scriptErr := requiredText(root, "script_name")
+	bindings, bindingsErr := readBindings(root.Member("bindings"))
+	if err := cmp.Or(nameErr, description.Expect(jsondoc.String), scriptErr, bindingsErr); err != nil {
 		return Bundle{}, err
 	}
-	path = filepath.Join(dir, b.ScriptName)
-	if b.Script, err = file.Read(path, scriptLimitMB); err != nil {
-		return Bundle{}, err
-	}
-	// A shell exits 2 over a stray CR, which blocks the tool call in every session.
-	switch text := bytes.IndexByte(b.Script, 0) < 0; {
-	case len(b.Script) == 0:
-		err = fmt.Errorf("%s is empty", path)
-	case text && bytes.Contains(b.Script, []byte("\r\n")), bytes.HasPrefix(b.Script, []byte("\ufeff")), bytes.HasPrefix(b.Script, []byte("\xff\xfe")):
-		err = fmt.Errorf("%s: a script cannot run with CRLF line ends or a byte-order mark; save it as plain UTF-8 with LF", path)
-	}
-	return b, err
+	b := Bundle{Name: name, Description: description.Str, ScriptName: scriptName, Bindings: bindings}
+	return b, checkManifest(root, b)
 }
 
-func fromManifest(root jsondoc.Value) (b Bundle, err error) {
-	text := func(object jsondoc.Value, key string, required bool) string {
-		value := object.Optional(key, jsondoc.String, &err)
-		if required && value.Str == "" {
-			err = cmp.Or(err, object.Errorf("%q is missing or empty", key))
-		}
-		return value.Str
+func requiredText(object jsondoc.Value, key string) (string, error) {
+	value := object.Member(key)
+	if err := value.Expect(jsondoc.String); err != nil {
+		return "", err
 	}
-	b.Name, b.Description, b.ScriptName = text(root, "name", true), text(root, "description", false), text(root, "script_name", true)
-	items := root.Optional("bindings", jsondoc.Array, &err).Children()
+	if value.Str == "" {
+		return "", object.Errorf("%q is missing or empty", key)
+	}
+	return value.Str, nil
+}
+
+// readBindings returns each binding once, however often it is listed.
+func readBindings(list jsondoc.Value) ([]Binding, error) {
+	if err := list.Expect(jsondoc.Array); err != nil {
+		return nil, err
+	}
+	items := list.Children()
 	if len(items) > maxBindings {
-		return b, root.Member("bindings").Errorf("%d bindings is over the limit of %d", len(items), maxBindings)
+		return nil, list.Errorf("%d bindings is over the limit of %d", len(items), maxBindings)
 	}
+	var bindings []Binding
 	for _, item := range items {
-		err = cmp.Or(err, item.Expect(jsondoc.Object))
-		binding := Binding{Event: text(item, "event", true), Matcher: text(item, "matcher", false)}
-		if !slices.Contains(b.Bindings, binding) {
-			b.Bindings = append(b.Bindings, binding)
+		event, eventErr := requiredText(item, "event")
+		matcher := item.Member("matcher")
+		if err := cmp.Or(item.Expect(jsondoc.Object), eventErr, matcher.Expect(jsondoc.String)); err != nil {
+			return nil, err
+		}
+		binding := Binding{Event: event, Matcher: matcher.Str}
+		if !slices.Contains(bindings, binding) {
+			bindings = append(bindings, binding)
 		}
 	}
-	_, nameErr := cellyaml.ParseRole(b.Name)
-	oddChar := func(r rune) bool { return r == '/' || r == '\\' || r == unicode.ReplacementChar || !unicode.IsPrint(r) }
-	switch {
-	case err != nil:
-	case nameErr != nil:
-		err = root.Member("name").Errorf(`the name %.80q must be letters, digits, ".", "_" or "-"`, b.Name)
-	case strings.EqualFold(b.Name, ActivityMarkerName):
-		err = root.Member("name").Errorf("%s is the name of the built-in bundle", b.Name)
-	case b.ScriptName[0] == '.' || strings.ContainsFunc(b.ScriptName, oddChar):
-		err = root.Member("script_name").Errorf("script_name %.80q must be a plain file name, so that it stays in the hooks directory", b.ScriptName)
-	case len(b.Bindings) == 0:
-		err = root.Errorf(`"bindings" is missing or empty`)
+	return bindings, nil
+}
+
+func checkManifest(root jsondoc.Value, b Bundle) error {
+	if _, err := cellyaml.ParseRole(b.Name); err != nil {
+		return root.Member("name").Errorf(`the name %.80q must be letters, digits, ".", "_" or "-"`, b.Name)
 	}
-	return b, err
+	if (Bundle{Name: strings.ToLower(b.Name)}).IsBuiltIn() {
+		return root.Member("name").Errorf("%s is the name of a built-in bundle", b.Name)
+	}
+	if !isPlainFileName(b.ScriptName) {
+		return root.Member("script_name").Errorf(
+			"script_name %.80q must be a plain file name, so that it stays in the hooks directory", b.ScriptName)
+	}
+	if len(b.Bindings) == 0 {
+		return root.Errorf(`"bindings" is missing or empty`)
+	}
+	return nil
+}
+
+func isPlainFileName(name string) bool {
+	isOdd := func(r rune) bool {
+		return r == '/' || r == '\\' || r == unicode.ReplacementChar || !unicode.IsPrint(r)
+	}
+	return !strings.HasPrefix(name, ".") && !strings.ContainsFunc(name, isOdd)
 }
 
 // CheckEvents is an error if the bundle binds an event that Claude Code is not
@@ -95,11 +140,12 @@ func (b Bundle) CheckEvents() error {
 		if slices.Contains(claude.Events(), binding.Event) {
 			continue
 		}
-		remedy := "if your client is newer and knows it, give --allow-unknown-event"
+		hint := "if your client is newer and knows it, give --allow-unknown-event"
 		if meant := message.DidYouMean(binding.Event, claude.Events()); meant != "" {
-			remedy = meant + " Or, " + remedy
+			hint = meant + " Or, " + hint
 		}
-		return message.WithHint(fmt.Errorf("unknown event %.80q in %s, which would stop Claude Code from starting", binding.Event, b.Name), remedy)
+		err := fmt.Errorf("unknown event %.80q in %s, which would stop Claude Code from starting", binding.Event, b.Name)
+		return message.WithHint(err, hint)
 	}
 	return nil
 }

@@ -49,6 +49,12 @@ func newCell(file cellyaml.File, source Source, dir, temp string) Cell {
 	return cell
 }
 
+// NamesMarker reports whether the cell's file gives the marker's path. Otherwise it is the default, under TMPDIR.
+func (c Cell) NamesMarker() bool { return !c.markerInTemp }
+
+// NamesCursor is NamesMarker for the cursor.
+func (c Cell) NamesCursor() bool { return !c.cursorInTemp }
+
 func (c *Cell) useTemp(dir string) {
 	if c.markerInTemp {
 		c.Marker = filepath.Join(dir, string(c.Role)+"-claude-active.txt")

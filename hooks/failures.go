@@ -24,7 +24,7 @@ func failureLog(env Env) string { return under(env.StateDir(), "hook-errors.log"
 func recordFailure(env Env, dir string, cause error) {
 	if path := failureLog(env); path != "" {
 		text := cause.Error()
-		line := appendText(startLine(time.Now()), "project_dir", dir)
+		line := appendText(startLine(activityFormat, time.Now()), "project_dir", dir)
 		line = appendText(line, "error", text[:min(len(text), maxCause)])
 		_ = file.AppendLog(path, append(line, '}'))
 	}

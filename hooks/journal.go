@@ -2,7 +2,7 @@ package hooks
 
 import (
 	"bytes"
-	"strconv"
+	"fmt"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -11,50 +11,18 @@ import (
 	"swarph/internal/file"
 )
 
-// Event is the name of a Claude Code hook event.
-type Event string
-
-// The events that refresh a marker.
-const (
-	PreToolUse  Event = "PreToolUse"
-	Stop        Event = "Stop"
-	StopFailure Event = "StopFailure"
-)
-
-// Entry is one run of the hook. A field that the hook could not learn is zero.
-// An entry never holds a prompt, a tool's input or other environment.
-type Entry struct {
-	// Time is when the hook ran. The client does not wait for it on PreToolUse, so
-	// that can be a little after the session's next event.
-	Time       time.Time
-	Event      Event
-	SessionID  string
-	PID        int
-	Entrypoint string
-	// AgentID is set when the event is a subagent's.
-	AgentID   string
-	Tool      string
-	ToolUseID string
-	APIError  string
-	// BackgroundTasks is nil when the count is unknown.
-	BackgroundTasks *int
-	// ScheduledWakeUps counts the timers that would start another turn. It is nil when unknown.
-	ScheduledWakeUps *int
-	Transcript       string
-	TmuxSocket       string
-	TmuxPane         string
-	ProjectDir       string
-	CellFile         string
-	Marker           string
-
-	markerInTemp bool
-}
-
 const (
 	journalSuffix = ".jsonl"
 	// lineStart opens every line. It cannot occur inside one, where quotes are
 	// escaped, so it also finds an entry that was appended to a torn line.
-	lineStart = `{"v":1,`
+	lineStart = `{"v":`
+)
+
+// Each line states its own format. A reader of format 1 takes every line for activity,
+// so a session's start and end are in format 2, which such a reader passes over.
+const (
+	activityFormat = 1
+	sessionFormat  = 2
 )
 
 func journalDir(env Env) string { return under(env.StateDir(), "activity") }
@@ -68,31 +36,46 @@ type textField struct {
 	value *string
 }
 
-// textFields is the journal's format, shared by both directions. It spares a
-// process this short the warm-up of encoding/json.
-func (e *Entry) textFields() [13]textField {
-	return [...]textField{
-		{"event", (*string)(&e.Event)}, {"session_id", &e.SessionID}, {"entrypoint", &e.Entrypoint},
-		{"agent_id", &e.AgentID}, {"tool_name", &e.Tool}, {"tool_use_id", &e.ToolUseID}, {"error", &e.APIError},
-		{"transcript_path", &e.Transcript}, {"tmux_socket", &e.TmuxSocket}, {"tmux_pane", &e.TmuxPane},
-		{"project_dir", &e.ProjectDir}, {"cell_file", &e.CellFile}, {"marker", &e.Marker},
+// textFields names the journal's text fields, for writing and for reading. It spares
+// a process as short as the hook the warm-up of encoding/json.
+func (e *Entry) textFields() []textField {
+	return []textField{
+		{"event", (*string)(&e.Event)},
+		{"source", (*string)(&e.StartSource)},
+		{"reason", (*string)(&e.EndReason)},
+		{"terminal", (*string)(&e.Terminal)},
+		{"session_id", &e.SessionID},
+		{"entrypoint", &e.Entrypoint},
+		{"agent_id", &e.AgentID},
+		{"tool_name", &e.Tool},
+		{"tool_use_id", &e.ToolUseID},
+		{"error", &e.APIError},
+		{"transcript_path", &e.Transcript},
+		{"tmux_socket", &e.TmuxSocket},
+		{"tmux_pane", &e.TmuxPane},
+		{"project_dir", &e.ProjectDir},
+		{"cell_file", &e.CellFile},
+		{"marker", &e.Marker},
 	}
 }
 
-func startLine(at time.Time) []byte {
-	line := append(make([]byte, 0, 1024), lineStart+`"time":"`...)
-	return append(at.UTC().AppendFormat(line, time.RFC3339Nano), '"')
+func startLine(format int, at time.Time) []byte {
+	return fmt.Appendf(nil, `%s%d,"time":%q`, lineStart, format, at.UTC().Format(time.RFC3339Nano))
 }
 
 func appendText(line []byte, key, value string) []byte {
 	if value == "" {
 		return line
 	}
-	return gjson.AppendJSONString(append(line, `,"`+key+`":`...), value)
+	return gjson.AppendJSONString(fmt.Appendf(line, ",%q:", key), value)
 }
 
 func (e *Entry) encode() []byte {
-	line := startLine(e.Time)
+	format := sessionFormat
+	if e.Event.IsActivity() {
+		format = activityFormat
+	}
+	line := startLine(format, e.Time)
 	for _, field := range e.textFields() {
 		line = appendText(line, field.key, *field.value)
 	}
@@ -100,34 +83,42 @@ func (e *Entry) encode() []byte {
 		line = append(line, `,"marker_in_tmpdir":true`...)
 	}
 	if e.PID != 0 {
-		line = append(line, `,"pid":`+strconv.Itoa(e.PID)...)
+		line = fmt.Appendf(line, `,"pid":%d`, e.PID)
+	}
+	if e.PIDStart != 0 {
+		line = fmt.Appendf(line, `,"pid_start":%d`, e.PIDStart)
 	}
 	if e.BackgroundTasks != nil {
-		line = append(line, `,"background_tasks":`+strconv.Itoa(*e.BackgroundTasks)...)
+		line = fmt.Appendf(line, `,"background_tasks":%d`, *e.BackgroundTasks)
 	}
 	if e.ScheduledWakeUps != nil {
-		line = append(line, `,"scheduled_wake_ups":`+strconv.Itoa(*e.ScheduledWakeUps)...)
+		line = fmt.Appendf(line, `,"scheduled_wake_ups":%d`, *e.ScheduledWakeUps)
 	}
 	return append(line, '}')
 }
 
-// wholeObject returns the last object on a line, unless it is torn.
+// wholeObject returns the last object on a line, unless it is torn or in an unknown format.
 func wholeObject(line []byte) (gjson.Result, bool) {
 	start := bytes.LastIndex(line, []byte(lineStart))
 	if start < 0 || !gjson.ValidBytes(line[start:]) {
 		return gjson.Result{}, false
 	}
-	return gjson.ParseBytes(line[start:]), true
+	object := gjson.ParseBytes(line[start:])
+	format := object.Get("v").Num
+	return object, format == activityFormat || format == sessionFormat
 }
 
-func decodeEntry(object gjson.Result) (e Entry) {
+func decodeEntry(object gjson.Result) Entry {
+	var e Entry
 	fields := e.textFields()
-	object.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range object.ForEach {
 		switch key.Str {
 		case "time":
 			e.Time, _ = time.Parse(time.RFC3339Nano, value.Str)
 		case "pid":
 			e.PID = int(value.Int())
+		case "pid_start":
+			e.PIDStart = value.Int()
 		case "background_tasks":
 			e.BackgroundTasks = new(int(value.Int()))
 		case "scheduled_wake_ups":
@@ -141,21 +132,35 @@ func decodeEntry(object gjson.Result) (e Entry) {
 				}
 			}
 		}
-		return true
-	})
+	}
 	return e
 }
 
-// ReadJournal calls visit with a role's entries, from the last one written, until
-// visit returns false or limit bytes have been read. Torn lines are passed over.
-// Hooks run side by side, so neighbours may be out of order in time.
+// ReadJournal calls visit with a role's activity, from the last entry written, until
+// visit returns false or limit bytes have been read. It passes over torn lines, and
+// over a session's start and end. Hooks run side by side, so neighbours may be out
+// of order in time.
 func ReadJournal(env Env, role cellyaml.Role, limit int64, visit func(Entry) bool) error {
+	return ReadAllEvents(env, role, limit, func(e Entry) bool {
+		if !e.Event.IsActivity() {
+			return true
+		}
+		return visit(e)
+	})
+}
+
+// ReadAllEvents is ReadJournal with the entries of SessionStart and SessionEnd too.
+// Those are no sign of life or progress; see Event.IsActivity.
+func ReadAllEvents(env Env, role cellyaml.Role, limit int64, visit func(Entry) bool) error {
 	return file.LogBackward(journalPath(env, role), limit, func(line []byte) bool {
 		object, ok := wholeObject(line)
 		if !ok {
 			return true
 		}
 		entry := decodeEntry(object)
-		return entry.Time.IsZero() || visit(entry)
+		if entry.Time.IsZero() {
+			return true
+		}
+		return visit(entry)
 	})
 }

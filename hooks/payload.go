@@ -62,6 +62,10 @@ func (e *Entry) takePayload(payload []byte) {
 		switch key.Str {
 		case "hook_event_name":
 			e.Event = Event(value.Str)
+		case "source":
+			e.StartSource = StartSource(value.Str)
+		case "reason":
+			e.EndReason = EndReason(value.Str)
 		case "session_id":
 			e.SessionID = value.Str
 		case "transcript_path":
@@ -81,6 +85,13 @@ func (e *Entry) takePayload(payload []byte) {
 		}
 		return true
 	})
+	// Other events have keys of these names, and their values can be free text.
+	if e.Event != SessionStart {
+		e.StartSource = ""
+	}
+	if e.Event != SessionEnd {
+		e.EndReason = ""
+	}
 }
 
 func count(list gjson.Result) *int {

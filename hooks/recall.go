@@ -32,6 +32,9 @@ func (r *Resolver) recall(role cellyaml.Role) recollection { return recollect(r.
 func recollect(entries iter.Seq[Entry]) (past recollection) {
 	read := 0
 	for e := range entries {
+		if !e.Event.IsActivity() {
+			continue
+		}
 		past.last.keepNewer(e)
 		if e.markerInTemp {
 			past.inTemp.keepNewer(e)

@@ -43,6 +43,24 @@ func (t Target) entries(doc jsondoc.Doc, b bundles.Bundle) (found []entry, err e
 	return found, err
 }
 
+// merge takes some bundles' entries out of the settings, and then puts others' in.
+func (t Target) merge(doc jsondoc.Doc, unbind, bind []bundles.Bundle) (jsondoc.Doc, error) {
+	var err error
+	for _, b := range unbind {
+		doc, err = t.converge(doc, b, nil)
+		if err != nil {
+			return doc, err
+		}
+	}
+	for _, b := range bind {
+		doc, err = t.converge(doc, b, b.Bindings)
+		if err != nil {
+			return doc, err
+		}
+	}
+	return doc, nil
+}
+
 // converge edits the settings until the bundle's entries are exactly want. Each
 // round makes one edit and reads the result afresh, so no offset is ever stale.
 func (t Target) converge(doc jsondoc.Doc, b bundles.Bundle, want []bundles.Binding) (jsondoc.Doc, error) {

@@ -2,8 +2,10 @@ package installer
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -11,7 +13,6 @@ import (
 
 	"swarph/bundles"
 	"swarph/internal/claude"
-	"swarph/internal/jsondoc"
 	"swarph/internal/message"
 )
 
@@ -22,66 +23,96 @@ type Change struct {
 	replan func() (Change, error)
 }
 
-// Install plans to write the bundle's script and make its entries in the
+// Install is InstallAll for one bundle.
+func (t Target) Install(b bundles.Bundle) (Change, error) { return t.InstallAll([]bundles.Bundle{b}) }
+
+// InstallAll plans to write each bundle's script and to make its entries in the
 // settings exactly its bindings. Entries that already run the script are adopted.
 // A local bundle is also recorded, for Local.
-func (t Target) Install(b bundles.Bundle) (Change, error) {
-	// What JSON would spell otherwise could never be found again, and so never be done.
+func (t Target) InstallAll(list []bundles.Bundle) (Change, error) {
+	// The script of a bundle whose record cannot be read counts as foreign.
+	recorded, _ := t.Local()
+	var scripts, records []edit
+	var superseded []bundles.Bundle
+	for i, b := range list {
+		if err := cmp.Or(t.checkInstallable(b), checkApart(b, list[:i])); err != nil {
+			return Change{}, err
+		}
+		if err := t.checkNames(b, recorded); err != nil {
+			return Change{}, err
+		}
+		script, err := planFile(t.ScriptPath(b), b.Script, 0o755)
+		if err != nil {
+			return Change{}, err
+		}
+		scripts = append(scripts, script)
+		if b.IsBuiltIn() {
+			continue
+		}
+		earlier := earlierVersion(b, recorded)
+		record, err := t.planRecord(b, earlier, script.before)
+		if err != nil {
+			return Change{}, err
+		}
+		records = append(records, record)
+		if earlier.Name != "" && earlier.ScriptName != b.ScriptName {
+			superseded = append(superseded, earlier)
+		}
+	}
+	settings, err := t.planSettings(superseded, list)
+	if err != nil {
+		return Change{}, err
+	}
+	if len(settings.after) > claude.LoadLimitMB<<20 {
+		err := fmt.Errorf("%s would be %d bytes, and Claude Code loads at most %d MB; the file is unchanged",
+			t.Settings, len(settings.after), claude.LoadLimitMB)
+		return Change{}, message.WithHint(err, "shorten it, then run this again")
+	}
+	// Live sessions pick the settings up at once, so the scripts go first.
+	edits := slices.Concat(scripts, []edit{settings}, records)
+	return t.change(func() (Change, error) { return t.InstallAll(list) }, edits...)
+}
+
+// checkInstallable refuses a bundle that the settings or swarph's directory cannot hold.
+func (t Target) checkInstallable(b bundles.Bundle) error {
 	texts := []string{t.ScriptPath(b)}
 	for _, binding := range b.Bindings {
 		texts = append(texts, binding.Event, binding.Matcher)
 	}
 	for _, text := range texts {
+		// JSON would alter such text, and the entry could then never be found again.
 		if !utf8.ValidString(text) {
-			return Change{}, fmt.Errorf("%q is not UTF-8, so settings.json cannot hold it", text)
+			return fmt.Errorf("%q is not UTF-8, so settings.json cannot hold it", text)
 		}
 	}
 	if strings.Contains(b.Name+b.ScriptName, "/") || !filepath.IsLocal(b.ScriptName) {
-		return Change{}, fmt.Errorf("bundle %q with script %q would leave swarph's directory", b.Name, b.ScriptName)
+		return fmt.Errorf("bundle %q with script %q would leave swarph's directory", b.Name, b.ScriptName)
 	}
-	script, err := planFile(t.ScriptPath(b), b.Script, 0o755)
-	var record edit
-	var earlier bundles.Bundle
-	if err == nil && b.Name != bundles.ActivityMarkerName {
-		record, earlier, err = t.planRecord(b, script.before)
-	}
-	if err != nil {
-		return Change{}, err
-	}
-	settings, err := t.planSettings(func(doc jsondoc.Doc) (_ jsondoc.Doc, err error) {
-		if earlier.Name != "" && earlier.ScriptName != b.ScriptName {
-			if doc, err = t.converge(doc, earlier, nil); err != nil {
-				return doc, err
-			}
-		}
-		return t.converge(doc, b, b.Bindings)
-	})
-	if err != nil {
-		return Change{}, err
-	}
-	if len(settings.after) > claude.LoadLimitMB<<20 {
-		err := fmt.Errorf("%s would be %d bytes, and Claude Code loads at most %d MB; the file is unchanged", t.Settings, len(settings.after), claude.LoadLimitMB)
-		return Change{}, message.WithHint(err, "shorten it, then run this again")
-	}
-	// Live sessions pick the settings up at once, so the script goes first.
-	return t.change(func() (Change, error) { return t.Install(b) }, script, settings, record)
+	return nil
 }
 
-// Uninstall plans to remove the bundle's entries and the containers they leave
-// empty. The script stays: live sessions run it until they reload, and so may
+// Uninstall is UninstallAll for one bundle.
+func (t Target) Uninstall(b bundles.Bundle) (Change, error) { return t.UninstallAll([]bundles.Bundle{b}) }
+
+// UninstallAll plans to remove each bundle's entries and the containers they leave
+// empty. The scripts stay: live sessions run them until they reload, and so may
 // another settings file, and a missing script fails every tool call's hook.
-func (t Target) Uninstall(b bundles.Bundle) (Change, error) {
-	if b.Name != bundles.ActivityMarkerName {
-		others, _ := t.Local() // A record that cannot be read must not keep a hook installed.
-		if _, err := claim(b, others); err != nil {
+func (t Target) UninstallAll(list []bundles.Bundle) (Change, error) {
+	// A record that cannot be read must not keep a hook installed.
+	recorded, _ := t.Local()
+	for _, b := range list {
+		if b.IsBuiltIn() || earlierVersion(b, recorded).ScriptName == b.ScriptName {
+			continue
+		}
+		if err := t.checkNames(b, recorded); err != nil {
 			return Change{}, err
 		}
 	}
-	settings, err := t.planSettings(func(doc jsondoc.Doc) (jsondoc.Doc, error) { return t.converge(doc, b, nil) })
+	settings, err := t.planSettings(list, nil)
 	if err != nil {
 		return Change{}, err
 	}
-	return t.change(func() (Change, error) { return t.Uninstall(b) }, settings)
+	return t.change(func() (Change, error) { return t.UninstallAll(list) }, settings)
 }
 
 func (t Target) change(replan func() (Change, error), edits ...edit) (Change, error) {
@@ -98,7 +129,8 @@ func (t Target) change(replan func() (Change, error), edits ...edit) (Change, er
 	return c, nil
 }
 
-func (t Target) planSettings(merge func(jsondoc.Doc) (jsondoc.Doc, error)) (edit, error) {
+// planSettings plans to take some bundles' entries out of the settings, and then to put others' in.
+func (t Target) planSettings(unbind, bind []bundles.Bundle) (edit, error) {
 	before, err := readFile(t.Settings)
 	if err != nil {
 		return edit{}, err
@@ -106,7 +138,7 @@ func (t Target) planSettings(merge func(jsondoc.Doc) (jsondoc.Doc, error)) (edit
 	doc, err := claude.ParseSettings(t.Settings, before.text)
 	merged := doc
 	if err == nil {
-		merged, err = merge(doc)
+		merged, err = t.merge(doc, unbind, bind)
 	}
 	if err != nil {
 		return edit{}, message.WithHint(fmt.Errorf("%w; the file is unchanged", err), "mend it there, then run this again")

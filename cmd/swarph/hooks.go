@@ -35,10 +35,18 @@ func (c *call) hooksCommand() *node {
 			{
 				Command: cli.Command{
 					Name: "touch-activity", Usage: "the hook: refresh this session's marker",
-					Action: func(*cli.Context) error { touchActivity(c.env, c.stdin); return nil },
+					Action: func(*cli.Context) error { withDeadline(hooks.Touch, c.env, c.stdin); return nil },
 				},
 				about:   "Claude Code runs this. It prints nothing and always exits 0; failures go to\n~/.swarph/hook-errors.log.",
 				example: "swarph hooks touch-activity </dev/null",
+			},
+			{
+				Command: cli.Command{
+					Name: "record-session", Usage: "the hook of session-events: journal a session's start or end",
+					Action: func(*cli.Context) error { withDeadline(hooks.RecordSession, c.env, c.stdin); return nil },
+				},
+				about:   "Claude Code runs this. It touches no marker, prints nothing and always exits 0.",
+				example: `echo '{"hook_event_name": "SessionEnd", "reason": "other"}' | swarph hooks record-session`,
 			},
 		},
 	}
