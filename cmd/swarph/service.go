@@ -1,16 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -27,98 +23,207 @@ func (c *call) serviceManager() service.Manager {
 	return service.Systemd(c.env.ConfigHome())
 }
 
-// serviceJob is this command line as a service runs it: from no directory in
-// particular, with the variables that say where things are.
-func (c *call) serviceJob(ctx *cli.Context, f *watchdogFlags, roles []cellyaml.Role) (service.Job, error) {
-	binary, err := c.lastingBinary()
-	job := service.Job{Args: []string{binary, "watchdog", "--every=" + duration{value: new(cmp.Or(f.Every, time.Minute))}.String()}}
-	if f.all {
-		job.Args, roles = append(job.Args, "--all"), nil
-	}
-	for _, role := range roles {
-		job.Args = append(job.Args, "--cell="+string(role))
-	}
-	if !f.armRespawn {
-		job.Args = append(job.Args, "--no-respawn")
-	}
-	for _, flag := range f.settings() {
-		if name := flag.Names()[0]; ctx.IsSet(name) {
-			job.Args = append(job.Args, "--"+name+"="+ctx.String(name))
-		}
-	}
-
-	dirs := slices.DeleteFunc(filepath.SplitList(c.env("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
-	job.Env = []string{"PATH=" + cmp.Or(strings.Join(dirs, ":"), "/usr/bin:/bin")}
-	for _, name := range []string{"XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR"} {
-		if value := c.env(name); value != "" {
-			job.Env = append(job.Env, name+"="+value)
-		}
-	}
-	return job, err
+// serviceArmed reports whether a service is installed that may respawn.
+func (c *call) serviceArmed() bool {
+	job, _ := c.serviceManager().Job()
+	return job.Armed()
 }
 
+// installService is "swarph watchdog --install-service".
 func (c *call) installService(ctx *cli.Context, f *watchdogFlags, roles []cellyaml.Role) error {
 	if f.armRespawn && f.Policy.NoRespawn {
 		return errors.New("give --arm-respawn or --no-respawn, not both")
 	}
-	manager := c.serviceManager()
-	job, jobErr := c.serviceJob(ctx, f, roles)
-	text, renderErr := manager.Render(job)
-	_, foreignErr := manager.Installed()
-	if err := cmp.Or(jobErr, renderErr, foreignErr); err != nil {
+	job, err := c.serviceJob(serviceFlags(ctx, f, roles))
+	if err != nil {
 		return err
+	}
+	manager := c.serviceManager()
+	text, err := manager.Render(job)
+	if err != nil {
+		return err
+	}
+	losses, err := serviceLosses(manager, job)
+	if err != nil {
+		return err
+	}
+	for _, loss := range losses {
+		fmt.Fprintln(c.stderr, message.Line(loss))
 	}
 	if f.DryRun {
 		fmt.Fprint(c.stdout, message.Text(text))
 		fmt.Fprintf(c.stderr, "Dry run: %s was not written.\n", message.Line(manager.Path))
 		return nil
 	}
-	started, err := c.told(manager.Install(ctx.Context, text, c.environ), "started")
-	if err != nil {
-		return err
+	if len(losses) > 0 && !ctx.Bool("yes") {
+		if err := c.confirmServiceLosses(); err != nil {
+			return err
+		}
 	}
-	c.say("Wrote %s, which runs: %s", manager.Path, command.Join(job.Args...))
-	if started {
-		c.say("The service is running.")
+	if err := c.startService(ctx.Context, job, text); err != nil {
+		return err
 	}
 	if !f.armRespawn {
 		c.say("It wakes, pings and interrupts, but is not armed. To let it respawn, run this again with --arm-respawn.")
 	}
 	if len(roles) == 0 {
-		c.report(message.WithHint(errors.New("warning: no cell is registered, so it has nothing to watch yet"), howToRegister))
+		warning := errors.New("warning: no cell is registered, so it has nothing to watch yet")
+		c.report(message.WithHint(warning, howToRegister))
 	}
-	if runtime.GOOS == "linux" {
-		c.say("To keep it running while you are logged out: loginctl enable-linger")
+	c.turnOnLingering(ctx.Context, false)
+	return nil
+}
+
+// serviceLosses says, a sentence each, what the installed service has that a new job lacks.
+func serviceLosses(manager service.Manager, job service.Job) ([]string, error) {
+	old, err := manager.Job()
+	if errors.Is(err, service.ErrEdited) {
+		return []string{"This would drop the changes that were made by hand to " + manager.Path + "."}, nil
+	}
+	var losses []string
+	for _, setting := range slices.Concat(job.Dropped(old), job.DroppedEnv(old)) {
+		losses = append(losses, "This would drop what the service has now: "+command.Word(setting))
+	}
+	return losses, err
+}
+
+func (c *call) confirmServiceLosses() error {
+	if isTerminal(c.stdin) {
+		return c.confirm("Install it all the same?")
+	}
+	err := errors.New("the service would lose what is listed above; nothing was written")
+	return message.WithHint(err, "give those again to keep them, or --yes to drop them")
+}
+
+// setUpService is the service's part of "swarph setup". It keeps the flags of an
+// installed service, and never disarms one.
+func (c *call) setUpService(ctx context.Context, armRespawn, dryRun bool) error {
+	manager := c.serviceManager()
+	old, err := manager.Job()
+	if errors.Is(err, service.ErrEdited) {
+		return message.WithHint(err, `to replace it: swarph watchdog --install-service --all`)
+	}
+	if err != nil {
+		return err
+	}
+	job, err := c.serviceJob(flagsForAllCells(old, armRespawn))
+	if err != nil {
+		return err
+	}
+	job.Env = append(job.Env, job.DroppedEnv(old)...)
+
+	state := manager.State(ctx, c.environ)
+	if !state.Reachable {
+		c.sayNoManager(job, state)
+		return nil
+	}
+	text, err := manager.Render(job)
+	if err != nil {
+		return err
+	}
+	installed, _ := manager.Text()
+	switch {
+	case text == installed && state.Running && state.Enabled:
+		c.say("The service is already running: %s", command.Join(job.Args...))
+	case dryRun:
+		c.say("Would write %s, and start: %s", manager.Path, command.Join(job.Args...))
+		for _, flag := range job.Dropped(old) {
+			c.say("It would drop %s, which is for one cell.", command.Word(flag))
+		}
+	default:
+		if err := c.startService(ctx, job, text); err != nil {
+			return err
+		}
+	}
+	c.turnOnLingering(ctx, dryRun)
+	return nil
+}
+
+func (c *call) sayNoManager(job service.Job, state service.State) {
+	if state.Installed {
+		c.say("The service is installed, but its manager cannot be reached from this shell, so it is left as it is.")
+		return
+	}
+	c.say(`No service manager can be reached. To have cron run the watchdog, add this line with "crontab -e":`)
+	c.say("  %s", job.CronLine())
+}
+
+// startService writes the service's file and starts it, or starts it again.
+func (c *call) startService(ctx context.Context, job service.Job, text string) error {
+	manager := c.serviceManager()
+	installErr := manager.Install(ctx, text, c.environ)
+	if err := c.warnOfManager(installErr, "started"); err != nil {
+		return err
+	}
+	c.say("Wrote %s, which runs: %s", manager.Path, command.Join(job.Args...))
+	if installErr == nil {
+		c.say("The service is running.")
 	}
 	return nil
 }
 
-func (c *call) uninstallService(ctx context.Context, f *watchdogFlags) error {
-	manager := c.serviceManager()
-	installed, err := manager.Installed()
-	switch err = cmp.Or(c.needHome(), err); {
-	case err != nil:
-	case f.installService:
-		err = errors.New("give --install-service or --uninstall-service, not both")
-	case !installed:
-		c.say("There is no %s; nothing to change.", manager.Path)
-	case f.DryRun:
-		c.say("Dry run: the service would be stopped, and %s removed.", manager.Path)
-	default:
-		if _, err = c.told(manager.Uninstall(ctx, c.environ), "stopped"); err == nil {
-			c.say("Removed %s. The cells go on running.", manager.Path)
-		}
+// turnOnLingering sees to it that the service outlives a logout and starts at boot.
+func (c *call) turnOnLingering(ctx context.Context, dryRun bool) {
+	if c.serviceManager().State(ctx, c.environ).Lingering != service.LingerOff {
+		return
 	}
-	return err
+	const purpose = "so that the service and its cells outlive a logout, and start at boot"
+	if dryRun {
+		c.say("Would turn on lingering, %s.", purpose)
+		return
+	}
+	if err := service.Linger(ctx, c.environ); err != nil {
+		err = fmt.Errorf("warning: lingering is off, so a logout would end the service and its cells: %w", err)
+		c.report(message.WithHint(err, "run: "+service.LingerCommandAsRoot))
+		return
+	}
+	c.say("Turned on lingering, %s.", purpose)
 }
 
-// told turns a manager that could not be reached into a warning: over ssh or in
-// an image build there often is none, and the file is still what was asked for.
-func (c *call) told(err error, what string) (bool, error) {
-	unreached, ok := errors.AsType[service.ManagerError](err)
-	if ok {
-		c.report(message.WithHint(fmt.Errorf("warning: the service was not %s: %w", what, unreached), "run: "+unreached.Steps))
-		return false, nil
+// uninstallService is "swarph watchdog --uninstall-service".
+func (c *call) uninstallService(ctx context.Context, f *watchdogFlags) error {
+	if f.installService {
+		return errors.New("give --install-service or --uninstall-service, not both")
 	}
-	return err == nil, err
+	return c.removeService(ctx, f.DryRun)
+}
+
+// removeService stops the service and removes its files. Lingering stays on, since
+// the cells that the service started would end at the next logout without it.
+func (c *call) removeService(ctx context.Context, dryRun bool) error {
+	if err := c.needHome(); err != nil {
+		return err
+	}
+	manager := c.serviceManager()
+	installed, err := manager.Installed()
+	switch {
+	case err != nil:
+		return err
+	case !installed:
+		c.say("There is no %s; nothing to change.", manager.Path)
+		return nil
+	case dryRun:
+		c.say("Would stop the service, and remove %s.", manager.Path)
+		return nil
+	}
+	if err := c.warnOfManager(manager.Uninstall(ctx, c.environ), "stopped"); err != nil {
+		return err
+	}
+	c.say("Removed %s. The cells go on running.", manager.Path)
+	if manager.State(ctx, c.environ).Lingering == service.LingerOn {
+		c.say("Lingering stays on, so that they outlive a logout. To turn it off: loginctl disable-linger")
+	}
+	return nil
+}
+
+// warnOfManager turns a manager that could not be reached into a warning, and returns any
+// other error. In an image build there is no manager, and the file is still what was asked for.
+func (c *call) warnOfManager(err error, notDone string) error {
+	unreached, ok := errors.AsType[service.ManagerError](err)
+	if !ok {
+		return err
+	}
+	warning := fmt.Errorf("warning: the service was not %s: %w", notDone, unreached)
+	c.report(message.WithHint(warning, "run: "+unreached.Steps))
+	return nil
 }

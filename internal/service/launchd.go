@@ -1,45 +1,50 @@
 package service
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"swarph/internal/command"
 	"swarph/internal/file"
 )
 
-const (
-	label = "swarph.watchdog"
-	// An agent loads only into the kind of session that its file names.
-	inLogin      = "<key>LimitLoadToSessionType</key><string>Aqua</string>"
-	inBackground = "<key>LimitLoadToSessionType</key><string>Background</string>"
-)
+const label = "swarph.watchdog"
 
 // Launchd is an agent in a user's home.
 func Launchd(home string, uid int) Manager {
-	path := filepath.Join(home, "Library/LaunchAgents", label+".plist")
-	render := func(job Job) (string, error) {
-		return renderPlist(job, filepath.Join(home, "Library/Logs", label+".log"))
+	driver := launchd{
+		path:       filepath.Join(home, "Library/LaunchAgents", label+".plist"),
+		errorLog:   filepath.Join(home, "Library/Logs", label+".log"),
+		graphical:  fmt.Sprint("gui/", uid),
+		background: fmt.Sprint("user/", uid),
+		patience:   stopPatience + 10*time.Second,
+		otherHome:  !isAccountHome(home),
 	}
-	return Manager{path, render, launchd{path, fmt.Sprint("gui/", uid), fmt.Sprint("user/", uid), stopPatience + 10*time.Second}}
+	return Manager{driver.path, driver}
 }
 
-// launchd has two domains for a user. The graphical one has the unlocked keychain
-// that holds a cell's login, but exists only while the user is logged in at the screen.
 type launchd struct {
-	path, graphical, background string
-	patience                    time.Duration
+	path, errorLog string
+	// A user has two domains. The graphical one has the unlocked keychain that holds
+	// a cell's login, but exists only while the user is logged in at the screen.
+	graphical, background string
+	// patience is how long an agent may take to end.
+	patience time.Duration
+	// otherHome is set when HOME is not the account's home. launchd knows a user by
+	// number alone, so telling it anything would replace the agent of the real home.
+	otherHome bool
 }
 
 func (l launchd) bootstrap() []string {
 	domain := l.graphical
-	if text, _ := file.Read(l.path, 1); bytes.Contains(text, []byte(inBackground)) {
+	text, _ := file.Read(l.path, maxFileMB)
+	if strings.Contains(string(text), inBackground) {
 		domain = l.background
 	}
 	return []string{"launchctl", "bootstrap", domain, l.path}
@@ -48,11 +53,14 @@ func (l launchd) bootstrap() []string {
 func (l launchd) Restart() string { return command.Join(l.bootstrap()...) }
 
 func (l launchd) Install(ctx context.Context, text string, env []string) error {
-	if !exists(ctx, env, l.graphical) && exists(ctx, env, l.background) {
+	if !l.exists(ctx, env, l.graphical) && l.exists(ctx, env, l.background) {
 		text = strings.Replace(text, inLogin, inBackground, 1)
 	}
 	if err := write(l.path, text); err != nil {
 		return err
+	}
+	if l.otherHome {
+		return ManagerError{errors.New("HOME is not this account's home"), l.Restart()}
 	}
 	if err := l.unload(ctx, env); err != nil {
 		return ManagerError{err, l.Restart()}
@@ -67,66 +75,65 @@ func (l launchd) Uninstall(ctx context.Context, env []string) error {
 	return os.Remove(l.path)
 }
 
+// targets are the agent's names in the two domains.
+func (l launchd) targets() []string {
+	if l.otherHome {
+		return nil
+	}
+	return []string{l.graphical + "/" + label, l.background + "/" + label}
+}
+
 // unload waits until the agent is in neither domain. bootout returns before that,
 // and until then a bootstrap fails.
 func (l launchd) unload(ctx context.Context, env []string) error {
-	targets := []string{l.graphical + "/" + label, l.background + "/" + label}
-	for _, target := range targets {
+	for _, target := range l.targets() {
 		_ = run(ctx, env, []string{"launchctl", "bootout", target}) // It fails where there is nothing to do.
 	}
 	deadline := time.Now().Add(l.patience)
-	for _, target := range targets {
-		for ; exists(ctx, env, target); time.Sleep(100 * time.Millisecond) {
+	for _, target := range l.targets() {
+		for l.exists(ctx, env, target) {
 			if time.Now().After(deadline) {
 				return fmt.Errorf("launchd still has %s after %v", target, l.patience)
 			}
+			time.Sleep(100 * time.Millisecond)
 		}
 	}
 	return ctx.Err()
 }
 
 // exists reports whether launchd has a domain, or a service in one.
-func exists(ctx context.Context, env []string, target string) bool {
-	return run(ctx, env, []string{"launchctl", "print", target}) == nil
+func (l launchd) exists(ctx context.Context, env []string, target string) bool {
+	if l.otherHome {
+		return false
+	}
+	_, err := query(ctx, env, "launchctl", "print", target)
+	return err == nil
 }
 
-func renderPlist(job Job, errorLog string) (plist string, err error) {
-	element := func(name, text string) string {
-		if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' && !strings.ContainsRune("\t\n\r", r) }) {
-			err = fmt.Errorf("a property list cannot hold %q", text)
+func (l launchd) ask(ctx context.Context, env []string) State {
+	if !l.exists(ctx, env, l.background) {
+		return State{}
+	}
+	state := State{Reachable: true, Lingering: LingerNotNeeded}
+	for _, target := range l.targets() {
+		out, err := query(ctx, env, "launchctl", "print", target)
+		if err == nil {
+			state.Enabled = true
+			state.PID = printedPID(out)
 		}
-		return "<" + name + ">" + strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\r", "&#13;").Replace(text) + "</" + name + ">"
 	}
-	var args, environment strings.Builder
-	for _, arg := range job.Args {
-		args.WriteString("\t\t" + element("string", arg) + "\n")
+	state.Running = state.PID != 0
+	return state
+}
+
+// printedPID finds the line "pid = 123" that "launchctl print" has for a running service.
+func printedPID(out string) int {
+	for line := range strings.Lines(out) {
+		number, found := strings.CutPrefix(strings.TrimSpace(line), "pid = ")
+		if found {
+			pid, _ := strconv.Atoi(number)
+			return pid
+		}
 	}
-	for _, variable := range job.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		environment.WriteString("\t\t" + element("key", name) + element("string", value) + "\n")
-	}
-	plist = fmt.Sprintf(`<?xml version="1.0" encoding="UTF-8"?>
-<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
-<!-- %s -->
-<plist version="1.0">
-<dict>
-	<key>Label</key><string>%s</string>
-	<key>ProgramArguments</key>
-	<array>
-%s	</array>
-	<key>EnvironmentVariables</key>
-	<dict>
-%s	</dict>
-	<key>StandardErrorPath</key>%s
-	%s
-	<key>RunAtLoad</key><true/>
-	<key>KeepAlive</key><true/>
-	<key>ExitTimeOut</key><integer>%.0f</integer>
-	<!-- The cells that it starts must outlive it, and must not be throttled with it. -->
-	<key>AbandonProcessGroup</key><true/>
-	<key>ProcessType</key><string>Interactive</string>
-</dict>
-</plist>
-`, signature, label, &args, &environment, element("string", errorLog), inLogin, stopPatience.Seconds())
-	return plist, err
+	return 0
 }

@@ -26,8 +26,11 @@ esac`
 
 func TestLaunchdIsWaitedForInWhicheverDomainThereIs(t *testing.T) {
 	m := testenv.New(t)
-	t.Setenv("PATH", filepath.Dir(m.Script("bin/launchctl", launchctl)))
-	manager := Launchd(m.Home, 501)
+	m.Script("bin/launchctl", launchctl)
+	m = m.With("PATH=" + m.Path("bin") + ":" + testenv.SystemPath)
+	agent := Launchd(m.Home, 501).driver.(launchd)
+	agent.otherHome = false
+	manager := Manager{agent.path, agent}
 	text, err := manager.Render(Job{Args: []string{"swarph"}})
 	testenv.Must(t, err)
 	loaded := func() []string {

@@ -15,20 +15,32 @@ const unit = "swarph-watchdog.service"
 
 // Systemd is a user unit under configHome, which is ~/.config unless moved.
 func Systemd(configHome string) Manager {
-	path := filepath.Join(configHome, "systemd/user", unit)
-	return Manager{path, renderUnit, systemd{path}}
+	driver := systemd{dir: filepath.Join(configHome, "systemd/user")}
+	return Manager{driver.unitPath(), driver}
 }
 
-type systemd struct{ path string }
+// systemd is a user's manager, with the directory of that user's own units.
+type systemd struct{ dir string }
+
+func (s systemd) unitPath() string { return filepath.Join(s.dir, unit) }
+
+// paneDropInPath is read for every scope whose name starts with "tmux-spawn-".
+func (s systemd) paneDropInPath() string {
+	return filepath.Join(s.dir, "tmux-spawn-.scope.d/swarph.conf")
+}
 
 func systemctl(args ...string) []string { return append([]string{"systemctl", "--user"}, args...) }
 
 func (systemd) Restart() string { return command.Join(systemctl("restart", unit)...) }
 
 func (s systemd) Install(ctx context.Context, text string, env []string) error {
-	if err := write(s.path, text); err != nil {
+	if err := write(s.paneDropInPath(), paneDropIn); err != nil {
 		return err
 	}
+	if err := write(s.unitPath(), text); err != nil {
+		return err
+	}
+	// "enable" reloads too, and reports a manager that cannot be reached.
 	_ = run(ctx, env, systemctl("daemon-reload"))
 	return run(ctx, env, systemctl("enable", unit), systemctl("restart", unit))
 }
@@ -36,10 +48,15 @@ func (s systemd) Install(ctx context.Context, text string, env []string) error {
 // Uninstall stops the service first: without the file, systemd would forget to spare the cells.
 func (s systemd) Uninstall(ctx context.Context, env []string) error {
 	stopErr := run(ctx, env, systemctl("disable", "--now", unit))
-	if _, err := os.Lstat(filepath.Join(filepath.Dir(s.path), "default.target.wants", unit)); err == nil && stopErr != nil {
-		return fmt.Errorf("the service is enabled and may be running, so %s was kept: %s", s.path, stopErr.Error())
+	if stopErr != nil && s.isLinked() {
+		// The error is not wrapped, since a ManagerError would say that the file is gone.
+		return fmt.Errorf("the service is enabled and may be running, so %s was kept: %s", s.unitPath(), stopErr.Error())
 	}
-	if err := os.Remove(s.path); err != nil {
+	if err := os.RemoveAll(s.paneDropInPath()); err != nil {
+		return err
+	}
+	_ = os.Remove(filepath.Dir(s.paneDropInPath())) // It stays if the user has drop-ins there.
+	if err := os.Remove(s.unitPath()); err != nil {
 		return err
 	}
 	if stopErr == nil {
@@ -48,40 +65,55 @@ func (s systemd) Uninstall(ctx context.Context, env []string) error {
 	return stopErr
 }
 
-// quote writes one word as systemd.syntax(7) reads it. Go's escapes are a subset
-// of systemd's, and "%" would start a specifier.
-func quote(word string) string { return strings.ReplaceAll(strconv.Quote(word), "%", "%%") }
+// isLinked reports whether the link that "systemctl enable" makes is there.
+func (s systemd) isLinked() bool {
+	_, err := os.Lstat(filepath.Join(s.dir, "default.target.wants", unit))
+	return err == nil
+}
 
-func renderUnit(job Job) (string, error) {
-	args := job.Args
-	// systemd refuses these in a program's path, though not in an argument.
-	if path := args[0]; strings.ContainsAny(path, `'$`) || strconv.Quote(path) != `"`+path+`"` {
-		args = append([]string{"/bin/sh", "-c", `exec "$@"`, "sh"}, args...)
+func (systemd) ask(ctx context.Context, env []string) State {
+	if !hasUserManager(env) {
+		return State{}
 	}
-	var start, environment strings.Builder
-	for _, arg := range args {
-		start.WriteString(" " + strings.ReplaceAll(quote(arg), "$", "$$"))
+	out, err := query(ctx, env, systemctl("show", "--property=UnitFileState,MainPID", unit)...)
+	if err != nil {
+		return State{}
 	}
-	for _, variable := range job.Env {
-		environment.WriteString("Environment=" + quote(variable) + "\n")
+	properties := strings.Split(out, "\n")
+	pid, _ := strconv.Atoi(getenv(properties, "MainPID"))
+	return State{
+		Reachable: true,
+		Enabled:   getenv(properties, "UnitFileState") == "enabled",
+		Running:   pid != 0,
+		PID:       pid,
+		Lingering: lingering(ctx, env),
 	}
-	return fmt.Sprintf(`# %s "swarph watchdog --install-service" replaces this file;
-# keep your own settings in a drop-in (systemctl --user edit %s).
-[Unit]
-Description=swarph watchdog for Claude Code cells
+}
 
-[Service]
-ExecStart=%s
-%sRestart=always
-RestartSec=10
-TimeoutStopSec=%.0f
-# A tmux server that could not be given a scope of its own is in this unit's control
-# group. It and its cells must outlive a stop or a restart, and a cell that runs out
-# of memory must not stop the watchdog.
-KillMode=process
-OOMPolicy=continue
+// hasUserManager reports whether an environment leads to a systemd of the user's.
+// The system's own manager and logind answer to any environment, so they are
+// asked only where this holds.
+func hasUserManager(env []string) bool {
+	runtimeDir := getenv(env, "XDG_RUNTIME_DIR")
+	_, err := os.Stat(filepath.Join(runtimeDir, "systemd/private"))
+	return filepath.IsAbs(runtimeDir) && err == nil
+}
 
-[Install]
-WantedBy=default.target
-`, signature, unit, start.String()[1:], &environment, stopPatience.Seconds()), nil
+// Stopping reports whether the system is shutting down, or the user's manager is
+// stopping after a logout. Where the user has no systemd it runs nothing, and is false.
+//
+// Both are asked because a shutdown ends the login sessions, and the clients in
+// them, before the user's manager hears of it.
+func Stopping(ctx context.Context, env []string) bool {
+	if !hasUserManager(env) {
+		return false
+	}
+	for _, manager := range []string{"--system", "--user"} {
+		// The exit code is 1 for every state but "running", so only the word counts.
+		state, _ := query(ctx, env, "systemctl", manager, "is-system-running")
+		if state == "stopping" {
+			return true
+		}
+	}
+	return false
 }

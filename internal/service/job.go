@@ -1,0 +1,91 @@
+package service
+
+import (
+	"slices"
+	"strings"
+
+	"swarph/internal/command"
+)
+
+// DefaultEvery is the flag of a service that was given no interval.
+const DefaultEvery = "--every=1m"
+
+// Job is what the service runs.
+type Job struct {
+	// Args is swarph's path, "watchdog", and flags written as "--name" or "--name=value".
+	Args []string
+	// Env is a list of "NAME=value".
+	Env []string
+}
+
+// Flags returns the job's flags.
+func (j Job) Flags() []string { return j.Args[min(2, len(j.Args)):] }
+
+// Has reports whether the job has a flag such as "--all", with any value.
+func (j Job) Has(name string) bool {
+	return slices.ContainsFunc(j.Flags(), func(flag string) bool { return NameOf(flag) == name })
+}
+
+// Armed reports whether there is a job, and it may respawn.
+func (j Job) Armed() bool { return len(j.Args) > 0 && !j.Has("--no-respawn") }
+
+// NameOf returns what stands before the "=" of a flag or a variable.
+func NameOf(setting string) string {
+	name, _, _ := strings.Cut(setting, "=")
+	return name
+}
+
+// Dropped returns the flags of an older job that this one lacks, as the operator
+// gave them to "--install-service". A flag that has a new value is not dropped.
+func (j Job) Dropped(old Job) []string {
+	var dropped []string
+	for _, flag := range old.Flags() {
+		if !j.keeps(flag) {
+			dropped = append(dropped, flag)
+		}
+	}
+	if old.Armed() && !j.Armed() {
+		dropped = append(dropped, "--arm-respawn")
+	}
+	return dropped
+}
+
+func (j Job) keeps(flag string) bool {
+	switch name := NameOf(flag); name {
+	case "--no-respawn":
+		return true // Only --arm-respawn takes it away, and that is no accident.
+	case "--cell":
+		return j.Has("--all") || slices.Contains(j.Flags(), flag)
+	case "--every":
+		return flag == DefaultEvery || !slices.Contains(j.Flags(), DefaultEvery)
+	default:
+		return j.Has(name)
+	}
+}
+
+// DroppedEnv returns the variables of an older job that this one lacks.
+func (j Job) DroppedEnv(old Job) []string {
+	return slices.DeleteFunc(slices.Clone(old.Env), func(variable string) bool {
+		return getenv(j.Env, NameOf(variable)) != ""
+	})
+}
+
+// CronLine returns a line of a crontab that makes one of the job's passes every minute.
+// It has no PATH, which a pass does not need.
+func (j Job) CronLine() string {
+	words := []string{"* * * * *"}
+	for _, variable := range j.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		if name != "PATH" {
+			words = append(words, name+"="+command.Word(value))
+		}
+	}
+	for _, arg := range j.Args {
+		if NameOf(arg) == "--every" {
+			arg = "--check"
+		}
+		words = append(words, command.Word(arg))
+	}
+	// cron ends the command at a "%".
+	return strings.ReplaceAll(strings.Join(words, " "), "%", `\%`) + " >/dev/null"
+}
