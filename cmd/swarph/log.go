@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -16,26 +17,37 @@ import (
 	"swarph/internal/watchdog/store"
 )
 
+// maxIncidents is how many incidents the report lists without --verbose or --json.
+const maxIncidents = 1000
+
 type logFlags struct {
-	since, file string
-	json        bool
+	since, file   string
+	json, verbose bool
 }
 
 func (c *call) logCommand() *node {
 	var f logFlags
 	return &node{
 		Command: cli.Command{
-			Name: "log", Usage: "show how each cell spent the night, and what the watchdog did",
+			Name:  "log",
+			Usage: "show what needs you now, how each cell spent the night, and what the watchdog did",
 			Flags: []cli.Flag{
-				&cli.StringFlag{Name: "since", Usage: "go back this `TIME`, such as 90m or 7d", Value: "12h", Destination: &f.since},
+				&cli.StringFlag{
+					Name:        "since",
+					Usage:       "go back this `TIME`, such as 90m or 7d",
+					Value:       "12h",
+					Destination: &f.since,
+				},
 				pathFlag("log", "read this `FILE`, such as a dry run's (default: ~/.swarph/watchdog.log)", &f.file),
+				switchFlag("verbose", "list every event, with its pids, panes and evidence", &f.verbose),
 				jsonFlag(&f.json),
 			},
 			Action: func(ctx *cli.Context) error { return c.showLog(ctx.Args().Slice(), f) },
 		},
-		args: "[ROLE...]", takesRoles: true,
-		about:   "Times are local. Time that no pass of the watchdog saw is shown as unwatched.",
-		example: "swarph log\nswarph log api web --since 7d\nswarph log --log dry-run.log",
+		args:       "[ROLE...]",
+		takesRoles: true,
+		about:      "Times are local. Time that no pass of the watchdog saw is shown as unwatched.",
+		example:    "swarph log\nswarph log api web --since 7d --verbose\nswarph log --log dry-run.log",
 	}
 }
 
@@ -45,9 +57,11 @@ func parseSince(text string) (time.Duration, error) {
 	if !hasDays {
 		count, rest = "0", text
 	}
-	days, daysErr := strconv.ParseUint(count, 10, 14)
+	const dayBits = 14 // This allows 44 years, and cannot overflow a time.Duration.
+	days, daysErr := strconv.ParseUint(count, 10, dayBits)
 	since, err := span.Parse(cmp.Or(rest, "0"), true)
-	if since += time.Duration(days) * 24 * time.Hour; daysErr != nil || err != nil || since <= 0 {
+	since += time.Duration(days) * 24 * time.Hour
+	if daysErr != nil || err != nil || since <= 0 {
 		return 0, fmt.Errorf("--since %.40q: want a length of time, such as 90m, 12h or 7d", text)
 	}
 	return since, nil
@@ -61,31 +75,49 @@ func (c *call) showLog(names []string, f logFlags) error {
 	if err := c.needHome(); err != nil {
 		return err
 	}
-	files, now := store.Files{Env: c.env, Log: cmp.Or(f.file, store.DefaultLog(c.env))}, time.Now()
-	// A registry that cannot be read does not keep the log from being read.
-	registered, _ := hooks.NewResolver(c.env).Registered()
-	report, err := history.Read(files, now.Add(-since), now, registered)
+	path := cmp.Or(f.file, store.DefaultLog(c.env))
+	report, err := c.readLog(path, since, names, f)
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(files.Log); err != nil && f.file != "" && report.Begins.IsZero() {
-		return err
-	}
-	if report, err = report.Only(names); err != nil {
-		return badCall{err}
-	}
 	if report.Unread > 0 {
-		c.report(fmt.Errorf("warning: %s has %d line(s) that are damaged or from a newer swarph; the rest is read", files.Log, report.Unread))
+		const warning = "warning: %s has %d line(s) that are damaged or from a newer swarph; the rest is read"
+		c.report(fmt.Errorf(warning, path, report.Unread))
 	}
+	if f.json {
+		return report.WriteJSON(c.stdout)
+	}
+
+	const next = "To see whether it is running: swarph doctor"
 	switch {
-	case f.json:
-		return c.printJSON(report.JSON())
 	case report.Begins.IsZero():
-		c.say("The watchdog has logged nothing in %s. To see whether it is running: swarph doctor", files.Log)
+		c.say("The watchdog has logged nothing in %s. %s", path, next)
 	case len(report.Cells) == 0:
-		c.say("The watchdog has logged nothing in the last %s. To see whether it is running: swarph doctor", f.since)
+		c.say("The watchdog has logged nothing in the last %s. %s", f.since, next)
 	default:
-		_, err = fmt.Fprint(c.stdout, report.Text(time.Local))
+		return report.WriteText(c.stdout, history.Style{Zone: time.Local, Verbose: f.verbose})
 	}
-	return err
+	return nil
+}
+
+func (c *call) readLog(path string, since time.Duration, names []string, f logFlags) (history.Report, error) {
+	now := time.Now()
+	query := history.Query{From: now.Add(-since), To: now, Only: names}
+	// A registry that cannot be read does not keep the log from being read.
+	query.Expected, _ = hooks.NewResolver(c.env).Registered()
+	if !f.json && !f.verbose {
+		query.MaxIncidents = maxIncidents
+	}
+
+	report, err := history.Read(store.Files{Env: c.env, Log: path}, query)
+	// The default log is missing until the first pass. One that was named must be there.
+	if f.file != "" && report.Begins.IsZero() {
+		if _, err := os.Stat(path); err != nil {
+			return report, err
+		}
+	}
+	if errors.Is(err, history.ErrNoSuchCell) {
+		return report, badCall{err}
+	}
+	return report, err
 }

@@ -1,6 +1,11 @@
 package history
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
 	"time"
 
 	"swarph/cellyaml"
@@ -8,14 +13,16 @@ import (
 	"swarph/internal/watchdog/store"
 )
 
-// JSON is the report for a program. Its times are in UTC.
-type JSON struct {
-	From    time.Time   `json:"from"`
-	To      time.Time   `json:"to"`
-	Cells   []cellJSON  `json:"cells"`
-	Events  []eventJSON `json:"events"`
-	Skipped int         `json:"skipped_lines"`
-	Assumed bool        `json:"assumed"`
+// eventVersion is the "v" of each event in the JSON report.
+const eventVersion = 1
+
+// summaryJSON is all of the JSON report but its events.
+type summaryJSON struct {
+	From    time.Time  `json:"from"`
+	To      time.Time  `json:"to"`
+	Cells   []cellJSON `json:"cells"`
+	Skipped int        `json:"skipped_lines"`
+	Assumed bool       `json:"assumed"`
 }
 
 type cellJSON struct {
@@ -32,20 +39,63 @@ type eventJSON struct {
 	Outcome Outcome `json:"outcome,omitempty"`
 }
 
-// JSON gives every column, and an empty list for no cells or no events.
-func (r Report) JSON() JSON {
-	seconds := func(d time.Duration) int64 { return int64(d.Round(time.Second) / time.Second) }
-	out := JSON{r.From.UTC(), r.To.UTC(), []cellJSON{}, []eventJSON{}, r.Unread + r.Ahead, r.Assumed}
+// WriteJSON writes the report for a program, with its times in UTC. The events are
+// encoded one at a time, since a week of them can be tens of megabytes.
+func (r Report) WriteJSON(w io.Writer) error {
+	summary, err := encode(r.summaryJSON(), "")
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	fmt.Fprintf(out, "%s,\n  \"events\": [", bytes.TrimSuffix(summary, []byte("\n}")))
+
+	const indent = "    "
+	separator, end := "\n", "]\n}\n"
+	for _, e := range r.events() {
+		event, err := encode(newEventJSON(e), indent)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "%s%s%s", separator, indent, event)
+		separator, end = ",\n", "\n  ]\n}\n"
+	}
+	fmt.Fprint(out, end)
+	return out.Flush()
+}
+
+// encode returns a value as indented JSON, with no newline at its end.
+func encode(value any, prefix string) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent(prefix, "  ")
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(text.Bytes()), err
+}
+
+func (r Report) summaryJSON() summaryJSON {
+	summary := summaryJSON{
+		From:    r.From.UTC(),
+		To:      r.To.UTC(),
+		Cells:   []cellJSON{},
+		Skipped: r.Unread + r.Ahead,
+		Assumed: r.Assumed,
+	}
 	for _, c := range r.Cells {
-		cell := cellJSON{c.Role, c.DryRun, map[Column]int64{}, c.Remedies}
-		for _, column := range Columns() {
+		cell := cellJSON{Role: c.Role, DryRun: c.DryRun, Seconds: map[Column]int64{}, Remedies: c.Remedies}
+		for _, column := range allColumns() {
 			cell.Seconds[column] = seconds(c.Time[column])
 		}
-		out.Cells = append(out.Cells, cell)
+		summary.Cells = append(summary.Cells, cell)
 	}
-	for _, e := range r.Events {
-		e.Version, e.Time = 1, e.Time.UTC()
-		out.Events = append(out.Events, eventJSON{e.Line, seconds(e.Lasted), e.Ongoing, e.Outcome})
-	}
-	return out
+	return summary
 }
+
+func newEventJSON(e *Event) eventJSON {
+	event := eventJSON{Line: e.Line, Seconds: seconds(e.Lasted), Ongoing: e.Ongoing, Outcome: e.Outcome}
+	event.Version = eventVersion
+	event.Time = e.Time.UTC()
+	return event
+}
+
+func seconds(d time.Duration) int64 { return int64(d.Round(time.Second) / time.Second) }

@@ -1,8 +1,6 @@
 package history
 
 import (
-	"slices"
-	"strings"
 	"time"
 
 	"swarph/internal/watchdog/rule"
@@ -17,167 +15,241 @@ const (
 	samePass = time.Minute
 )
 
-// story is one cell's part of the report, as its lines come in.
+// story builds one cell's part of the report, one line of the log at a time.
 type story struct {
 	Cell
-	from, to time.Time
-	events   []Event
-	assumed  bool
+	from, to  time.Time
+	incidents *incidentList
+	assumed   bool
+	// loggedInPeriod is set once a line from inside the period has been added.
+	loggedInPeriod bool
 
-	// last is the newest line that a pass wrote.
-	last store.Line
-	// state has held since since. spell is its event, and ruling the one that awaits
-	// an outcome; each is -1 if there is none.
-	state         string
-	since         time.Time
-	spell, ruling int
+	// lastPass is the newest line that a pass wrote.
+	lastPass store.Line
+	// state is the cell's present state. Time up to countedUntil is in the totals.
+	state        string
+	countedUntil time.Time
+
+	// Each of these is nil if there is none.
+	stateEvent    *Event    // the start of the present state, unless it is routine
+	openRuling    *Event    // the ruling that awaits its outcome
+	lastEvent     *Event    // the newest event that a notice can be about
+	trouble       *Incident // the trouble that is not over yet
+	failedNotices *Incident // the latest run of notices that could not be sent
 }
 
-func newStory(series store.Series, from, to time.Time) *story {
-	cell := Cell{Series: series, Time: map[Column]time.Duration{Unwatched: to.Sub(from)}, Remedies: map[rule.Action]int{}}
-	return &story{Cell: cell, from: from, to: to, spell: -1, ruling: -1}
+func newStory(series store.Series, incidents *incidentList) *story {
+	from, to := incidents.From, incidents.To
+	cell := Cell{
+		Series:   series,
+		Time:     map[Column]time.Duration{Unwatched: to.Sub(from)},
+		Remedies: map[rule.Action]int{},
+	}
+	return &story{Cell: cell, from: from, to: to, incidents: incidents, countedUntil: from}
 }
 
-func (s *story) note(e Event) int {
-	s.events = append(s.events, e)
-	return len(s.events) - 1
+// hasNews reports whether the period holds anything about the cell.
+func (s *story) hasNews() bool {
+	return s.loggedInPeriod || s.Time[Unwatched] != s.to.Sub(s.from)
 }
 
 func (s *story) add(line store.Line) {
-	before := s.last
+	if !line.Time.Before(s.from) {
+		s.loggedInPeriod = true
+	}
+	previous := s.lastPass
 	if line.ByPass() {
-		s.see(line)
+		s.addPass(line)
 	}
 	switch line.Kind {
 	case store.State:
-		if s.DryRun && line.Action != "" && (line.Action != before.Action || line.State != before.State) {
-			line.Kind = store.Ruling
-			s.note(Event{Line: line, Outcome: NotTaken})
+		isNew := line.Action != previous.Action || line.State != previous.State
+		if s.DryRun && line.Action != "" && isNew {
+			s.addRuling(line, NotTaken)
 		}
 	case store.Ruling:
-		s.ruling = s.note(Event{Line: line, Outcome: Unrecorded})
+		s.openRuling = s.addRuling(line, Unrecorded)
 	case store.Outcome:
-		s.settle(line)
+		s.addOutcome(line)
 	case store.Notice:
-		s.notice(line)
+		s.addNotice(line)
 	default:
-		s.note(Event{Line: line})
+		s.incidents.begin(&Event{Line: line})
 	}
 }
 
-// see takes the state that a pass found, and any gap before it.
-func (s *story) see(line store.Line) {
-	gap := line.UnwatchedSince
-	if silent := gap.IsZero() && s.state != "" && line.Time.Sub(s.last.Time) > longestSilence; silent && s.DryRun {
-		gap = s.last.Time
-	} else if silent && line.Time.After(s.from) {
+// note adds an event to the present trouble, or makes an incident of it.
+func (s *story) note(e *Event) *Incident {
+	s.lastEvent = e
+	if s.trouble == nil {
+		return s.incidents.begin(e)
+	}
+	s.trouble.Events = append(s.trouble.Events, e)
+	return s.trouble
+}
+
+// addPass takes the state that a pass found, and any gap before it.
+func (s *story) addPass(line store.Line) {
+	gapBegan := line.UnwatchedSince
+	unexplainedSilence := gapBegan.IsZero() && s.state != "" && line.Time.Sub(s.lastPass.Time) > longestSilence
+	switch {
+	case unexplainedSilence && s.DryRun:
+		gapBegan = s.lastPass.Time // Every release's dry run logs at least once an hour.
+	case unexplainedSilence && line.Time.After(s.from):
 		s.assumed = true
 	}
-	if !gap.IsZero() && gap.Before(line.Time) && s.state != "" {
-		s.unwatched(latest(gap, s.last.Time))
+	if s.state != "" && !gapBegan.IsZero() && gapBegan.Before(line.Time) {
+		s.enter(string(Unwatched), latest(gapBegan, s.lastPass.Time), nil)
 	}
-	s.enter(line)
-	s.last = line
-}
-
-func (s *story) unwatched(at time.Time) {
-	s.enter(store.Line{Time: at, Role: s.Role, DryRun: s.DryRun, State: string(Unwatched)})
+	s.enter(line.State, line.Time, line.Evidence)
+	s.lastPass = line
 }
 
 // enter begins a state. A routine one is news only as the end of a trouble.
-func (s *story) enter(line store.Line) {
-	if line.State == s.state {
+func (s *story) enter(state string, at time.Time, evidence []string) {
+	if state == s.state {
 		return
 	}
-	s.count(line.Time)
-	wasTroubled := s.last.State != "" && !Routine(s.last.State)
-	s.state, s.since, s.spell = line.State, line.Time, -1
-	e := Event{Line: store.Line{Time: line.Time, Role: s.Role, DryRun: s.DryRun, Kind: store.State, State: line.State}}
-	if !Routine(line.State) {
-		e.Evidence = line.Evidence
-		s.spell = s.note(e)
-	} else if wasTroubled {
+	s.countUntil(at)
+	s.state = state
+	s.stateEvent = nil
+
+	e := &Event{Line: store.Line{Time: at, Role: s.Role, DryRun: s.DryRun, Kind: store.State, State: state}}
+	wasTroubled := s.lastPass.State != "" && !Routine(s.lastPass.State)
+	switch {
+	case state == string(Unwatched):
+		s.stateEvent = e
+		s.trouble = nil
+		s.incidents.begin(e)
+	case !Routine(state):
+		e.Evidence = evidence
+		s.stateEvent = e
+		s.trouble = s.note(e)
+	case wasTroubled:
 		s.note(e)
+		s.trouble = nil
 	}
 }
 
-// count ends the present state.
-func (s *story) count(until time.Time) {
-	if s.spell >= 0 {
-		s.events[s.spell].Lasted = until.Sub(s.since)
+// countUntil adds the present state's time to the totals. If the clock was set back,
+// the time that repeats is counted once.
+func (s *story) countUntil(until time.Time) {
+	if s.stateEvent != nil {
+		s.stateEvent.Lasted = max(until.Sub(s.stateEvent.Time), 0)
 	}
-	if spent := until.Sub(latest(s.since, s.from)); s.state != "" && spent > 0 {
+	spent := until.Sub(s.countedUntil)
+	if spent <= 0 {
+		return
+	}
+	s.countedUntil = until
+	if s.state != "" {
 		s.Time[columnOf(s.state)] += spent
 		s.Time[Unwatched] -= spent
 	}
 }
 
-// settle gives the open ruling its outcome. If that was lost, the outcome stands for both.
-func (s *story) settle(line store.Line) {
-	if s.ruling < 0 || line.Action != "" && line.Action != s.events[s.ruling].Action {
-		line.Kind = store.Ruling
-		s.ruling = s.note(Event{Line: line})
+func (s *story) addRuling(line store.Line, outcome Outcome) *Event {
+	line.Kind = store.Ruling
+	e := &Event{Line: line, Outcome: outcome}
+	s.note(e)
+	s.countRemedy(e, 1)
+	return e
+}
+
+func (s *story) countRemedy(ruling *Event, change int) {
+	if ruling.Action == "" || ruling.Time.Before(s.from) {
+		return
 	}
-	e := &s.events[s.ruling]
-	if s.ruling, e.Error = -1, line.Error; len(line.Evidence) > 0 {
-		e.Evidence = line.Evidence
+	s.Remedies[ruling.Action] += change
+	if s.Remedies[ruling.Action] == 0 {
+		delete(s.Remedies, ruling.Action)
+	}
+}
+
+// addOutcome settles the open ruling. If the ruling's line was lost, the outcome stands for both.
+func (s *story) addOutcome(line store.Line) {
+	ruling := s.openRuling
+	s.openRuling = nil
+	if ruling == nil || line.Action != "" && line.Action != ruling.Action {
+		ruling = s.addRuling(line, Unrecorded)
+	}
+	ruling.Error = line.Error
+	if len(line.Evidence) > 0 {
+		ruling.Evidence = line.Evidence
 	}
 	switch {
 	case line.Error != "":
-		e.Outcome = Failed
+		ruling.Outcome = Failed
+		if !ruling.Time.Before(s.from) {
+			s.Failed++
+		}
 	case line.Action == "":
-		e.Outcome = LeftAlone
+		ruling.Outcome = LeftAlone
+		s.countRemedy(ruling, -1)
 	default:
-		e.Outcome = Done
+		ruling.Outcome = Done
 	}
 }
 
-// notice joins a notice to the event that it only repeats.
-func (s *story) notice(line store.Line) {
-	if n := len(s.events); n > 0 {
-		e := &s.events[n-1]
-		repeats := len(e.Evidence) > 0 && strings.Contains(line.Message, e.Evidence[0]) || line.Notice == rule.NoticeWell && Routine(e.State)
-		if repeats && e.Notice == "" && line.Time.Sub(e.Time) < samePass {
-			e.Notice, e.Message = line.Notice, line.Message
+// addNotice joins a notice to the event or the trouble that it is about.
+func (s *story) addNotice(line store.Line) {
+	last := s.lastEvent
+	switch {
+	case line.Error != "":
+		s.addFailedNotice(line)
+	case line.Notice == rule.NoticeGuest, line.Notice == rule.NoticeHookGone:
+		s.incidents.begin(&Event{Line: line}) // These are not about the cell's state.
+	case last != nil && last.Notice == "" && line.Time.Sub(last.Time) < samePass:
+		last.Notice = line.Notice
+		last.Message = line.Message
+	default:
+		s.note(&Event{Line: line})
+	}
+}
+
+// addFailedNotice makes one incident of failures that follow each other with the same error.
+func (s *story) addFailedNotice(line store.Line) {
+	e := &Event{Line: line}
+	if run := s.failedNotices; run != nil {
+		previous := run.Events[len(run.Events)-1]
+		if previous.Error == line.Error && line.Time.Sub(previous.Time) < longestSilence {
+			run.Events = append(run.Events, e)
 			return
 		}
 	}
-	s.note(Event{Line: line})
+	s.failedNotices = s.incidents.begin(e)
 }
 
-// end carries the last state on to the last pass, which only the record knows of,
-// and drops what was over before the period began.
+// end carries the last state on to the last pass. A pass that finds nothing new writes
+// no line, so only the record knows when that was.
 func (s *story) end(record rule.Record) {
-	watch, seen := record.Watch, s.last.Time
+	watch := record.Watch
 	if s.DryRun {
 		watch = record.DryWatch
 	}
+	lastLine := s.lastPass.Time
 	// A watchdog that has logged since this log's last line writes to another file.
-	if watch.State == s.state && watch.Logged.Sub(seen) < samePass {
-		seen = latest(seen, watch.Checked)
-	} else {
-		watch = rule.Watch{Checked: seen}
+	writesThisLog := watch.State == s.state && watch.Logged.Sub(lastLine) < samePass
+	if !writesThisLog {
+		watch = rule.Watch{Checked: lastLine}
 	}
-	s.assumed = s.assumed || seen.Sub(s.last.Time) > longestSilence && seen.After(s.from)
-	running := !watch.Overdue(s.to)
-	if running && watch.Every > 0 || seen.After(s.to) {
-		seen = s.to // The time until its next pass is no gap.
+
+	seenUntil := latest(lastLine, watch.Checked)
+	if seenUntil.Sub(lastLine) > longestSilence && seenUntil.After(s.from) {
+		s.assumed = true
 	}
-	if !running && s.state != "" {
-		s.unwatched(seen)
-		seen = s.to
+	stopped := watch.Overdue(s.to)
+	awaitsNextPass := !stopped && watch.Every > 0
+	if awaitsNextPass || seenUntil.After(s.to) {
+		seenUntil = s.to
 	}
-	if s.count(seen); s.spell >= 0 {
-		s.events[s.spell].Ongoing = true
+	if stopped && s.state != "" {
+		s.enter(string(Unwatched), seenUntil, nil)
+		seenUntil = s.to
 	}
-	s.events = slices.DeleteFunc(s.events, func(e Event) bool { return e.Time.Add(e.Lasted).Before(s.from) })
-	for _, e := range s.events {
-		if e.Kind == store.Ruling && e.Outcome != LeftAlone && e.Action != "" {
-			s.Remedies[e.Action]++
-		}
-		if e.Outcome == Failed {
-			s.Failed++
-		}
+	s.countUntil(seenUntil)
+	if s.stateEvent != nil {
+		s.stateEvent.Ongoing = true
 	}
 }
 

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -10,49 +11,93 @@ import (
 
 	"swarph/internal/message"
 	"swarph/internal/message/span"
-	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
 )
 
 const (
 	dayLayout    = "Mon 2 Jan"
 	momentLayout = dayLayout + " 15:04"
+	// maxNames is how many cells one line names before it only counts the rest.
+	maxNames = 6
 )
 
-// Text is the report for a person, with times in their zone. Nothing in it can drive a terminal.
-func (r Report) Text(zone *time.Location) string {
-	title := fmt.Sprintf("From %s to %s.", r.From.In(zone).Format(momentLayout), r.To.In(zone).Format(momentLayout+" MST"))
+// Style says how the report is written for a person.
+type Style struct {
+	Zone *time.Location
+	// Verbose lists every event with all its evidence, and not one short line for each incident.
+	Verbose bool
+}
+
+// row is one line of the timeline.
+type row struct {
+	// first is the event that the line begins with.
+	first             *Event
+	headline, details string
+	// others are the other cells that were unwatched for the same time.
+	others []store.Series
+}
+
+// WriteText writes the report for a person. Nothing in it can drive a terminal.
+func (r Report) WriteText(w io.Writer, style Style) error {
+	names := r.names()
+	fmt.Fprintf(w, "%s\n\n%s", r.title(style.Zone), r.totals(names))
+	if r.Omitted > 0 {
+		const text = "\n%d earlier incident(s) are not listed. To see them, name a cell or add --verbose.\n"
+		fmt.Fprintf(w, text, r.Omitted)
+	}
+
+	rows, layout := r.incidentRows(), "15:04"
+	if style.Verbose {
+		rows, layout = r.eventRows(), time.TimeOnly
+	}
+	writeDays(w, mergeGaps(rows), names, style.Zone, layout)
+
+	var notes string
+	if len(rows) == 0 {
+		notes += "\nNothing else to report.\n"
+	}
+	if r.Assumed {
+		notes += "\nHours pass with no line, as they do in the log of swarph 0.1.0.\n" +
+			"They count as the state before them, though some may have been unwatched.\n"
+	}
+	if r.Ahead > 0 {
+		notes += fmt.Sprintf("\n%d line(s) are dated in the future, and are left out.\n", r.Ahead)
+	}
+	_, err := io.WriteString(w, notes)
+	return err
+}
+
+func (r Report) title(zone *time.Location) string {
+	from := r.From.In(zone).Format(momentLayout)
+	to := r.To.In(zone).Format(momentLayout + " MST")
+	title := fmt.Sprintf("From %s to %s.", from, to)
 	if r.Begins.After(r.From) {
 		title += " The log begins " + r.Begins.In(zone).Format(momentLayout) + "."
 	}
 	if slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.DryRun }) {
 		title += "\nA dry run does nothing: its remedies are those that it would have taken."
 	}
-	parts := append([]string{title + "\n", r.totals().String()}, r.days(zone)...)
-	if len(r.Events) == 0 {
-		parts = append(parts, "Nothing else to report.\n")
-	}
-	if r.Assumed {
-		parts = append(parts, "Hours pass with no line, as they do in the log of swarph 0.1.0. They count as the state before them, though some may have been unwatched.\n")
-	}
-	if r.Ahead > 0 {
-		parts = append(parts, fmt.Sprintf("%d line(s) are dated in the future, and are left out.\n", r.Ahead))
-	}
-	return strings.Join(parts, "\n")
+	return title
 }
 
-// name tells a dry run apart only in a log that holds both kinds.
-func (r Report) name(s store.Series) string {
-	if s.DryRun && slices.ContainsFunc(r.Cells, func(c Cell) bool { return !c.DryRun && c.Role == s.Role }) {
-		return string(s.Role) + " (dry run)"
+// names says what each series is called. A dry run is marked only beside a real one.
+func (r Report) names() map[store.Series]string {
+	names := map[store.Series]string{}
+	for _, c := range r.Cells {
+		names[c.Series] = string(c.Role)
+		_, hasRealRun := names[store.Series{Role: c.Role}]
+		if c.DryRun && hasRealRun {
+			names[c.Series] += " (dry run)"
+		}
 	}
-	return string(s.Role)
+	return names
 }
 
-func (r Report) totals() message.Table {
-	columns := slices.DeleteFunc(Columns(), func(column Column) bool {
+func (r Report) totals(names map[store.Series]string) message.Table {
+	columns := slices.DeleteFunc(allColumns(), func(column Column) bool {
 		rare := column == Stalled || column == Unknown || column == Unwatched
-		return rare && !slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.Time[column] >= time.Second })
+		used := slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.Time[column] >= time.Second })
+		return rare && !used
 	})
 	heading := []string{"CELL"}
 	for _, column := range columns {
@@ -60,95 +105,96 @@ func (r Report) totals() message.Table {
 	}
 	table := message.Table{append(heading, "REMEDIES")}
 	for _, c := range r.Cells {
-		row := []string{r.name(c.Series)}
+		row := []string{names[c.Series]}
 		for _, column := range columns {
-			if row = append(row, "-"); c.Time[column] >= time.Second {
-				row[len(row)-1] = span.Format(c.Time[column])
+			spent := "-"
+			if c.Time[column] >= time.Second {
+				spent = span.Format(c.Time[column])
 			}
+			row = append(row, spent)
 		}
-		var remedies []string
-		for _, action := range slices.Sorted(maps.Keys(c.Remedies)) {
-			remedies = append(remedies, fmt.Sprint(c.Remedies[action], " ", action))
-		}
-		taken := cmp.Or(strings.Join(remedies, ", "), "-")
-		if c.Failed > 0 {
-			taken += fmt.Sprintf(" (%d failed)", c.Failed)
-		}
-		table = append(table, append(row, taken))
+		table = append(table, append(row, c.remedyCounts()))
 	}
 	return table
 }
 
-// days has a passage for each day's events.
-func (r Report) days(zone *time.Location) (days []string) {
+func (c Cell) remedyCounts() string {
+	var counts []string
+	for _, action := range slices.Sorted(maps.Keys(c.Remedies)) {
+		counts = append(counts, fmt.Sprintf("%d %s", c.Remedies[action], action))
+	}
+	text := cmp.Or(strings.Join(counts, ", "), "-")
+	if c.Failed > 0 {
+		text += fmt.Sprintf(" (%d failed)", c.Failed)
+	}
+	return text
+}
+
+// mergeGaps gives one row to the cells that were unwatched together, as all are when
+// the watchdog is not running.
+func mergeGaps(rows []row) []row {
+	merged := rows[:0]
+	var gap *row
+	for _, next := range rows {
+		isGap := next.first.State == string(Unwatched)
+		if isGap && gap != nil && sameGap(gap.first, next.first) {
+			gap.others = append(gap.others, next.first.Series())
+			continue
+		}
+		merged = append(merged, next)
+		if isGap {
+			gap = &merged[len(merged)-1]
+		}
+	}
+	return merged
+}
+
+func sameGap(a, b *Event) bool {
+	return a.Series() != b.Series() && b.Time.Sub(a.Time) < samePass && (b.Lasted-a.Lasted).Abs() < samePass
+}
+
+// writeDays writes one table for each day, under its date.
+func writeDays(w io.Writer, rows []row, names map[store.Series]string, zone *time.Location, layout string) {
+	dayOf := func(r row) string { return r.first.Time.In(zone).Format(dayLayout + " MST") }
 	var table message.Table
-	var dates []string
-	told := map[store.Series][]string{}
-	for rest := slices.Clone(r.Events); len(rest) > 0; {
-		e := rest[0]
-		who, details := r.name(e.Series()), e.details(told[e.Series()])
-		if rest, told[e.Series()] = rest[1:], e.Evidence; e.State == string(Unwatched) {
-			// A watchdog that is not running leaves all its cells unwatched at once.
-			names := []string{who}
-			rest = slices.DeleteFunc(rest, func(other Event) bool {
-				same := other.State == e.State && other.Time.Sub(e.Time) < samePass && (other.Lasted-e.Lasted).Abs() < samePass && other.Series() != e.Series()
-				if same {
-					names = append(names, r.name(other.Series()))
-				}
-				return same
-			})
-			if details = "no pass was made"; len(names) > 1 {
-				slices.Sort(names)
-				who, details = fmt.Sprint(len(names), " cells"), "no pass looked at "+strings.Join(names, ", ")
-			}
+	for i, r := range rows {
+		who, details := r.subject(names)
+		table = append(table, []string{r.first.Time.In(zone).Format(layout), who, r.headline, details})
+		if i == len(rows)-1 || dayOf(rows[i+1]) != dayOf(r) {
+			fmt.Fprintf(w, "\n%s\n%s", dayOf(r), table)
+			table = nil
 		}
-		at := e.Time.In(zone)
-		table, dates = append(table, []string{at.Format(time.TimeOnly), who, e.headline(), details}), append(dates, at.Format(dayLayout+" MST"))
 	}
-	for i, line := range table.Lines() {
-		if i == 0 || dates[i] != dates[i-1] {
-			days = append(days, dates[i]+"\n")
-		}
-		days[len(days)-1] += line + "\n"
-	}
-	return days
 }
 
-func (e Event) headline() string {
-	switch action := cmp.Or(string(e.Action), "remedy"); {
-	case e.Kind == store.State && Routine(e.State):
-		return e.State + " again"
-	case e.Kind == store.State && e.Lasted < time.Second:
-		return e.State
-	case e.Kind == store.State && e.Ongoing:
-		return e.State + ", " + span.Format(e.Lasted) + " so far"
-	case e.Kind == store.State:
-		return e.State + " for " + span.Format(e.Lasted)
-	case e.Outcome == NotTaken:
-		return "would " + action
-	case e.Kind == store.Ruling:
-		return action + ": " + strings.ReplaceAll(string(e.Outcome), "-", " ")
+// subject returns whom the row is about, and its details.
+func (r row) subject(names map[store.Series]string) (who, details string) {
+	who = names[r.first.Series()]
+	if r.first.State != string(Unwatched) {
+		return who, r.details
 	}
-	return string(e.Kind)
+	if len(r.others) == 0 {
+		return who, "no pass was made"
+	}
+	all := []string{who}
+	for _, series := range r.others {
+		all = append(all, names[series])
+	}
+	slices.Sort(all)
+	details = "no pass looked at " + strings.Join(all[:min(len(all), maxNames)], ", ")
+	if len(all) > maxNames {
+		details += fmt.Sprintf(" and %d more", len(all)-maxNames)
+	}
+	return fmt.Sprintf("%d cells", len(all)), details
 }
 
-// details leaves out the evidence that the cell's previous event has just given.
-func (e Event) details(told []string) string {
-	if e.Kind == store.Notice {
-		return e.Message
+// lasting says how long some states held.
+func lasting(states string, d time.Duration, ongoing bool) string {
+	switch {
+	case d < time.Second:
+		return states
+	case ongoing:
+		return states + ", " + span.Format(d) + " so far"
 	}
-	var parts []string
-	if e.Origin != "" && e.Origin != rule.ByWatchdog {
-		parts = append(parts, "by the "+string(e.Origin))
-	}
-	for _, sentence := range append(slices.Clip(e.Evidence), e.Error) {
-		if sentence != "" && !slices.Contains(parts, sentence) && (e.Kind == store.State || sentence == e.Error || !slices.Contains(told, sentence)) {
-			parts = append(parts, sentence)
-		}
-	}
-	text := strings.Join(parts, "; ")
-	if e.Notice != "" {
-		text += " [notice: " + string(e.Notice) + "]"
-	}
-	return strings.TrimSpace(text)
+	return states + " for " + span.Format(d)
 }
