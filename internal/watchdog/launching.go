@@ -22,7 +22,9 @@ type launchOrder struct {
 	conversation string
 	// prompt starts a turn, unless it is "".
 	prompt string
-	force  bool
+	// fresh is set when the operator asks for a new conversation.
+	fresh bool
+	force bool
 }
 
 // noteLaunch reads how the cell's client was started, if no look has yet.

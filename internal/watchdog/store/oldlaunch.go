@@ -1,6 +1,10 @@
 package store
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
+
 	"swarph/cellyaml"
 	"swarph/hooks"
 	"swarph/internal/watchdog/rule"
@@ -28,4 +32,17 @@ func ScriptPath(env hooks.Env, role cellyaml.Role) string { return path(env, rol
 // WriteScript replaces that script.
 func WriteScript(env hooks.Env, role cellyaml.Role, text []byte) error {
 	return write(ScriptPath(env, role), text)
+}
+
+// RemoveOldScripts removes the launch scripts of releases before 0.3.0, and what a killed
+// write of one left. They can hold a user's messages.
+func RemoveOldScripts(env hooks.Env) {
+	dir := filepath.Dir(ScriptPath(env, ""))
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		name := strings.TrimRight(entry.Name(), "0123456789")
+		if strings.HasSuffix(name, ".launch.sh") {
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // The next pass tries again.
+		}
+	}
 }
