@@ -64,10 +64,10 @@ func readManifest(path string) (Bundle, error) {
 	}
 	root := doc.Root()
 	name, nameErr := requiredText(root, "name")
-	description := root.Member("description")
+	description, descriptionErr := root.Lookup("description", jsondoc.String)
 	scriptName, scriptErr := requiredText(root, "script_name")
-	bindings, bindingsErr := readBindings(root.Member("bindings"))
-	if err := cmp.Or(nameErr, description.Expect(jsondoc.String), scriptErr, bindingsErr); err != nil {
+	bindings, bindingsErr := readBindings(root)
+	if err := cmp.Or(nameErr, descriptionErr, scriptErr, bindingsErr); err != nil {
 		return Bundle{}, err
 	}
 	b := Bundle{Name: name, Description: description.Str, ScriptName: scriptName, Bindings: bindings}
@@ -75,8 +75,8 @@ func readManifest(path string) (Bundle, error) {
 }
 
 func requiredText(object jsondoc.Value, key string) (string, error) {
-	value := object.Member(key)
-	if err := value.Expect(jsondoc.String); err != nil {
+	value, err := object.Lookup(key, jsondoc.String)
+	if err != nil {
 		return "", err
 	}
 	if value.Str == "" {
@@ -86,8 +86,9 @@ func requiredText(object jsondoc.Value, key string) (string, error) {
 }
 
 // readBindings returns each binding once, however often it is listed.
-func readBindings(list jsondoc.Value) ([]Binding, error) {
-	if err := list.Expect(jsondoc.Array); err != nil {
+func readBindings(root jsondoc.Value) ([]Binding, error) {
+	list, err := root.Lookup("bindings", jsondoc.Array)
+	if err != nil {
 		return nil, err
 	}
 	items := list.Children()
@@ -97,8 +98,8 @@ func readBindings(list jsondoc.Value) ([]Binding, error) {
 	var bindings []Binding
 	for _, item := range items {
 		event, eventErr := requiredText(item, "event")
-		matcher := item.Member("matcher")
-		if err := cmp.Or(item.Expect(jsondoc.Object), eventErr, matcher.Expect(jsondoc.String)); err != nil {
+		matcher, matcherErr := item.Lookup("matcher", jsondoc.String)
+		if err := cmp.Or(item.Expect(jsondoc.Object), eventErr, matcherErr); err != nil {
 			return nil, err
 		}
 		binding := Binding{Event: event, Matcher: matcher.Str}

@@ -65,8 +65,8 @@ type edit struct {
 	before snapshot
 	after  []byte
 	mode   fs.FileMode
-	// bookkeeping marks a file whose text would only clutter a diff.
-	bookkeeping bool
+	// preview is this edit's part of Change.Diff.
+	preview string
 }
 
 // planFile plans a file of ours. One that exists keeps its mode, as long as its

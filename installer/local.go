@@ -60,7 +60,7 @@ func (t Target) Local() ([]bundles.Bundle, error) {
 	return local, errors.Join(failures...)
 }
 
-var errGarbled = fmt.Errorf("not a bundle record in format %d", recordVersion)
+var errGarbled = errors.New("not a bundle record in format 1")
 
 func (t Target) recorded(name string) (bundles.Bundle, error) {
 	path := t.recordPath(name)
@@ -122,7 +122,7 @@ func (t Target) planRecord(b, earlier bundles.Bundle, script snapshot) (edit, er
 		return edit{}, err
 	}
 	e, err := planFile(t.recordPath(b.Name), append(text, '\n'), 0o600)
-	e.bookkeeping = true
+	e.preview = fmt.Sprintf("record the bundle in %s\n", e.before.path)
 	return e, err
 }
 

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/rogpeppe/go-internal/diff"
-
 	"swarph/bundles"
 	"swarph/internal/claude"
 	"swarph/internal/message"
@@ -45,6 +43,7 @@ func (t Target) InstallAll(list []bundles.Bundle) (Change, error) {
 		if err != nil {
 			return Change{}, err
 		}
+		script.preview = previewScript(script)
 		scripts = append(scripts, script)
 		if b.IsBuiltIn() {
 			continue
@@ -92,7 +91,9 @@ func (t Target) checkInstallable(b bundles.Bundle) error {
 }
 
 // Uninstall is UninstallAll for one bundle.
-func (t Target) Uninstall(b bundles.Bundle) (Change, error) { return t.UninstallAll([]bundles.Bundle{b}) }
+func (t Target) Uninstall(b bundles.Bundle) (Change, error) {
+	return t.UninstallAll([]bundles.Bundle{b})
+}
 
 // UninstallAll plans to remove each bundle's entries and the containers they leave
 // empty. The scripts stay: live sessions run them until they reload, and so may
@@ -143,32 +144,14 @@ func (t Target) planSettings(unbind, bind []bundles.Bundle) (edit, error) {
 	if err != nil {
 		return edit{}, message.WithHint(fmt.Errorf("%w; the file is unchanged", err), "mend it there, then run this again")
 	}
-	after := merged.Bytes()
-	if bytes.Equal(after, doc.Bytes()) {
-		after = before.text // Even a missing file stays as it is.
+	e := edit{before: before, after: merged.Bytes(), mode: before.modeOr(0o600)}
+	if bytes.Equal(e.after, doc.Bytes()) {
+		e.after = before.text // A missing or empty file stays as it is too.
+		return e, nil
 	}
-	return edit{before: before, after: after, mode: before.modeOr(0o600)}, nil
+	e.preview = t.previewSettings(before, doc, merged, slices.Concat(unbind, bind))
+	return e, nil
 }
 
 // Empty reports whether there is nothing to do.
 func (c Change) Empty() bool { return len(c.edits) == 0 }
-
-// Diff is a unified diff of the very bytes that Apply would write.
-func (c Change) Diff() string {
-	var text strings.Builder
-	for _, e := range c.edits {
-		if e.bookkeeping {
-			fmt.Fprintf(&text, "record the bundle in %s\n", e.before.path)
-			continue
-		}
-		from := e.before.path
-		if e.before.info == nil {
-			from = "/dev/null"
-		} else if old := e.before.info.Mode().Perm(); old != e.mode {
-			fmt.Fprintf(&text, "mode %o => %o %s\n", old, e.mode, from)
-		}
-		_, unified, _ := bytes.Cut(diff.Diff(from, e.before.text, e.before.path, e.after), []byte("\n"))
-		text.Write(unified)
-	}
-	return text.String()
-}

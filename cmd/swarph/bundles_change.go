@@ -18,7 +18,7 @@ import (
 // bundlePlan is an install or an uninstall of some bundles, before anything is written.
 type bundlePlan struct {
 	change installer.Change
-	// preview is what the user reads before agreeing: the diff, and any local script that it does not show whole.
+	// preview is what the user reads before agreeing: the diff, and any local script that is not in it.
 	preview string
 	// needsYes is set for a local bundle, whose script a person has to approve.
 	needsYes bool
@@ -67,8 +67,8 @@ func (c *call) planInstall(args []string, f changeFlags) (bundlePlan, error) {
 			continue
 		}
 		plan.needsYes = true
-		// The diff shows the whole of a script only when it is new.
-		if file.Exists(target.ScriptPath(bundle)) {
+		// The diff shows a script only if it is to be written.
+		if status, _ := target.Status(bundle); status.Script == "" {
 			plan.preview += fmt.Sprintf("Every session will run %s:\n\n%s\n", bundle.ScriptName, bundle.Script)
 		}
 	}

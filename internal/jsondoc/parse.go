@@ -137,14 +137,20 @@ func (v Value) Errorf(format string, args ...any) error {
 	return v.doc.errorAt(v.start, fmt.Sprintf(format, args...))
 }
 
-// Optional returns a member that may be missing or null. If it is doubled or of
-// another kind, that goes into fault, unless an earlier fault is there.
-func (v Value) Optional(key string, kind Kind, fault *error) Value {
+// Lookup returns a member that may be missing or null. One that is doubled, or of
+// another kind, is an error.
+func (v Value) Lookup(key string, kind Kind) (Value, error) {
 	member := v.Member(key)
 	if member.Type == gjson.Null {
-		return Value{}
+		return Value{}, nil
 	}
-	*fault = cmp.Or(*fault, v.Unique(key), member.Expect(kind))
+	return member, cmp.Or(v.Unique(key), member.Expect(kind))
+}
+
+// Optional is Lookup with its error put in fault, unless an earlier one is there.
+func (v Value) Optional(key string, kind Kind, fault *error) Value {
+	member, err := v.Lookup(key, kind)
+	*fault = cmp.Or(*fault, err)
 	return member
 }
 
