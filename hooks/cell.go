@@ -38,14 +38,23 @@ type Cell struct {
 	tmuxUnnamed bool
 }
 
-func newCell(file cellyaml.File, source Source, dir, temp string) Cell {
+// markerSuffix follows the role in the name of a default marker.
+const markerSuffix = "-claude-active.txt"
+
+func newCell(file cellyaml.File, source Source, dir, tempDir string) Cell {
 	cell := Cell{
-		Role: file.Role, Source: source, File: file.Path, Dir: dir,
-		Marker: file.Marker, markerInTemp: file.Marker == "",
-		Cursor: file.Cursor, cursorInTemp: file.Cursor == "",
-		TmuxSession: cmp.Or(file.TmuxSession, string(file.Role)), tmuxUnnamed: file.TmuxSession == "",
+		Role:         file.Role,
+		Source:       source,
+		File:         file.Path,
+		Dir:          dir,
+		Marker:       file.Marker,
+		Cursor:       file.Cursor,
+		TmuxSession:  cmp.Or(file.TmuxSession, string(file.Role)),
+		markerInTemp: file.Marker == "",
+		cursorInTemp: file.Cursor == "",
+		tmuxUnnamed:  file.TmuxSession == "",
 	}
-	cell.useTemp(temp)
+	cell.useTemp(tempDir)
 	return cell
 }
 
@@ -55,9 +64,10 @@ func (c Cell) NamesMarker() bool { return !c.markerInTemp }
 // NamesCursor is NamesMarker for the cursor.
 func (c Cell) NamesCursor() bool { return !c.cursorInTemp }
 
+// useTemp puts the paths that are defaults in this temporary directory.
 func (c *Cell) useTemp(dir string) {
 	if c.markerInTemp {
-		c.Marker = filepath.Join(dir, string(c.Role)+"-claude-active.txt")
+		c.Marker = filepath.Join(dir, string(c.Role)+markerSuffix)
 	}
 	if c.cursorInTemp {
 		c.Cursor = filepath.Join(dir, string(c.Role)+"-cursor.json")

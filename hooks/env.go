@@ -9,7 +9,6 @@ package hooks
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 )
 
@@ -29,7 +28,7 @@ func (env Env) With(name, value string) Env {
 // Home is the user's home directory, or "" when HOME is not an absolute path.
 func (env Env) Home() string { return absolute(env("HOME")) }
 
-// StateDir is where swarph keeps its own files, or "" without a home. It hangs
+// StateDir is where swarph keeps its own files, or "" without a home. It depends
 // on HOME alone, because cron, systemd and a login shell agree on little else.
 func (env Env) StateDir() string { return under(env.Home(), ".swarph") }
 
@@ -53,9 +52,11 @@ func (env Env) StartDir() (string, error) {
 	return dir, nil
 }
 
-// tempDir counts a relative TMPDIR from base, which a cd does not move.
+const defaultTempDir = "/tmp"
+
+// tempDir is the temporary directory. A relative TMPDIR counts from base, which a cd does not move.
 func (env Env) tempDir(base string) string {
-	dir := cmp.Or(env("TMPDIR"), "/tmp")
+	dir := cmp.Or(env("TMPDIR"), defaultTempDir)
 	if filepath.IsAbs(dir) {
 		return dir
 	}
@@ -73,13 +74,15 @@ func (env Env) fallbackRole() (string, Source) {
 	return "lab", SourceDefault
 }
 
+// absolute returns a path cleaned, or "" if it is not absolute.
 func absolute(path string) string {
-	if path == "" || path[0] != os.PathSeparator {
+	if !filepath.IsAbs(path) {
 		return ""
 	}
 	return filepath.Clean(path)
 }
 
+// under joins a name to a directory, and returns "" if the directory is not known.
 func under(dir, name string) string {
 	if dir == "" {
 		return ""

@@ -9,6 +9,8 @@ import (
 // dirID is the same for every path to one directory, and zero for a missing one.
 type dirID struct{ device, inode uint64 }
 
+func (id dirID) exists() bool { return id != dirID{} }
+
 func identify(dir string) dirID {
 	var st unix.Stat_t
 	if dir == "" || unix.Stat(dir, &st) != nil {
@@ -17,7 +19,7 @@ func identify(dir string) dirID {
 	return dirID{uint64(st.Dev), st.Ino} //nolint:unconvert // Dev is 32 bits on macOS.
 }
 
-// mountPatience is how long other cells' directories may all stay silent.
+// mountPatience is how long identifyOthers waits for the next directory to answer.
 const mountPatience = 200 * time.Millisecond
 
 // identifyOthers looks at directories that are not the caller's own, where a hung
@@ -27,10 +29,11 @@ func identifyOthers(dirs []string, identify func(string) dirID) map[string]dirID
 		dir string
 		id  dirID
 	}
-	answers, ids := make(chan answer, len(dirs)), map[string]dirID{}
+	answers := make(chan answer, len(dirs))
 	for _, dir := range dirs {
 		go func() { answers <- answer{dir, identify(dir)} }()
 	}
+	ids := map[string]dirID{}
 	for range dirs {
 		select {
 		case a := <-answers:

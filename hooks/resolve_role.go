@@ -59,16 +59,15 @@ func (r *Resolver) locate(role cellyaml.Role, past recollection, workDir string)
 	return newCell(cellyaml.File{Role: role}, SourceDefault, past.last.ProjectDir, r.env.tempDir(workDir)), nil
 }
 
-// mistakenName is an error if a cell with another role is called this, by its
-// registered file's name or its "name" key.
+// mistakenName is an error if what was asked for is no role, but another name of a cell:
+// its registered file's name, or its "name" key.
 func (r *Resolver) mistakenName(asked cellyaml.Role, here Cell) error {
 	mistake := func(role cellyaml.Role, path string) error {
-		return message.WithHint(fmt.Errorf("%s is not a role, but the name of cell %s, in %s", asked, role, path), "use the role: "+string(role))
+		err := fmt.Errorf("%s is not a role, but the name of cell %s, in %s", asked, role, path)
+		return message.WithHint(err, fmt.Sprintf("use the role: %s", role))
 	}
-	for _, c := range r.registry().all {
-		if name, _ := cellyaml.Labels(c.Path); c.role != "" && c.role != asked && (name == string(asked) || stem(c.Path) == string(asked)) {
-			return mistake(c.role, c.Path)
-		}
+	if c := r.registry().byOtherName()[string(asked)]; c != nil {
+		return mistake(c.role, c.Path)
 	}
 	if name, _ := cellyaml.Labels(here.File); name == string(asked) {
 		return mistake(here.Role, here.File)
@@ -76,6 +75,7 @@ func (r *Resolver) mistakenName(asked cellyaml.Role, here Cell) error {
 	return nil
 }
 
+// byRegistration returns the cell that a role's registered file leads to, or the zero Cell if it has none.
 func (r *Resolver) byRegistration(role cellyaml.Role) (Cell, error) {
 	claims := r.registry().byRole[role]
 	switch {

@@ -42,12 +42,16 @@ func runSilently(env Env, stdin *os.File, hook func(env Env, dir string, stdin *
 }
 
 func touch(env Env, dir string, stdin *os.File) error {
-	cell, err := NewResolver(env).FromDir(dir)
+	resolver := NewResolver(env)
+	cell, err := resolver.FromDir(dir)
 	if err != nil {
 		return err
 	}
 	// The journal is evidence of its own, so it is kept when the marker fails.
-	markerErr := touchMarker(cell.Marker)
+	markerErr := resolver.CheckMarker(cell)
+	if markerErr == nil {
+		markerErr = touchMarker(cell.Marker)
+	}
 	journal := journalPath(env, cell.Role)
 	if journal == "" {
 		return markerErr

@@ -80,6 +80,9 @@ func (c *call) markerPath(f markerFlags) error {
 	if err != nil {
 		return err
 	}
+	if err := hooks.NewResolver(c.env).CheckMarker(cell); err != nil {
+		return err
+	}
 	last, err := cell.Touched()
 	if err != nil {
 		return err

@@ -1,0 +1,94 @@
+package hooks
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"swarph/internal/command"
+	"swarph/internal/file"
+	"swarph/internal/message"
+)
+
+// MarkerRefusedError reports a marker that the hook will not create.
+type MarkerRefusedError struct {
+	Marker   string
+	CellFile string
+}
+
+func (e *MarkerRefusedError) Error() string {
+	return fmt.Sprintf("%s puts the marker at %s, where a cell.yaml may not have the hook create a file",
+		e.CellFile, e.Marker)
+}
+
+// CheckMarker returns a *MarkerRefusedError if the cell's marker does not exist and the hook
+// will not create it. A cell.yaml can arrive with a clone, and an empty file in the wrong
+// place does harm: with an empty ~/.bash_profile, bash skips ~/.profile.
+func (r *Resolver) CheckMarker(cell Cell) error {
+	if cell.Source != SourceCellFile || !cell.NamesMarker() {
+		return nil
+	}
+	if _, err := os.Lstat(cell.Marker); !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if hasMarkerName(cell.Marker) || r.isPlaceForMarker(cell) || r.registersMarker(cell.Marker) {
+		return nil
+	}
+	hint := fmt.Sprintf("if you want it there, create it once: mkdir -p %s && touch %s",
+		command.Word(filepath.Dir(cell.Marker)), command.Word(cell.Marker))
+	return message.WithHint(&MarkerRefusedError{Marker: cell.Marker, CellFile: cell.File}, hint)
+}
+
+// hasMarkerName reports whether creating a path would make nothing but a file that is named
+// like a marker. A missing directory could have any name, such as .bash_profile.
+func hasMarkerName(path string) bool {
+	return strings.HasSuffix(path, markerSuffix) && file.Exists(filepath.Dir(path))
+}
+
+// isPlaceForMarker reports whether the marker is in the cell's directory, the temporary
+// directory or swarph's own, once links are resolved.
+func (r *Resolver) isPlaceForMarker(cell Cell) bool {
+	marker := resolveExisting(cell.Marker)
+	home := r.realHome()
+	if state := r.env.StateDir(); state != "" && isWithin(marker, resolveExisting(state)) {
+		// An empty file in one of these would be taken for a damaged script or record.
+		return !slices.ContainsFunc([]string{"hooks", "bundles", "watchdog"}, func(name string) bool {
+			return isWithin(marker, resolveExisting(filepath.Join(state, name)))
+		})
+	}
+	for _, dir := range []string{cell.Dir, r.env.tempDir(cell.Dir), defaultTempDir} {
+		dir = resolveExisting(dir)
+		// A home that is under /tmp is still a home.
+		onlyAboveHome := isWithin(marker, home) && !isWithin(dir, home)
+		if isWithin(marker, dir) && !onlyAboveHome {
+			return true
+		}
+	}
+	return false
+}
+
+// registersMarker reports whether one of the user's registered files gives this marker.
+func (r *Resolver) registersMarker(path string) bool {
+	return r.registry().markers[path]
+}
+
+// resolveExisting resolves the links in as much of an absolute path as exists.
+func resolveExisting(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(resolveExisting(parent), filepath.Base(path))
+}
+
+// isWithin reports whether a clean path is dir or is under it. Nothing is within "".
+func isWithin(path, dir string) bool {
+	return dir != "" && strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+}
