@@ -7,30 +7,41 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// cutCompletion recognises the call that urfave's completion scripts make.
+// cutCompletion recognises the call that urfave/cli's completion scripts make, and returns
+// the words that have been typed.
 func cutCompletion(args []string) (words []string, completing bool) {
 	last := len(args) - 1
-	return args[:max(last, 0)], last >= 0 && args[last] == "--generate-bash-completion"
+	if last < 0 || args[last] != "--generate-bash-completion" {
+		return nil, false
+	}
+	return args[:last], true
 }
 
-// complete prints what may follow the words, or finish the last if that begins a flag.
-// urfave's own route to this runs the command when the line holds a "--".
+// complete prints what may follow the words, or finishes the last if that begins a flag.
+// The library's own route to this is not used, since it runs the command when the line
+// holds a "--".
 func (c *call) complete(app *cli.App, root *node, words []string) {
-	target, _, _ := root.reorder(words)
-	var last string
-	if len(words) > 0 {
-		last = words[len(words)-1]
-	}
-	name := strings.TrimLeft(last, "-")
-	isFlag, takesValue := target.flag(name)
-	// The scripts send a flag that is being typed just as they send one that is finished.
-	wantsRole := target.takesRoles && (name == last || isFlag && !takesValue)
-	if wantsRole || isFlag && last == "--cell" {
+	target, _ := root.flagsFirst(words)
+	if len(words) > 0 && target.roleMayFollow(words[len(words)-1]) {
+		afterCommand := words[strings.Count(target.path, " "):]
 		for _, role := range c.knownRoles() {
-			if !slices.Contains(words[len(strings.Fields(target.path))-1:], role) {
+			if !slices.Contains(afterCommand, role) {
 				c.say("%s", role)
 			}
 		}
 	}
 	cli.DefaultCompleteWithFlags(&target.Command)(cli.NewContext(app, nil, nil))
+}
+
+// roleMayFollow judges by the last word. The scripts send a flag that is still being typed
+// just as they send one that is finished, so only a known flag counts as finished.
+func (n *node) roleMayFollow(word string) bool {
+	known, takesValue := n.flag(word)
+	switch {
+	case takesValue:
+		return word == "--cell"
+	case strings.HasPrefix(word, "-"):
+		return n.takesRoles && known
+	}
+	return n.takesRoles
 }

@@ -121,17 +121,17 @@ func (w wreck) try(line, damaged string, usual testenv.Result, mustName bool) (f
 }
 
 func TestNoCommandEscapesTheDamage(t *testing.T) {
+	tried := map[string]bool{}
+	for _, line := range everyCommand {
+		path, err := parseOnly(strings.Fields(line))
+		testenv.Must(t, err)
+		tried[path] = true
+	}
 	root := (&call{}).root()
 	root.prepare("swarph")
-	tried := map[*node]bool{}
-	for _, line := range everyCommand {
-		target, _, err := root.reorder(strings.Fields(line))
-		testenv.Must(t, err)
-		tried[target] = true
-	}
-	for nodes := root.children; len(nodes) > 0; nodes = append(nodes[1:], nodes[0].children...) {
-		if nodes[0].Action != nil && !tried[nodes[0]] {
-			t.Errorf("%s is not in everyCommand", nodes[0].path)
+	eachCommand(root, func(n *node) {
+		if len(n.children) == 0 && !n.Hidden && !tried[n.path] {
+			t.Errorf("%s is not in everyCommand", n.path)
 		}
-	}
+	})
 }

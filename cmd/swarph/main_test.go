@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/urfave/cli/v2"
 
 	"swarph/internal/test/testenv"
 )
@@ -30,8 +31,13 @@ func TestScripts(t *testing.T) {
 		Dir: testenv.Source("testdata/script"),
 		Setup: func(env *testscript.Env) error {
 			env.Vars = []string{
-				"WORK=" + env.WorkDir, "HOME=" + env.WorkDir + "/home", "TMPDIR=" + env.WorkDir + "/.tmp", "TMUX_TMPDIR=" + env.WorkDir + "/.tmp",
-				"PATH=" + filepath.Dir(binary) + ":" + testenv.SystemPath, "TESTDATA=" + testenv.Source("testdata"), "GORACE=" + raceOptions,
+				"WORK=" + env.WorkDir,
+				"HOME=" + env.WorkDir + "/home",
+				"TMPDIR=" + env.WorkDir + "/.tmp",
+				"TMUX_TMPDIR=" + env.WorkDir + "/.tmp",
+				"PATH=" + filepath.Dir(binary) + ":" + testenv.SystemPath,
+				"TESTDATA=" + testenv.Source("testdata"),
+				"GORACE=" + raceOptions,
 			}
 			return nil
 		},
@@ -50,28 +56,49 @@ func TestScripts(t *testing.T) {
 	})
 }
 
+// eachCommand visits a command and all those under it.
+func eachCommand(n *node, visit func(*node)) {
+	visit(n)
+	for _, child := range n.children {
+		eachCommand(child, visit)
+	}
+}
+
+// parseOnly returns the command that a line would run, without running it.
+func parseOnly(words []string) (path string, err error) {
+	c := &call{}
+	root := c.root()
+	eachCommand(root, func(n *node) {
+		n.Action = func(*cli.Context) error {
+			path = n.path
+			return nil
+		}
+	})
+	root.prepare("swarph")
+	_, ordered := root.flagsFirst(words)
+	err = c.newApp(root).Run(append([]string{"swarph"}, ordered...))
+	return path, err
+}
+
 func TestEveryCommandHasHelpWithAnExampleThatParses(t *testing.T) {
 	t.Parallel()
 	m, root := testenv.New(t), (&call{}).root()
 	root.prepare("swarph")
-	var visit func(n *node)
-	visit = func(n *node) {
+	eachCommand(root, func(n *node) {
 		got := m.Swarph(".", append(strings.Fields(n.path)[1:], "--help")...)
-		if got.Code != 0 || !strings.Contains(got.Stdout, "Example:") || !strings.Contains(got.Stdout, fmt.Sprintf(" %s - ", n.path)) {
+		testenv.MustSay(t, got.Stdout, "Example:", fmt.Sprintf(" %s - ", n.path))
+		if got.Code != 0 {
 			t.Errorf("%s --help: %+v", n.path, got)
 		}
 		for example := range strings.Lines(n.example) {
 			example, _, _ = strings.Cut(example, "<")
 			words := strings.Split(m.Output(".", "/bin/sh", "-c", `printf '%s\n' `+example), "\n")
-			if target, _, err := root.reorder(words[1 : len(words)-1]); err != nil || !strings.HasPrefix(target.path, n.path) {
-				t.Errorf("%s: the example runs %s: %v", n.path, target.path, err)
+			path, err := parseOnly(words[1 : len(words)-1])
+			if err != nil || !strings.HasPrefix(path, n.path) {
+				t.Errorf("%s: the example runs %q: %v", n.path, path, err)
 			}
 		}
-		for _, child := range n.children {
-			visit(child)
-		}
-	}
-	visit(root)
+	})
 }
 
 func TestTheHookGivesUpOnAHangAfterOneSecond(t *testing.T) {

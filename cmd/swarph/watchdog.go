@@ -87,7 +87,6 @@ func (c *call) watchdogCommand() *node {
 			"4 bad call or failed action, 6 breaker open. With several cells, the highest.",
 		example: "swarph watchdog --check --all --dry-run\nswarph watchdog --every 1m --cell researcher --no-respawn\nswarph watchdog --install-service --all",
 		badCall: exitCouldNotAct, failed: exitCouldNotAct,
-		retired: map[string]string{"gateway": "swarph has no HTTP client; ask your inbox with --pending-cmd (docs/watchdog.md has a recipe)"},
 		children: []*node{
 			c.controlCommand("hold", "leave cells alone, running or not", "%s is on hold.", (*watchdog.Watchdog).Hold),
 			c.controlCommand("release", "end a hold, and reset the breaker", "%s is released.", (*watchdog.Watchdog).Release),
