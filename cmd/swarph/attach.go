@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -17,8 +16,8 @@ import (
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/adopt"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
-	"swarph/internal/watchdog/store"
 )
 
 func (c *call) attachCommand() *node {
@@ -78,10 +77,10 @@ func (c *call) attach(ctx context.Context, name string) error {
 // coming up, or what a dead one left on the screen.
 func (c *call) paneOf(r watchdog.Report, panes []tmux.Pane) (found tmux.PaneID) {
 	for _, pane := range panes {
-		launch, _ := proc.ReadLaunch(pane.PID)
+		started, _ := proc.ReadLaunch(pane.PID)
 		switch place := r.Client.Place; {
 		case r.State == rule.Stopped:
-		case !r.Live && slices.Contains(launch.Args, store.ScriptPath(c.env, r.Cell.Role)):
+		case !r.Live && launch.RunsInPane(started, c.env, r.Cell.Role):
 			return pane.ID
 		// A new server gives out the same ids again.
 		case string(pane.ID) == place.Pane && proc.ID(place.Server).Alive() && (place.Job == "" || proc.ID(place.Viewer).Alive()):

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 
 	"swarph/hooks"
 	"swarph/internal/message"
+	"swarph/internal/watchdog/spec"
 )
 
 // call is one run of the program: its environment and its streams.
@@ -24,6 +24,8 @@ type call struct {
 	program       string
 	args, environ []string
 	env           hooks.Env
+	// config is config.yaml as it was when the program started.
+	config        spec.Config
 	stdin, stdout *os.File
 	stderr        io.Writer
 }
@@ -53,11 +55,23 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 // confirm asks at the terminal. Anything but a yes is an error.
 func (c *call) confirm(question string) error {
 	fmt.Fprintf(c.stderr, "%s [y/N] ", question)
-	answer, _ := bufio.NewReader(c.stdin).ReadString('\n')
-	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+	answer := strings.ToLower(c.readLine())
+	if answer != "y" && answer != "yes" {
 		return errors.New("not confirmed; nothing was written")
 	}
 	return nil
+}
+
+// readLine reads one byte at a time, so that the answer to the next question stays unread.
+func (c *call) readLine() string {
+	var line []byte
+	next := make([]byte, 1)
+	for {
+		if _, err := c.stdin.Read(next); err != nil || next[0] == '\n' {
+			return strings.TrimSpace(string(line))
+		}
+		line = append(line, next[0])
+	}
 }
 
 func (c *call) needHome() error {
@@ -86,12 +100,13 @@ func (c *call) binary() (string, error) {
 	return filepath.Abs(named)
 }
 
-// lastingBinary is binary for a file that will run it later.
+// lastingBinary is the path to write into a hook or a service. It refuses one that will not last.
 func (c *call) lastingBinary() (string, error) {
 	path, err := c.binary()
 	// "go run" builds in a work directory and, since Go 1.24, runs from its cache.
 	if regexp.MustCompile(`/(go-build\d+/b\d+/exe|[0-9a-f]{64}-d)/[^/]+$`).MatchString(path) {
-		return "", message.WithHint(fmt.Errorf(`%s is a temporary file of "go run"`, path), "run ./install.sh, then use the swarph it installs")
+		err := fmt.Errorf(`%s is a temporary file of "go run"`, path)
+		return "", message.WithHint(err, "run ./install.sh, then use the swarph it installs")
 	}
 	return path, err
 }

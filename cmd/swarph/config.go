@@ -3,9 +3,24 @@ package main
 import (
 	"cmp"
 
+	"github.com/urfave/cli/v2"
+
+	"swarph/internal/message"
 	"swarph/internal/notify"
+	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/spec"
 )
+
+// applyConfig gives a watchdog the settings of config.yaml.
+func (c *call) applyConfig(w *watchdog.Watchdog, config spec.Config) {
+	times := config.Policy(rule.DefaultPolicy())
+	w.Policy.Threshold = times.Threshold
+	w.Policy.Cycle = times.Cycle
+	w.Policy.ToolCeiling = times.ToolCeiling
+	w.Policy.ToolLimit = times.ToolLimit
+	w.Defaults = config.Settings
+}
 
 // sender is the ways to notify that config.yaml gives. A --notify-cmd takes the place of
 // the file's command.
@@ -16,4 +31,14 @@ func (c *call) sender(config spec.Config, notifyCmd string) notify.Sender {
 		Unknown: config.Fault,
 		Environ: c.environ,
 	}
+}
+
+// reportBadConfig runs before every command. The command still runs, since many do not
+// depend on the file, and the others then leave every cell alone.
+func (c *call) reportBadConfig(*cli.Context) error {
+	if c.config.Fault != nil {
+		const consequence = "until the file is mended, this command and any new watchdog leave every cell alone"
+		c.report(message.WithHint(c.config.Fault, consequence))
+	}
+	return nil
 }

@@ -29,11 +29,15 @@ var damages = map[string]func(text []byte, random *rand.Rand) []byte{
 
 // everyCommand is run in cell a's directory.
 var everyCommand = []string{
-	"init", "status", "status --cell a", "log", "doctor", "adopt --yes", "start a", "stop a", "restart a", "attach a", "forget a --yes",
-	"hooks install activity-marker", "hooks install ../note --yes", "hooks uninstall note", "hooks list", "hooks marker-path", "hooks touch-activity",
-	"watchdog --check --all", "watchdog hold a", "watchdog release a", "watchdog --install-service --all", "watchdog --uninstall-service",
-	"fleet census", "fleet validate ../run/heartbeats", "fleet hb b working task", "fleet register c session", "fleet assign b --issue 2 --branch b/two",
-	"fleet blockers b", "fleet nudge --via true", "fleet ping b --sent", "fleet replace b --session next --stopped",
+	"init", "status", "status --cell a", "log", "doctor",
+	"adopt --yes", "start a", "stop a", "restart a", "attach a", "forget a --yes",
+	"hooks install activity-marker", "hooks install ../note --yes", "hooks uninstall note", "hooks list",
+	"hooks marker-path", "hooks touch-activity", "hooks record-session",
+	"watchdog --check --all", "watchdog hold a", "watchdog release a",
+	"watchdog --install-service --all", "watchdog --uninstall-service",
+	"fleet census", "fleet validate ../run/heartbeats", "fleet hb b working task", "fleet register c session",
+	"fleet assign b --issue 2 --branch b/two", "fleet blockers b", "fleet nudge --via true", "fleet ping b --sent",
+	"fleet replace b --session next --stopped",
 }
 
 // mustNotice has the files whose loss matters though no command fails, and who must name each once it is zeros.

@@ -73,6 +73,7 @@ func (c *call) newApp(root *node) *cli.App {
 		Commands:     root.Subcommands,
 		Action:       root.Action,
 		OnUsageError: root.OnUsageError,
+		Before:       c.reportBadConfig,
 		Writer:       c.stdout,
 		ErrWriter:    c.stderr,
 

@@ -25,7 +25,10 @@ func jsonFlag(value *bool) cli.Flag { return switchFlag("json", "print JSON", va
 type format struct{ json, prometheus bool }
 
 func (f *format) flags() []cli.Flag {
-	return []cli.Flag{jsonFlag(&f.json), switchFlag("prometheus", "print metrics for node_exporter's textfile collector", &f.prometheus)}
+	return []cli.Flag{
+		jsonFlag(&f.json),
+		switchFlag("prometheus", "print metrics for node_exporter's textfile collector", &f.prometheus),
+	}
 }
 
 func (f *format) check() error {
@@ -65,9 +68,10 @@ func (d duration) Set(text string) (err error) {
 }
 
 func (d duration) String() string {
-	if d.value == nil || *d.value == 0 && !d.zeroOK {
+	if d.value == nil || (*d.value == 0 && !d.zeroOK) {
 		return ""
 	}
+	// Go writes two hours as "2h0m0s".
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.value.String())
 }
 
@@ -79,7 +83,8 @@ func spanFlag(name, usage string, value *time.Duration) *cli.GenericFlag {
 type absolutePath struct{ value *string }
 
 func (p absolutePath) Set(text string) (err error) {
-	if *p.value = text; text != "" {
+	*p.value = text
+	if text != "" {
 		*p.value, err = filepath.Abs(text)
 	}
 	return err

@@ -7,10 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"time"
 
-	"swarph/hooks"
 	"swarph/internal/message"
+	"swarph/internal/watchdog/spec"
 )
 
 const version = "0.2.0"
@@ -38,13 +37,21 @@ func (f failure) Unwrap() error { return f.error }
 func main() { os.Exit(int(run(os.Args, os.Stdin, os.Stdout, os.Stderr))) }
 
 func run(args []string, stdin, stdout *os.File, stderr io.Writer) exitCode {
-	// The hook runs on every tool call, and no flag may make it fail, so it never
-	// meets the parser.
-	if isHook(args[1:]) {
-		touchActivity(os.Getenv, stdin)
+	if runHook(args[1:], stdin) {
 		return exitOK
 	}
-	c := &call{program: args[0], environ: os.Environ(), env: os.Getenv, stdin: stdin, stdout: stdout, stderr: stderr}
+	if isPane(args[1:]) {
+		return runPane(args[1:], stderr)
+	}
+	c := &call{
+		program: args[0],
+		environ: os.Environ(),
+		env:     os.Getenv,
+		config:  spec.ReadConfig(os.Getenv),
+		stdin:   stdin,
+		stdout:  stdout,
+		stderr:  stderr,
+	}
 	err := c.dispatch(context.Background(), args[1:])
 	if err == nil {
 		return exitOK
@@ -59,27 +66,7 @@ func run(args []string, stdin, stdout *os.File, stderr io.Writer) exitCode {
 	return exitFailed
 }
 
-func isHook(args []string) bool {
-	_, completing := cutCompletion(args)
-	asksForHelp := len(args) == 3 && (args[2] == "--help" || args[2] == "-h")
-	return len(args) >= 2 && args[0] == "hooks" && args[1] == "touch-activity" && !asksForHelp && !completing
-}
-
-// hookDeadline is when the hook stops waiting for a hung file system.
-const hookDeadline = time.Second
-
-func touchActivity(env hooks.Env, stdin *os.File) {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		hooks.Touch(env, stdin)
-	}()
-	select {
-	case <-done:
-	case <-time.After(hookDeadline):
-	}
-}
-
+// report prints an error, and its remedy if it has one.
 func (c *call) report(err error) {
 	fmt.Fprintf(c.stderr, "swarph: %s\n", message.Text(err.Error()))
 	if remedy := message.Hint(err); remedy != "" {

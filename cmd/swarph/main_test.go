@@ -14,6 +14,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/urfave/cli/v2"
 
+	"swarph/hooks"
 	"swarph/internal/test/testenv"
 )
 
@@ -91,7 +92,7 @@ func TestEveryCommandHasHelpWithAnExampleThatParses(t *testing.T) {
 			t.Errorf("%s --help: %+v", n.path, got)
 		}
 		for example := range strings.Lines(n.example) {
-			example, _, _ = strings.Cut(example, "<")
+			example, _, _ = strings.Cut(example[strings.Index(example, "swarph "):], "<")
 			words := strings.Split(m.Output(".", "/bin/sh", "-c", `printf '%s\n' `+example), "\n")
 			path, err := parseOnly(words[1 : len(words)-1])
 			if err != nil || !strings.HasPrefix(path, n.path) {
@@ -107,7 +108,7 @@ func TestTheHookGivesUpOnAHangAfterOneSecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		mended, start := make(chan struct{}), time.Now()
 		defer close(mended)
-		touchActivity(func(name string) string {
+		withDeadline(hooks.Touch, func(name string) string {
 			<-mended
 			return map[string]string{"CLAUDE_PROJECT_DIR": m.Path("gone")}[name]
 		}, nil)

@@ -132,3 +132,11 @@ func about(verb string, role cellyaml.Role, err error) error {
 	}
 	return fmt.Errorf("%s: %w", role, err)
 }
+
+// ofCell puts the role in front of an error, if there is one.
+func ofCell(role cellyaml.Role, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", role, err)
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/urfave/cli/v2"
@@ -10,28 +9,58 @@ import (
 	"swarph/internal/watchdog"
 )
 
-// controlCommand is hold or release. An unknown role is only a warning, since a cell can
-// be put on hold before it is made.
-func (c *call) controlCommand(name, usage, done string, change func(*watchdog.Watchdog, context.Context, cellyaml.Role) error) *node {
+// holdVerb is hold or release.
+type holdVerb struct {
+	name, usage string
+	// done is printed after the role.
+	done  string
+	apply func(*watchdog.Watchdog, context.Context, cellyaml.Role) error
+}
+
+func (c *call) holdCommand() *node {
+	return c.holdVerbCommand(holdVerb{
+		name:  "hold",
+		usage: "leave cells alone, running or not",
+		done:  "is on hold.",
+		apply: (*watchdog.Watchdog).Hold,
+	})
+}
+
+func (c *call) releaseCommand() *node {
+	return c.holdVerbCommand(holdVerb{
+		name:  "release",
+		usage: "end a hold, and reset the breaker",
+		done:  "is released.",
+		apply: (*watchdog.Watchdog).Release,
+	})
+}
+
+// holdVerbCommand only warns of an unknown role, since a cell can be put on hold before
+// it is made.
+func (c *call) holdVerbCommand(verb holdVerb) *node {
 	var cells selection
 	action := func(ctx *cli.Context) error {
-		w := c.newWatchdog()
 		roles, err := cells.roles(c, ctx)
-		if err = cmp.Or(err, c.ready(w)); err != nil {
+		if err != nil {
+			return err
+		}
+		w := c.newWatchdog()
+		if err := c.ready(w); err != nil {
 			return err
 		}
 		return c.each(roles, exitCouldNotAct, func(role cellyaml.Role) error {
-			if err := change(w, ctx.Context, role); err != nil {
+			if err := verb.apply(w, ctx.Context, role); err != nil {
 				return err
 			}
-			c.say(done, role)
+			c.say("%s %s", role, verb.done)
 			c.warnIfUnknown(role)
 			return nil
 		})
 	}
 	return &node{
-		Command: cli.Command{Name: name, Usage: usage, Flags: []cli.Flag{cells.flag()}, Action: action},
-		args:    "[ROLE...]", takesRoles: true,
-		example: "swarph watchdog " + name + " researcher",
+		Command:    cli.Command{Name: verb.name, Usage: verb.usage, Flags: []cli.Flag{cells.flag()}, Action: action},
+		args:       "[ROLE...]",
+		takesRoles: true,
+		example:    "swarph watchdog " + verb.name + " researcher",
 	}
 }

@@ -23,7 +23,11 @@ func keepRunning(w *standin.Cell, binary string, flags ...string) (stop func()) 
 	cmd := w.Command(".", binary, append([]string{"watchdog", "--all", "--every", "200ms"}, flags...)...)
 	cmd.Stdout, cmd.Stderr = out, out
 	testenv.Must(w.T, cmd.Start())
-	stop = func() { _, _, _ = cmd.Process.Signal(syscall.SIGTERM), cmd.Wait(), out.Close() }
+	stop = func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		_ = cmd.Wait()
+		_ = out.Close()
+	}
 	w.T.Cleanup(stop)
 	waitForOutput(w, `.`)
 	return stop
@@ -31,7 +35,17 @@ func keepRunning(w *standin.Cell, binary string, flags ...string) (stop func()) 
 
 func waitForOutput(w *standin.Cell, pattern string) {
 	w.T.Helper()
-	testenv.Eventually(w.T, "the watchdog prints "+pattern, func() bool { return regexp.MustCompile(pattern).MatchString(w.Read("out")) })
+	wanted := regexp.MustCompile(pattern)
+	testenv.Eventually(w.T, "the watchdog prints "+pattern, func() bool { return wanted.MatchString(w.Read("out")) })
+}
+
+// waitForPasses waits until the cell's record has been saved n more times.
+func waitForPasses(w *standin.Cell, n int) {
+	w.T.Helper()
+	for range n {
+		before := w.Read(standin.Record)
+		testenv.Eventually(w.T, "the watchdog makes a pass", func() bool { return w.Read(standin.Record) != before })
+	}
 }
 
 func TestEveryPrintsTimesAndChangesOverToAnUpgrade(t *testing.T) {
@@ -45,7 +59,8 @@ func TestEveryPrintsTimesAndChangesOverToAnUpgrade(t *testing.T) {
 	waitForOutput(w, `^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d a: idle; action: none`)
 
 	install(w.Script("broken", "exit 2"))
-	waitForOutput(w, `(?s)the old one carries on.*a: idle.*a: idle`)
+	waitForOutput(w, `the old one carries on`)
+	waitForPasses(w, 2)
 	install(w.Script("upgrade", `echo "the new swarph $*" | sed 's/--help //'`))
 	waitForOutput(w, `the new swarph watchdog --all --every 200ms\n$`)
 	if out := w.Read("out"); strings.Count(out, "warning") != 1 {
@@ -57,7 +72,8 @@ func TestStatusFollowsTheRunningWatchdog(t *testing.T) {
 	w := standin.New(t, claude.Busy)
 	expect := func(want, lastLine string, flags ...string) {
 		t.Helper()
-		got := gjson.Get(w.Swarph(".", append([]string{"status", "--json"}, flags...)...).Stdout, "cells.0.[state,watched,armed]").Raw
+		status := w.Swarph(".", append([]string{"status", "--json"}, flags...)...)
+		got := gjson.Get(status.Stdout, "cells.0.[state,watched,armed]").Raw
 		if table := w.Swarph(".", "status").Stdout; got != want || !strings.HasSuffix(table, lastLine+"\n") {
 			t.Errorf("got %s, want %s\n%s", got, want, table)
 		}
@@ -68,7 +84,8 @@ func TestStatusFollowsTheRunningWatchdog(t *testing.T) {
 	stop()
 	for passes := json.NewDecoder(strings.NewReader(w.Read("out"))); passes.More(); {
 		var pass json.RawMessage
-		if testenv.Must(t, passes.Decode(&pass)); gjson.GetBytes(pass, "cells.0.time").Time().IsZero() {
+		testenv.Must(t, passes.Decode(&pass))
+		if gjson.GetBytes(pass, "cells.0.time").Time().IsZero() {
 			t.Errorf("no time in %s", pass)
 		}
 	}

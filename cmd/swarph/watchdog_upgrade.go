@@ -14,28 +14,57 @@ import (
 	"swarph/internal/message"
 )
 
-// upgrades returns a function that, once another swarph has been put at the path that this
-// one was run by, becomes that one, with the same pid and arguments. Call it between passes.
-func (c *call) upgrades() func(context.Context) {
+// upgrade watches the path that this swarph was run by, for a new binary.
+type upgrade struct {
+	call *call
+	path string
+	// seen is the file that was last found there.
+	seen os.FileInfo
+}
+
+func (c *call) newUpgrade() *upgrade {
 	path, _ := c.binary()
 	seen, _ := os.Stat(path)
-	return func(ctx context.Context) {
-		now, err := os.Stat(path)
-		if err != nil || seen == nil || os.SameFile(now, seen) && now.ModTime().Equal(seen.ModTime()) {
-			return
-		}
-		seen = now
-		// A file that is half copied, or does not know these flags, must not end the watch.
-		help, err := command.Cmd{Args: slices.Concat([]string{path, "--help"}, c.args), Env: c.environ}.Output(ctx)
-		switch {
-		case ctx.Err() != nil:
-			return
-		case err == nil && !bytes.Contains(help, []byte("swarph watchdog")):
-			err = errors.New("it is not swarph")
-		case err == nil:
-			fmt.Fprintf(c.stderr, "%s %s has changed; going on with the new one.\n", time.Now().Format(time.DateTime), message.Line(path))
-			err = syscall.Exec(path, append([]string{c.program}, c.args...), c.environ)
-		}
-		c.report(fmt.Errorf("warning: %s has changed, but the old one carries on: %w", path, err))
+	return &upgrade{call: c, path: path, seen: seen}
+}
+
+// follow becomes the new swarph, if there is one, with the same pid and arguments.
+// Call it between passes.
+func (u *upgrade) follow(ctx context.Context) {
+	if !u.changed() {
+		return
 	}
+	c := u.call
+	err := u.try(ctx)
+	if ctx.Err() != nil {
+		return
+	}
+	if err == nil {
+		stamp := time.Now().Format(time.DateTime)
+		fmt.Fprintf(c.stderr, "%s %s has changed; going on with the new one.\n", stamp, message.Line(u.path))
+		err = syscall.Exec(u.path, append([]string{c.program}, c.args...), c.environ)
+	}
+	c.report(fmt.Errorf("warning: %s has changed, but the old one carries on: %w", u.path, err))
+}
+
+// changed reports each new file once.
+func (u *upgrade) changed() bool {
+	now, err := os.Stat(u.path)
+	if err != nil || u.seen == nil {
+		return false
+	}
+	same := os.SameFile(now, u.seen) && now.ModTime().Equal(u.seen.ModTime())
+	u.seen = now
+	return !same
+}
+
+// try asks the new file for help with the same flags. One that is half copied, or that does
+// not know these flags, must not end the watch.
+func (u *upgrade) try(ctx context.Context) error {
+	ask := command.Cmd{Args: slices.Concat([]string{u.path, "--help"}, u.call.args), Env: u.call.environ}
+	help, err := ask.Output(ctx)
+	if err == nil && !bytes.Contains(help, []byte("swarph watchdog")) {
+		return errors.New("it is not swarph")
+	}
+	return err
 }
