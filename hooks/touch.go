@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"swarph/internal/file"
-	"swarph/internal/proc"
 	"swarph/internal/tmux"
 )
 
@@ -18,10 +17,6 @@ import (
 //
 // A hung file system can hold it up without limit, so the caller sets a deadline.
 func Touch(env Env, stdin *os.File) { runSilently(env, stdin, touch) }
-
-// RecordSession is the hook of session-events. It reads a SessionStart or a SessionEnd
-// from stdin and journals it, and never touches a marker. It fails as Touch does.
-func RecordSession(env Env, stdin *os.File) { runSilently(env, stdin, recordSession) }
 
 // runSilently runs a hook in the session's directory, and logs its error or its panic.
 func runSilently(env Env, stdin *os.File, hook func(env Env, dir string, stdin *os.File) error) {
@@ -64,29 +59,6 @@ func touch(env Env, dir string, stdin *os.File) error {
 	return errors.Join(markerErr, file.AppendLog(journal, entry.encode()))
 }
 
-func recordSession(env Env, dir string, stdin *os.File) error {
-	entry := newEntry(env, dir)
-	// Look at the client first: it is on its way out.
-	if client, found := proc.Find(entry.PID); found && entry.PID > 0 {
-		entry.PIDStart = client.Start
-		entry.Terminal = terminalOf(client)
-	}
-	entry.takePayload(readPayload(stdin))
-	if entry.Event.IsActivity() {
-		return fmt.Errorf("record-session expects SessionStart or SessionEnd on stdin, and got the event %q", entry.Event)
-	}
-	cell, err := NewResolver(env).FromDir(dir)
-	if err != nil {
-		return err
-	}
-	entry.CellFile = cell.File
-	journal := journalPath(env, cell.Role)
-	if journal == "" {
-		return nil
-	}
-	return file.AppendLog(journal, entry.encode())
-}
-
 // newEntry starts an entry with what the client puts in a hook's environment.
 func newEntry(env Env, dir string) Entry {
 	pid, _ := strconv.Atoi(env("CLAUDE_PID"))
@@ -98,12 +70,4 @@ func newEntry(env Env, dir string) Entry {
 		TmuxPane:   env("TMUX_PANE"),
 		ProjectDir: dir,
 	}
-}
-
-func terminalOf(client proc.Process) Terminal {
-	// For "no terminal", Linux has 0 and macOS has -1.
-	if client.Terminal == 0 || client.Terminal == -1 {
-		return TerminalAbsent
-	}
-	return TerminalPresent
 }
