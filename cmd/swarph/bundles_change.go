@@ -223,9 +223,6 @@ func (c *call) unknownBundle(target installer.Target, arg string) error {
 	if hint == "" || file.Exists(filepath.Join(arg, "hook.json")) {
 		hint = `see "swarph hooks list"; a local bundle is given as a path, such as ./` + arg
 	}
-	if arg == "cell-resilience" {
-		hint = "only the Python swarph has it; here activity-marker journals rate limits"
-	}
 	return failure{message.WithHint(fmt.Errorf("unknown bundle %q", arg), hint), exitBadCall}
 }
 

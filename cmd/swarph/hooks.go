@@ -20,7 +20,6 @@ func (c *call) hooksCommand() *node {
 	return &node{
 		Command: cli.Command{Name: "hooks", Usage: "install the activity marker, and see where it is"},
 		example: "swarph hooks install activity-marker",
-		retired: map[string]string{"init": "that is the Python swarph's; here it is: swarph hooks install activity-marker"},
 		children: []*node{
 			c.installCommand(), c.uninstallCommand(), c.listCommand(),
 			{
