@@ -21,6 +21,12 @@ type Job struct {
 // Flags returns the job's flags.
 func (j Job) Flags() []string { return j.Args[min(2, len(j.Args)):] }
 
+// isWellFormed reports whether Args is as its comment says.
+func (j Job) isWellFormed() bool {
+	isNoFlag := func(word string) bool { return !strings.HasPrefix(word, "--") }
+	return len(j.Args) >= 2 && j.Args[1] == "watchdog" && !slices.ContainsFunc(j.Flags(), isNoFlag)
+}
+
 // Has reports whether the job has a flag such as "--all", with any value.
 func (j Job) Has(name string) bool {
 	return slices.ContainsFunc(j.Flags(), func(flag string) bool { return NameOf(flag) == name })

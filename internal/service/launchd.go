@@ -41,16 +41,22 @@ type launchd struct {
 	otherHome bool
 }
 
-func (l launchd) bootstrap() []string {
-	domain := l.graphical
+// domain is the one that the installed file loads into.
+func (l launchd) domain() string {
 	text, _ := file.Read(l.path, maxFileMB)
 	if strings.Contains(string(text), inBackground) {
-		domain = l.background
+		return l.background
 	}
-	return []string{"launchctl", "bootstrap", domain, l.path}
+	return l.graphical
 }
 
-func (l launchd) Restart() string { return command.Join(l.bootstrap()...) }
+func (l launchd) bootstrap() []string { return []string{"launchctl", "bootstrap", l.domain(), l.path} }
+
+// Restart needs two commands: kickstart fails unless the agent is loaded, and bootstrap if it is.
+func (l launchd) Restart() string {
+	kickstart := command.Join("launchctl", "kickstart", "-k", l.domain()+"/"+label)
+	return kickstart + " || " + command.Join(l.bootstrap()...)
+}
 
 func (l launchd) Install(ctx context.Context, text string, env []string) error {
 	if !l.exists(ctx, env, l.graphical) && l.exists(ctx, env, l.background) {

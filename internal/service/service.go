@@ -46,7 +46,7 @@ type driver interface {
 	Install(ctx context.Context, text string, env []string) error
 	// Uninstall stops the service and removes its file.
 	Uninstall(ctx context.Context, env []string) error
-	// Restart is the command line that starts the service as it is installed.
+	// Restart is the command line that starts the service as it is installed, or starts it again.
 	Restart() string
 
 	// parse reads a job back from a file that Render wrote.
@@ -109,7 +109,7 @@ func (m Manager) Job() (Job, error) {
 		return Job{}, err
 	}
 	job, err := m.parse(text)
-	if err != nil || len(job.Args) < 2 || job.Args[1] != "watchdog" {
+	if err != nil || !job.isWellFormed() {
 		return Job{}, fmt.Errorf("%s: %w", m.Path, ErrEdited)
 	}
 	return job, nil
