@@ -6,7 +6,7 @@ set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
 if [ "${1:-}" = --finish ]; then
-	# mmdebstrap calls this with the finished tree, as that tree's root user.
+	# mmdebstrap calls this with the finished tree.
 	root=$2
 	echo guest >"$root/etc/hostname"
 	echo '127.0.0.1 localhost guest' >"$root/etc/hosts"
@@ -34,8 +34,10 @@ if [ "${1:-}" = --finish ]; then
 	exit
 fi
 
+[ "$(id -u)" = 0 ] || { echo "building the guest takes root: sudo $0 $1" >&2; exit 1; }
 mkdir -p "$1"
 dir=$(cd "$1" && pwd)
+trap 'rm -rf --one-file-system "$dir/root"' EXIT
 script=$(cd "$(dirname "$0")" && pwd)/image.sh
 packages=systemd,systemd-sysv,udev,dbus,dbus-user-session,libpam-systemd,polkitd,openssh-server,openssh-client
 packages=$packages,tmux,procps,git,kmod,initramfs-tools,linux-image-amd64
