@@ -9,43 +9,112 @@ import (
 
 	"swarph/internal/doctor"
 	"swarph/internal/message"
-	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/spec"
 )
 
+type doctorFlags struct {
+	reportFlags
+	testNotice bool
+	notifyCmd  string
+}
+
 func (c *call) doctorCommand() *node {
-	var f reportFlags
-	cells := c.newWatchdog()
+	var f doctorFlags
 	return &node{
 		Command: cli.Command{
-			Name: "doctor", Usage: "check that the hook works and each cell is protected, and say how to mend what is not",
-			Flags:  append(f.flags(), textFlag("notify-cmd", "send a test notice through this shell `COMMAND`", &cells.Commands.Notify)),
-			Action: func(ctx *cli.Context) error { return c.doctor(ctx.Context, cells, f) },
+			Name:  "doctor",
+			Usage: "say whether the hook works and every cell would be recovered tonight",
+			Flags: append(f.flags(),
+				switchFlag("test-notice", "send a test notice in the ways that config.yaml gives", &f.testNotice),
+				textFlag("notify-cmd", "send a test notice through this shell `COMMAND`", &f.notifyCmd)),
+			Action: func(ctx *cli.Context) error { return c.doctor(ctx.Context, f) },
 		},
-		about:   "It fires the installed hook at a throwaway cell, and runs your login shell to rehearse each cell's launch.\nIt starts no client, and changes nothing of yours. Exits 1 if anything is broken.",
-		example: "swarph doctor\nswarph doctor --notify-cmd 'notify-send \"$SWARPH_MESSAGE\"'",
+		about: "It fires the installed hook at a throwaway cell, and runs your login shell to see whether each cell\n" +
+			"would come back as itself. It starts no client, and changes nothing of yours.\n" +
+			"It exits 1 if anything is broken. A \"fix\" is a command to paste.",
+		example: "swarph doctor\nswarph doctor --test-notice",
 	}
 }
 
-func (c *call) doctor(ctx context.Context, cells *watchdog.Watchdog, f reportFlags) error {
+func (c *call) doctor(ctx context.Context, f doctorFlags) error {
+	diagnosis, err := c.diagnose(ctx, f)
+	if err != nil {
+		return err
+	}
+	if f.json {
+		return cmp.Or(c.printJSON(diagnosis), exitFor(diagnosis))
+	}
+	return c.printDiagnosis(diagnosis, doctor.Broken, doctor.Warning, doctor.CouldNotCheck, doctor.OK)
+}
+
+// doctorVerdict prints doctor's verdict and the checks that are not ok. It returns doctor's exit code.
+func (c *call) doctorVerdict(ctx context.Context) error {
+	diagnosis, err := c.diagnose(ctx, doctorFlags{})
+	if err != nil {
+		return err
+	}
+	return c.printDiagnosis(diagnosis, doctor.Broken, doctor.Warning, doctor.CouldNotCheck)
+}
+
+func (c *call) diagnose(ctx context.Context, f doctorFlags) (doctor.Diagnosis, error) {
+	cells := c.newWatchdog()
+	cells.FollowWatchdog = true
+	cells.CheckCredentials = true
 	target, targetErr := c.target(f.settings)
 	binary, binaryErr := c.binary()
 	if err := cmp.Or(targetErr, binaryErr, c.ready(cells)); err != nil {
-		return err
+		return doctor.Diagnosis{}, err
 	}
-	checks := doctor.Doctor{Target: target, Cells: cells, Service: c.serviceManager(), Binary: binary, Version: version}.Run(ctx)
-	code := exitOK
+
+	d := doctor.Doctor{
+		Target:  target,
+		Cells:   cells,
+		Config:  c.config,
+		Service: c.serviceManager(),
+		Binary:  binary,
+		Version: version,
+	}
+	switch {
+	case f.testNotice:
+		d.TestNotice = new(c.sender(c.config, f.notifyCmd))
+	case f.notifyCmd != "":
+		d.TestNotice = new(c.sender(spec.Config{}, f.notifyCmd))
+	}
+	return d.Run(ctx), nil
+}
+
+// printDiagnosis prints the verdict, and then the checks that have these statuses, in this order.
+func (c *call) printDiagnosis(d doctor.Diagnosis, statuses ...doctor.Status) error {
 	var table message.Table
-	for _, check := range checks {
-		if check.Status == doctor.Broken {
-			code = exitFailed
-		}
-		if table = append(table, []string{string(check.Status), check.Name, check.Detail}); check.Fix != "" {
-			table = append(table, []string{"", "", "fix: " + check.Fix})
+	for _, status := range statuses {
+		for _, check := range d.Checks {
+			if check.Status == status {
+				table = append(table, checkRows(check)...)
+			}
 		}
 	}
-	if f.json {
-		return cmp.Or(c.printJSON(map[string][]doctor.Check{"checks": checks}), error(code))
+	text := d.Verdict + "\n"
+	if len(table) > 0 {
+		text += "\n" + table.String()
 	}
-	_, err := fmt.Fprint(c.stdout, table)
-	return cmp.Or(err, error(code))
+	_, err := fmt.Fprint(c.stdout, text)
+	return cmp.Or(err, exitFor(d))
+}
+
+func checkRows(check doctor.Check) message.Table {
+	rows := message.Table{{string(check.Status), check.Name, check.Detail}}
+	if check.Fix != "" {
+		rows = append(rows, []string{"", "", "fix: " + check.Fix})
+	}
+	if check.Advice != "" {
+		rows = append(rows, []string{"", "", "advice: " + check.Advice})
+	}
+	return rows
+}
+
+func exitFor(d doctor.Diagnosis) error {
+	if d.Sound {
+		return exitOK
+	}
+	return exitFailed
 }

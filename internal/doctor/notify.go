@@ -2,23 +2,38 @@ package doctor
 
 import (
 	"context"
-	"slices"
 
-	"swarph/internal/command"
+	"swarph/internal/watchdog/rule"
+	"swarph/internal/watchdog/spec"
 )
 
-// testNotice runs the operator's notify command, if one was given, as a pass would.
-func (e examination) testNotice(ctx context.Context) []Check {
-	line := e.Cells.Commands.Notify
-	if line == "" {
-		return nil
+// notices says whether the operator would hear of a trouble.
+func (e *examination) notices(ctx context.Context) (checks []Check) {
+	where := "notify_url or notify_cmd in " + spec.ConfigPath(e.env)
+	if e.TestNotice != nil {
+		checks = append(checks, e.testNotice(ctx, where))
 	}
-	cmd := command.Shell(line, slices.Clone(e.Cells.Environ), e.Cells.Deadline)
-	cmd.Dir = e.env.Home()
-	cmd.Env = append(cmd.Env, "SWARPH_CELL=doctor", "SWARPH_STATE=idle")
-	cmd.Env = append(cmd.Env, "SWARPH_NOTICE=test", "SWARPH_MESSAGE=This is a test notice from swarph doctor. Nothing needs doing")
-	if _, err := cmd.Output(ctx); err != nil {
-		return []Check{found(Broken, command.Join("env", "SWARPH_MESSAGE=test", "sh", "-xc", line)+"  # shows where it fails", "the test notice failed: %v", err)}
+
+	cells := e.cover(e.toWatch())
+	if len(cells.watched) == 0 {
+		return checks
 	}
-	return []Check{fine("the command took a test notice; see that it has reached you")}
+	// A running watchdog reads config.yaml again before each pass.
+	inConfig := e.Config.NotifyCmd != "" || e.Config.NotifyURL != ""
+	unheard := cells.where(func(w rule.Watch) bool { return !w.NotifyCmd && !inConfig })
+	if len(unheard) > 0 {
+		check := warning("there is no way to notify you, so a cell that needs you would wait until you look")
+		checks = append(checks, check.withAdvice("set "+where+", or run swarph setup, which asks"))
+	}
+	return orElse(checks, fine("the watchdog has a way to notify you, and no notice is failing"))
+}
+
+func (e *examination) testNotice(ctx context.Context, where string) Check {
+	if !e.TestNotice.Enabled() {
+		return broken("there is no way to send a test notice").withAdvice("set " + where)
+	}
+	if err := e.TestNotice.SendTest(ctx); err != nil {
+		return broken("the test notice failed: %v", err).withAdvice("mend the command or the URL, and try again")
+	}
+	return fine("a test notice was sent; see that it has reached you")
 }

@@ -1,63 +1,195 @@
 package doctor
 
 import (
+	"context"
 	"errors"
-	"os"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"swarph/internal/command"
 	"swarph/internal/message/span"
+	"swarph/internal/proc"
 	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
 )
 
-func (e examination) watchdog() (checks []Check) {
-	// Installing again would drop the flags that the service was given.
-	start := "swarph watchdog --install-service --all"
-	if installed, _ := e.Service.Installed(); installed {
-		start = e.Service.Restart()
+const (
+	// firstPassPatience is how long a service that has checked no cell yet is waited for.
+	firstPassPatience = 20 * time.Second
+	// maxNames is how many cells a finding names before it only counts the rest.
+	maxNames = 8
+)
+
+// awaitFirstPass gives a service that has just been started the time to show that it works.
+func (e *examination) awaitFirstPass(ctx context.Context) {
+	if !e.service.Running || !e.job.Has("--all") || e.job.Has("--dry-run") || len(e.registered) == 0 {
+		return
 	}
-	if len(e.registered) == 0 {
-		start = "swarph adopt && " + start
+	ctx, cancel := context.WithTimeout(ctx, firstPassPatience)
+	defer cancel()
+	for ctx.Err() == nil && !e.serviceHasPassed() {
+		time.Sleep(200 * time.Millisecond)
 	}
-	var last rule.Watch
-	for _, r := range e.reports {
-		if r.Watch.Checked.After(last.Checked) {
-			last = r.Watch
-		}
-		if r.RecordErr != nil {
-			checks = append(checks, found(Broken, e.mendRecord(r), "%s is not watched: %v", r.Cell.Role, r.RecordErr))
-		}
-		if r.BreakerOpen && !r.Held {
-			checks = append(checks, found(Warning, "swarph watchdog release "+string(r.Cell.Role), "%s's breaker is open", r.Cell.Role))
-		}
-	}
-	now := time.Now()
-	ran := "it last ran " + span.Format(now.Sub(last.Checked)) + " ago"
-	switch {
-	case last.Checked.IsZero():
-		return append(checks, found(Warning, start, "it has never checked a cell, other than in a dry run"))
-	case last.Overdue(now):
-		return append(checks, found(Warning, start, "%s", ran))
-	case last.Policy.NoRespawn:
-		ran += ", with respawn not armed"
-	}
-	// A cell that was registered since the last pass has not been passed over.
-	for _, r := range e.reports {
-		if r.RecordErr != nil || !running(r) || !r.Watch.Overdue(now) {
-			continue
-		}
-		if info, err := os.Stat(e.registeredFile(r.Cell.Role)); err == nil && last.Checked.Sub(info.ModTime()) > time.Minute {
-			checks = append(checks, found(Warning, "swarph watchdog --install-service --all  # and the other flags that it has now", "it checks other cells, but not %s", r.Cell.Role))
-		}
-	}
-	return append(checks, fine("%s", ran))
 }
 
-func (e examination) mendRecord(r watchdog.Report) string {
-	if errors.Is(r.RecordErr, store.ErrGarbled) {
-		return "swarph watchdog release " + string(r.Cell.Role)
+func (e *examination) serviceHasPassed() bool {
+	files := store.Files{Env: e.env}
+	for role := range e.registered {
+		record, _ := files.Load(role)
+		if record.Watch.Process.PID == e.service.PID {
+			return true
+		}
 	}
-	return "rm " + command.Word(store.RecordPath(e.env, r.Cell.Role)) + "  # starts afresh; or make it readable, or upgrade swarph"
+	return false
+}
+
+// coverage is which watchdog looks after each of some cells.
+type coverage struct {
+	watched   []watchedCell
+	unwatched []watchdog.Report
+}
+
+type watchedCell struct {
+	report watchdog.Report
+	watch  rule.Watch
+}
+
+// cover counts a cell as watched if a watchdog keeps checking it, or if one that checks
+// every cell is running and has yet to reach it.
+func (e *examination) cover(cells []watchdog.Report) (c coverage) {
+	ofAll, isRunning := e.watchdogOfAll()
+	for _, r := range cells {
+		switch {
+		case isRunning && r.Watch.Process != ofAll.Process && (!r.Watched || r.Watch.Every == 0):
+			c.watched = append(c.watched, watchedCell{r, ofAll})
+		case r.Watched:
+			c.watched = append(c.watched, watchedCell{r, r.Watch})
+		default:
+			c.unwatched = append(c.unwatched, r)
+		}
+	}
+	return c
+}
+
+// watchdogOfAll finds a pass of a watchdog that is running with --all.
+func (e *examination) watchdogOfAll() (rule.Watch, bool) {
+	asked := map[int]bool{}
+	for _, r := range e.reports {
+		pid := r.Watch.Process.PID
+		if !r.Watched || r.Watch.Every == 0 || asked[pid] {
+			continue
+		}
+		asked[pid] = true
+		launch, _ := proc.ReadLaunch(pid)
+		if slices.Contains(launch.Args, "--all") {
+			return r.Watch, true
+		}
+	}
+	return rule.Watch{}, false
+}
+
+// where returns the watched cells whose watchdog meets a condition.
+func (c coverage) where(holds func(rule.Watch) bool) (cells []watchdog.Report) {
+	for _, cell := range c.watched {
+		if holds(cell.watch) {
+			cells = append(cells, cell.report)
+		}
+	}
+	return cells
+}
+
+func (e *examination) watchdog() []Check {
+	faults := e.unreadableRecords()
+	all := e.cover(e.toWatch())
+	if len(all.unwatched) > 0 {
+		faults = append(faults, e.mendWatchdog(e.notWatched(all.unwatched), len(all.watched) > 0))
+	}
+
+	unarmed := e.cover(e.toRespawn()).where(func(w rule.Watch) bool { return w.Policy.NoRespawn })
+	if len(unarmed) > 0 {
+		check := broken("it is not armed, so it would not respawn %s", names(unarmed))
+		faults = append(faults, e.mendWatchdog(check, true))
+	}
+
+	if len(all.watched) == 0 {
+		return orElse(faults, fine("no registered cell is up, so none needs one now"))
+	}
+	return orElse(faults, fine("it last made a pass %s ago", span.Format(time.Since(e.lastPass()))))
+}
+
+func (e *examination) lastPass() (last time.Time) {
+	for _, r := range e.reports {
+		if r.Watch.Checked.After(last) {
+			last = r.Watch.Checked
+		}
+	}
+	return last
+}
+
+func (e *examination) notWatched(cells []watchdog.Report) Check {
+	var last time.Time
+	for _, r := range cells {
+		if r.Watch.Checked.After(last) {
+			last = r.Watch.Checked
+		}
+	}
+	if last.IsZero() {
+		return broken("no watchdog has ever checked %s", names(cells))
+	}
+	return broken("no watchdog is checking %s; the last pass was %s ago", names(cells), span.Format(time.Since(last)))
+}
+
+// mendWatchdog adds the way to have an armed watchdog of this version check every cell.
+// isRunning says whether some watchdog is running now.
+func (e *examination) mendWatchdog(check Check, isRunning bool) Check {
+	servesAll := e.job.Has("--all") && e.job.Armed() && e.job.Args[0] == e.Binary
+	switch {
+	case isRunning && !e.service.Running:
+		// A service would run beside that one, and the two would take turns.
+		return check.withAdvice("end that watchdog, or its cron line, and run: swarph setup --arm-respawn")
+	case !e.service.Reachable && e.service.Installed:
+		return check.withAdvice("its service manager cannot be reached from here; log in afresh and run: " + armCommand)
+	case !e.service.Reachable:
+		cron := "* * * * * " + command.Word(e.Binary) + " watchdog --check --all >/dev/null"
+		return check.withAdvice(`there is no service manager, so add this line with "crontab -e": ` + cron)
+	case !e.service.Installed:
+		return check.withFix("swarph watchdog --install-service --all --arm-respawn")
+	case servesAll:
+		return check.withFix(e.Service.Restart())
+	}
+	return check.withFix(armCommand)
+}
+
+// armCommand arms the service for every cell, and keeps its other flags.
+const armCommand = "swarph setup --arm-respawn --yes"
+
+func (e *examination) unreadableRecords() (faults []Check) {
+	for _, r := range e.reports {
+		if r.RecordErr == nil {
+			continue
+		}
+		check := broken("%s is not watched: %v", r.Cell.Role, r.RecordErr)
+		if errors.Is(r.RecordErr, store.ErrGarbled) {
+			faults = append(faults, check.withFix("swarph watchdog release "+string(r.Cell.Role)))
+		} else {
+			faults = append(faults, check.withAdvice("make that file readable, upgrade swarph, or remove it to start afresh"))
+		}
+	}
+	return faults
+}
+
+// names lists cells for a sentence.
+func names(cells []watchdog.Report) string {
+	var roles []string
+	for _, r := range cells[:min(len(cells), maxNames)] {
+		roles = append(roles, string(r.Cell.Role))
+	}
+	text := strings.Join(roles, ", ")
+	if len(cells) > maxNames {
+		text += fmt.Sprintf(" and %d more", len(cells)-maxNames)
+	}
+	return text
 }

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"swarph/internal/watchdog/store"
@@ -108,15 +107,10 @@ func (e *Event) cause() string {
 func Gist(sentence string) string {
 	clause, _, _ := strings.Cut(sentence, "; ")
 	clause, _, _ = strings.Cut(clause, ". ")
-	letters := []rune(pidsAndPanes().ReplaceAllString(clause, ""))
+	pidsAndPanes := regexp.MustCompile(` \([^()]*\bpid \d+[^()]*\)|,? in pane %\d+`)
+	letters := []rune(pidsAndPanes.ReplaceAllString(clause, ""))
 	if len(letters) > maxGist {
 		return string(letters[:maxGist-1]) + "…"
 	}
 	return string(letters)
 }
-
-// pidsAndPanes matches "(pid 90)" and "in pane %3". It is compiled at its first use,
-// so that the hook does not pay for it.
-var pidsAndPanes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(` \([^()]*\bpid \d+[^()]*\)|,? in pane %\d+`)
-})

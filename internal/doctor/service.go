@@ -1,0 +1,46 @@
+package doctor
+
+import (
+	"swarph/internal/service"
+	"swarph/internal/watchdog/rule"
+)
+
+// serviceChecks say whether the watchdog would outlast a logout and a reboot. That none
+// is running is for the watchdog check to say.
+func (e *examination) serviceChecks() (faults []Check) {
+	cells := e.cover(e.toWatch())
+	fromCron := cells.where(func(w rule.Watch) bool { return w.Every == 0 })
+	byHand := cells.where(func(w rule.Watch) bool { return w.Every > 0 && w.Process.PID != e.service.PID })
+
+	const replace = "to have a service instead, end it and run: swarph setup --arm-respawn"
+	switch {
+	case e.service.Installed && !e.service.Reachable:
+		check := unchecked("it is installed, but its manager cannot be reached from this shell")
+		return []Check{check.withAdvice("run doctor from a login of your own, such as over ssh")}
+	case len(byHand) > 0:
+		check := warning("the watchdog is not a service, so nothing starts it again after a crash or a reboot")
+		faults = append(faults, check.withAdvice(replace))
+	case len(fromCron) > 0:
+		check := warning("the watchdog is not a service: it makes single passes, as from cron")
+		faults = append(faults, check.withAdvice(replace))
+	}
+	if !e.service.Installed {
+		return faults
+	}
+
+	if !e.service.Enabled {
+		faults = append(faults, warning("it is disabled, so it does not start at boot").withFix("swarph setup --yes"))
+	}
+	switch e.service.Lingering {
+	case service.LingerOff:
+		const text = "lingering is off, so a logout ends the watchdog and its cells, and nothing starts at boot"
+		check := found(gravityFor(e.toWatch()), text).withFix(service.LingerCommand)
+		faults = append(faults, check.withAdvice("if that is denied: "+service.LingerCommandAsRoot))
+	case service.LingerUnknown:
+		check := unchecked("loginctl does not say whether the service outlives a logout")
+		faults = append(faults, check.withAdvice("see that lingering is on: "+service.LingerCommand))
+	case service.LingerOn:
+		return orElse(faults, fine("it is enabled, and lingering is on, so it outlives a logout and starts at boot"))
+	}
+	return orElse(faults, fine("it is enabled, and starts when you log in"))
+}
