@@ -1,0 +1,115 @@
+package doctor
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"swarph/internal/claude"
+	"swarph/internal/service/servicetest"
+	"swarph/internal/test/standin"
+	"swarph/internal/test/testenv"
+)
+
+// installService has the service make one pass and no more, so that it mends nothing by itself.
+const installService = "swarph watchdog --install-service --all --every 1h --threshold 2h --yes"
+
+// liveCell is a running cell with a way to notify and a service manager, and no watchdog yet.
+func liveCell(t *testing.T) *standin.Cell {
+	w := standin.New(t, claude.Idle)
+	w.Machine = servicetest.Systemd(w.Machine)
+	install(w.Machine)
+	w.Write(configFile, "watchdog:\n  threshold: 2h\n  notify_cmd: 'true'\n")
+	return w
+}
+
+// protectedCell is liveCell under an armed service. Every check is ok.
+func protectedCell(t *testing.T) *standin.Cell {
+	w := liveCell(t)
+	paste(w.Machine, installService+" --arm-respawn")
+	mustFind(w.Machine, finding{says: "Protected: 1 cell would be recovered tonight."})
+	return w
+}
+
+type cellCase struct {
+	name string
+	harm func(*standin.Cell)
+	finding
+}
+
+func pasted(line string) func(*standin.Cell) { return func(w *standin.Cell) { paste(w.Machine, line) } }
+
+func runCellCases(t *testing.T, stage func(*testing.T) *standin.Cell, cases []cellCase) {
+	t.Parallel()
+	for _, tc := range cases {
+		t.Run(tc.name, func(t *testing.T) {
+			w := stage(t)
+			tc.harm(w)
+			mustFind(w.Machine, tc.finding)
+		})
+	}
+}
+
+// startWatchdog starts one that is no service, and waits for its first pass.
+func startWatchdog(flags ...string) func(*standin.Cell) {
+	return func(w *standin.Cell) {
+		args := append([]string{"watchdog", "--every", "1h", "--all"}, flags...)
+		cmd := w.Command(".", w.Path("bin/swarph"), args...)
+		testenv.Must(w.T, cmd.Start())
+		w.T.Cleanup(func() {
+			_ = cmd.Process.Kill()
+			_ = cmd.Wait()
+		})
+		testenv.Eventually(w.T, "it has made a pass", func() bool {
+			return strings.Contains(w.Read(standin.Record), fmt.Sprint(cmd.Process.Pid))
+		})
+	}
+}
+
+func TestTheWatchdog(t *testing.T) {
+	withoutManager := func(w *standin.Cell) { w.Machine = w.With("PATH=" + w.Path("bin") + ":" + testenv.SystemPath) }
+	forAnotherCell := `mkdir b; cd b; swarph init --register
+		swarph watchdog --install-service --cell b --arm-respawn`
+	runCellCases(t, liveCell, []cellCase{
+		{"none", pasted(":"), finding{"watchdog=broken!", "no watchdog has ever checked a"}},
+		{"none, and no manager", withoutManager, finding{"watchdog=broken", "crontab -e"}},
+		{"only a dry run", startDryRun, finding{"watchdog=broken!", "no watchdog has ever checked a"}},
+		{"not armed", pasted(installService), finding{"watchdog=broken!", "would not respawn a"}},
+		{"for another cell", pasted(forAnotherCell), finding{"watchdog=broken!", "has ever checked a"}},
+		{"no service", startWatchdog(), finding{"service=warning", "Protected: 1 cell"}},
+		{"no service, and not armed", startWatchdog("--no-respawn"),
+			finding{"watchdog=broken service=warning", "end that watchdog"}},
+		{"none, for a stopped cell", pasted("swarph stop a"), finding{"", "No registered cell is meant to be"}},
+	})
+}
+
+func startDryRun(w *standin.Cell) { w.Check("--dry-run") }
+
+func TestAProtectedCell(t *testing.T) {
+	remove := func(path string) func(*standin.Cell) {
+		return func(w *standin.Cell) { testenv.Must(w.T, os.Remove(w.Path(path))) }
+	}
+	addToFile := func(text string) func(*standin.Cell) {
+		return func(w *standin.Cell) { w.Write(registration, w.Read(registration)+text) }
+	}
+	relaunchWith := func(variable string) func(*standin.Cell) {
+		return func(w *standin.Cell) { w.Relaunch(variable + " exec " + standin.Command(claude.Idle)) }
+	}
+	runCellCases(t, protectedCell, []cellCase{
+		{"a stopped service", pasted("systemctl --user stop"), finding{"watchdog=broken!", "no watchdog is checking a"}},
+		{"a disabled service", remove("run/enabled"), finding{"service=warning!", "does not start at boot"}},
+		{"no lingering", remove(servicetest.Lingering), finding{"service=broken!", "a logout ends the watchdog"}},
+		{"no way to notify", pasted("rm " + configFile + "; systemctl --user restart"),
+			finding{"notify=warning", "no way to notify you"}},
+		{"a bad policy", addToFile("watchdog:\n  treshold: 5m\n"), finding{"policies=broken", "a.yaml:6: treshold"}},
+		{"safe mode", relaunchWith("CLAUDE_CODE_SAFE_MODE=1"),
+			finding{"hooks-enabled=broken", "CLAUDE_CODE_SAFE_MODE in the client's environment"}},
+		{"no respawn, by choice", addToFile("watchdog: {respawn: false}\n"), finding{"", "respawn: false"}},
+		{"on hold", pasted("swarph watchdog hold a"), finding{"", "on hold"}},
+	})
+}
+
+func TestDoctorChangesNothingOfALiveCell(t *testing.T) {
+	mustChangeNothing(protectedCell(t).Machine)
+}
