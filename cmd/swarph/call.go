@@ -52,12 +52,14 @@ func secondsSince(t, now time.Time) *int64 {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
+var errNotConfirmed = errors.New("not confirmed; nothing was written")
+
 // confirm asks at the terminal. Anything but a yes is an error.
 func (c *call) confirm(question string) error {
 	fmt.Fprintf(c.stderr, "%s [y/N] ", question)
 	answer := strings.ToLower(c.readLine())
 	if answer != "y" && answer != "yes" {
-		return errors.New("not confirmed; nothing was written")
+		return errNotConfirmed
 	}
 	return nil
 }

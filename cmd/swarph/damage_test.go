@@ -29,6 +29,7 @@ var damages = map[string]func(text []byte, random *rand.Rand) []byte{
 
 // everyCommand is run in cell a's directory.
 var everyCommand = []string{
+	"setup --dry-run", "uninstall --purge --yes",
 	"init", "status", "status --cell a", "log", "doctor",
 	"adopt --yes", "start a", "stop a", "restart a", "attach a", "forget a --yes",
 	"hooks install activity-marker", "hooks install ../note --yes", "hooks uninstall note", "hooks list",

@@ -22,7 +22,6 @@ type node struct {
 	// takesRoles has the shell complete the arguments as roles.
 	takesRoles bool
 	children   []*node
-	retired    map[string]string
 	// badCall and failed are the command's exit codes. A child that sets none has its parent's.
 	badCall, failed exitCode
 }
@@ -30,13 +29,13 @@ type node struct {
 func (c *call) root() *node {
 	return &node{
 		Command: cli.Command{Name: "swarph", Usage: "keep watch over unattended Claude Code sessions"},
-		example: "swarph adopt",
+		example: "swarph setup",
 		badCall: exitBadCall,
 		failed:  exitFailed,
 		children: []*node{
-			c.adoptCommand(), c.statusCommand(), c.logCommand(),
+			c.setupCommand(), c.statusCommand(), c.logCommand(), c.doctorCommand(), c.adoptCommand(),
 			c.startCommand(), c.stopCommand(), c.restartCommand(), c.attachCommand(), c.forgetCommand(),
-			c.initCommand(), c.hooksCommand(), c.watchdogCommand(), c.fleetCommand(), c.doctorCommand(),
+			c.initCommand(), c.hooksCommand(), c.watchdogCommand(), c.fleetCommand(), c.uninstallSwarphCommand(),
 		},
 	}
 }

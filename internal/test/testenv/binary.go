@@ -21,15 +21,17 @@ func Source(path string) string {
 var buildDir string
 
 var build = sync.OnceValues(func() (binary string, err error) {
-	if buildDir, err = os.MkdirTemp("", "swarph-test"); err != nil {
+	buildDir, err = os.MkdirTemp("", "swarph-test")
+	if err != nil {
 		return "", err
 	}
 	binary = filepath.Join(buildDir, "swarph")
 	cmd := exec.Command(Source("scripts/build.sh"), binary)
 	if race {
-		cmd = exec.Command("go", "build", "-C", Source("."), "-race", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "./cmd/swarph")
+		cmd = exec.Command("go", "build", "-race", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "./cmd/swarph")
+		cmd.Dir = Source(".")
 	}
-	// "go test" reuses a result until a file that the test itself looked at changes.
+	// "go test" reuses a result until a file that the test looked at changes, so look at the sources.
 	for _, dir := range []string{"bundles", "cellyaml", "cmd", "hooks", "installer", "internal"} {
 		_ = filepath.Walk(Source(dir), func(string, fs.FileInfo, error) error { return nil })
 	}
@@ -68,5 +70,8 @@ func (m *Machine) WithGo() *Machine {
 	out, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
 	Must(m.T, err)
 	caches := strings.Split(string(out), "\n")
-	return m.With("GOCACHE="+caches[0], "GOMODCACHE="+caches[1], "GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0")
+	return m.With(
+		"GOCACHE="+caches[0], "GOMODCACHE="+caches[1],
+		"GOPROXY=off", "GOFLAGS=-buildvcs=false", "CGO_ENABLED=0",
+	)
 }

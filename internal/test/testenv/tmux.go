@@ -24,7 +24,8 @@ func NewTmux(m *Machine) *Tmux {
 // Run runs a tmux command that must succeed.
 func (s *Tmux) Run(args ...string) string {
 	s.m.T.Helper()
-	return strings.TrimRight(s.m.Output(".", s.program, append([]string{"-u", "-S", s.Socket, "-f", "/dev/null"}, args...)...), "\n")
+	args = append([]string{"-u", "-S", s.Socket, "-f", "/dev/null"}, args...)
+	return strings.TrimRight(s.m.Output(".", s.program, args...), "\n")
 }
 
 // Kill ends the server and waits until it is gone, which kill-server alone does not.
@@ -51,7 +52,11 @@ func (s *Tmux) Pane(id string) Pane { return Pane{s, id} }
 // Start runs a shell line in a new session.
 func (s *Tmux) Start(session, dir, line string) Pane {
 	s.m.T.Helper()
-	return s.Pane(s.Run("new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "160", "-y", "50", "-s", session, "-c", s.m.Path(dir), "/bin/sh", "-c", line))
+	id := s.Run(
+		"new-session", "-d", "-P", "-F", "#{pane_id}", "-x", "160", "-y", "50",
+		"-s", session, "-c", s.m.Path(dir), "/bin/sh", "-c", line,
+	)
+	return s.Pane(id)
 }
 
 // Keys sends tmux key names or text, one call each.

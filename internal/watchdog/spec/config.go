@@ -28,6 +28,8 @@ type Config struct {
 	NotifyURL string
 	// Adopt has each pass adopt the new sessions in tmux.
 	Adopt bool
+	// RefusesAdopt is "adopt: false", as opposed to no such key.
+	RefusesAdopt bool
 }
 
 // ConfigPath is where config.yaml is, or "" without a home.
@@ -100,6 +102,7 @@ func (c *Config) set(key string, value *yaml.Node) (err error) {
 		c.NotifyURL = url
 	case "adopt":
 		c.Adopt, err = boolean(value)
+		c.RefusesAdopt = !c.Adopt
 	default:
 		if !slices.Contains(cellKeys(), key) {
 			return unknownKey(key, configKeys())

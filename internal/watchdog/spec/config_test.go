@@ -132,3 +132,39 @@ func TestBothListsOfIgnoredVariablesApply(t *testing.T) {
 		t.Error(ignored)
 	}
 }
+
+func TestAddingAKeyKeepsTheRestOfTheFile(t *testing.T) {
+	for before, after := range map[string]string{
+		"":                                     "watchdog:\n  adopt: true\n",
+		"# Mine.":                              "# Mine.\nwatchdog:\n  adopt: true\n",
+		"watchdog: # Mine.\n":                  "watchdog: # Mine.\n  adopt: true\n",
+		"watchdog:\n    # Why.\n    cycle: 1m": "watchdog:\n    adopt: true\n    # Why.\n    cycle: 1m\n",
+		"watchdog:\r\n cycle: 1m\r\n":          "watchdog:\r\n adopt: true\r\n cycle: 1m\r\n",
+		"watchdog: {cycle: 1m}\n":              "watchdog: {adopt: true, cycle: 1m}\n",
+		// These are refused, and stay as they are.
+		"watchdog: null\n":           "watchdog: null\n",
+		"watchdog:\n  cycle: soon\n": "watchdog:\n  cycle: soon\n",
+	} {
+		m := testenv.New(t)
+		m.Write(configFile, before)
+		err := TurnOnAdopt(m.Getenv)
+		if got := m.Read(configFile); got != after || (err != nil) != (before == after) {
+			t.Errorf("%q became %q: %v", before, got, err)
+		}
+	}
+}
+
+func TestTheURLGoesIntoAPrivateFileBehindItsLink(t *testing.T) {
+	const url = `https://example.org/a"b\c#d`
+	m := testenv.New(t)
+	target := m.Write("home/dotfiles/swarph.yaml", "watchdog:\n  adopt: true\n")
+	m.Mkdir("home/.config/swarph")
+	testenv.Must(t, os.Symlink(target, m.Path(configFile)))
+	testenv.Must(t, AddNotifyURL(m.Getenv, url))
+
+	info, err := os.Stat(target)
+	testenv.Must(t, err)
+	if got := ReadConfig(m.Getenv); got.NotifyURL != url || !got.Adopt || info.Mode().Perm() != 0o600 {
+		t.Errorf("got %+v, with mode %v", got, info.Mode())
+	}
+}
