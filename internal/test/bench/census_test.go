@@ -10,36 +10,50 @@ import (
 	"swarph/internal/test/testenv"
 )
 
-// censusRun is a census of lanes with 2,000 lines each, and wc -l on the same
-// files. The lines go through every state, and every tenth lane is stale.
+// heartbeats is a lane's file of 2,000 lines, which go through every state. Every tenth lane is stale.
+func heartbeats(lane int) string {
+	const lines = 2000
+	cycle := []heartbeat.State{
+		heartbeat.Working, heartbeat.Working, heartbeat.Waiting, heartbeat.Blocked,
+		heartbeat.Working, heartbeat.Delivered, heartbeat.Start,
+	}
+	last := time.Now()
+	if lane%10 == 9 {
+		last = last.Add(-time.Hour)
+	}
+	var text strings.Builder
+	for i := range lines {
+		fmt.Fprintln(&text, heartbeat.Beat{
+			Time:  last.Add(-time.Duration(lines-1-i) * 15 * time.Minute),
+			State: cycle[(lane+i)%len(cycle)],
+			Task:  fmt.Sprint("rate limiter, step ", i),
+			Note:  fmt.Sprintf("tests: %d pass in src/api; needs review of PR #%d", lane+i, i/7+1),
+		})
+	}
+	return text.String()
+}
+
+// censusRun is a census of some lanes, and wc -l on the same heartbeat files.
 func censusRun(b *testing.B, lanes int) (census, wc process) {
 	m := testenv.New(b)
-	states := []heartbeat.State{heartbeat.Working, heartbeat.Working, heartbeat.Waiting, heartbeat.Blocked, heartbeat.Working, heartbeat.Delivered, heartbeat.Start}
 	var registry strings.Builder
 	wc = process{machine: m, args: []string{testenv.Need(b, "wc"), "-l"}}
 	for lane := range lanes {
-		end := time.Now().Add(-time.Duration(lane%10/9) * time.Hour)
-		var file strings.Builder
-		for i := range 2000 {
-			fmt.Fprintln(&file, heartbeat.Beat{
-				Time: end.Add(time.Duration(i-1999) * 15 * time.Minute), State: states[(lane+i)%len(states)],
-				Task: fmt.Sprint("rate limiter, step ", i), Note: fmt.Sprintf("tests: %d pass in src/api; needs review of PR #%d", lane+i, i/7+1),
-			})
-		}
-		wc.args = append(wc.args, m.Write(fmt.Sprintf("run/heartbeats/lane%d.md", lane), file.String()))
+		wc.args = append(wc.args, m.Write(fmt.Sprintf("run/heartbeats/lane%d.md", lane), heartbeats(lane)))
 		fmt.Fprintf(&registry, "| 2026-01-01T00:00:00Z | lane%d | session [%[1]d] |\n", lane)
 	}
 	m.Write("run/registry.md", registry.String())
-	census = process{machine: m, args: []string{testenv.Binary(b), "fleet", "census", "--log-root", "run"}, code: 1}
-	if got := m.Swarph(".", census.args[1:]...).Stdout; !strings.HasPrefix(got, fmt.Sprintf("lanes read=%d of %[1]d", lanes)) || strings.Contains(got, "is not a heartbeat") {
-		b.Fatalf("%.500s", got)
-	}
+	census = swarph(b, m, "fleet", "census", "--log-root", "run")
+	census.code = 1
+	output := census.output(b)
+	mustCount(b, output, fmt.Sprintf("lanes read=%d of %[1]d", lanes), 1)
+	mustCount(b, output, "is not a heartbeat", 0)
 	return census, wc
 }
 
 func BenchmarkCensus(b *testing.B) {
-	tenth, _ := censusRun(b, 100)
-	full, wc := censusRun(b, 1000)
+	tenth, _ := censusRun(b, scaled(100))
+	full, wc := censusRun(b, scaled(1000))
 	ms := medians(b, 21, wc, tenth, full)
 	report(b, ms[2], "1000-lanes-ms")
 	budget(b, ms[2]/ms[0], 6, "1000-lanes/wc")
@@ -55,16 +69,21 @@ func successionRun(b *testing.B, lanes int) process {
 	m := testenv.New(b)
 	stamp := heartbeat.Stamp(time.Now())
 	var registry, config strings.Builder
-	add := func(first string, n int, stated bool) {
-		name, note := fmt.Sprint(first, "-", n), ""
-		switch {
-		case n == 1:
-			name = first
-			fmt.Fprintf(&config, `{"name": %q},`, name)
-		case stated:
-			note = strings.TrimSuffix(fmt.Sprint("succeeds=", first, "-", n-1), "-1")
+	nameOf := func(first string, n int) string {
+		if n == 1 {
+			return first
 		}
-		if note == "" {
+		return fmt.Sprint(first, "-", n)
+	}
+	add := func(first string, n int, stated bool) {
+		name := nameOf(first, n)
+		if n == 1 {
+			fmt.Fprintf(&config, `{"name": %q},`, name)
+		}
+		var note string
+		if n > 1 && stated {
+			note = "succeeds=" + nameOf(first, n-1)
+		} else {
 			m.Write("run/heartbeats/"+name+".md", stamp+" | working | rate limiter\n")
 		}
 		fmt.Fprintf(&registry, "| %s | %s | session [%[2]s] | %s |\n", stamp, name, note)
@@ -87,12 +106,19 @@ func worktreeRun(b *testing.B, lanes int) process {
 	m.Use("git")
 	m.Write("home/.gitconfig", "[user]\nname = lane\nemail = lane@example.com\n")
 	var config, registry, queue strings.Builder
-	script := "git init -q --bare remote.git; git clone -q remote.git app; cd app; echo one >file; git add file; git commit -qm first\n"
+	script := `git init -q --bare remote.git
+git clone -q remote.git app
+cd app
+echo one >file
+git add file
+git commit -qm first
+`
 	for i := range lanes {
 		name := fmt.Sprint("lane", i)
 		script += fmt.Sprintf("git worktree add -q -b %s ../trees/%[1]s\n", name)
 		fmt.Fprintf(&config, `{"name": %q, "repo": "app"},`, name)
-		fmt.Fprintf(&registry, "| 2026-01-01T00:00:00Z | %s | [%[1]s] |\n| 2026-01-02T00:00:00Z | %[1]s-2 | [%[1]s-2] | succeeds=%[1]s |\n", name)
+		fmt.Fprintf(&registry, "| 2026-01-01T00:00:00Z | %s | [%[1]s] |\n", name)
+		fmt.Fprintf(&registry, "| 2026-01-02T00:00:00Z | %[1]s-2 | [%[1]s-2] | succeeds=%[1]s |\n", name)
 		fmt.Fprintf(&queue, "| 2026-01-01T00:00:00Z | #%d | %s | %[2]s |\n", i+1, name)
 		m.Write("run/heartbeats/"+name+".md", "2026-01-03T00:00:00Z | working | rate limiter\n")
 	}
@@ -100,28 +126,29 @@ func worktreeRun(b *testing.B, lanes int) process {
 	m.Write("run/registry.md", registry.String())
 	m.Write("run/queue.md", "## Assignments\n"+queue.String())
 	m.Write("fleet.config.json", `{"logRoot": "run", "lanes": [`+strings.TrimSuffix(config.String(), ",")+`]}`)
-	return checkedCensus(b, m, 1, map[string]int{"branch: still": lanes, "worktree: still": lanes, " RETIRED ": lanes})
+	counts := map[string]int{"branch: still": lanes, "worktree: still": lanes, " RETIRED ": lanes}
+	return checkedCensus(b, m, 1, counts)
 }
 
 // checkedCensus is a census that prints each text so many times.
 func checkedCensus(b *testing.B, m *testenv.Machine, code int, counts map[string]int) process {
-	got := m.Swarph(".", "fleet", "census")
+	census := swarph(b, m, "fleet", "census")
+	census.code = code
+	output := census.output(b)
 	for text, want := range counts {
-		if n := strings.Count(got.Stdout, text); n != want {
-			b.Fatalf("%q is there %d times, not %d:\n%.1000s%s", text, n, want, got.Stdout, got.Stderr)
-		}
+		mustCount(b, output, text, want)
 	}
-	return process{machine: m, args: []string{testenv.Binary(b), "fleet", "census"}, code: code}
+	return census
 }
 
 func BenchmarkCensusOfSuccessors(b *testing.B) {
-	ms := medians(b, 21, successionRun(b, 600), successionRun(b, 6000))
+	ms := medians(b, 21, successionRun(b, scaled(600)), successionRun(b, scaled(6000)))
 	report(b, ms[1], "6000-lanes-ms")
 	budget(b, ms[1]/ms[0], 12, "6000-lanes/600-lanes")
 }
 
 func BenchmarkCensusOfWorktrees(b *testing.B) {
-	ms := medians(b, 11, worktreeRun(b, 20), worktreeRun(b, 200))
+	ms := medians(b, 11, worktreeRun(b, scaled(20)), worktreeRun(b, scaled(200)))
 	report(b, ms[1], "200-worktrees-ms")
 	budget(b, ms[1]/ms[0], 12, "200-worktrees/20-worktrees")
 }

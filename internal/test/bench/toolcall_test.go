@@ -18,7 +18,11 @@ type session struct {
 }
 
 func startSession(b *testing.B, m *testenv.Machine, calls int) session {
-	s := session{make(chan struct{}, 1), make(chan struct{}), make(chan testenv.Result, 1)}
+	s := session{
+		asked:  make(chan struct{}, 1),
+		answer: make(chan struct{}),
+		ended:  make(chan testenv.Result, 1),
+	}
 	wait := func() {
 		s.asked <- struct{}{}
 		select {
@@ -31,7 +35,7 @@ func startSession(b *testing.B, m *testenv.Machine, calls int) session {
 		api.Then(claudetest.After(wait, claudetest.Bash("true")))
 	}
 	api.Then(claudetest.After(wait, claudetest.Say("done")))
-	cmd := api.Headless(m, "home/cell")
+	cmd := api.Headless(m, "home/work/cell0")
 	go func() { s.ended <- testenv.Run(b, cmd) }()
 	s.await(b)
 	return s
@@ -54,26 +58,40 @@ func (s session) time(b *testing.B) time.Duration {
 	return time.Since(start)
 }
 
+// crowdedMachine has both bundles installed and 30 cells registered. It then sets one key of the settings.
+func crowdedMachine(b *testing.B, key, raw string) *testenv.Machine {
+	m := testenv.New(b)
+	register(b, m, 30)
+	m.Output(".", testenv.Binary(b), "hooks", "install", "activity-marker", "session-events")
+	settings, err := sjson.SetRaw(m.Read("home/.claude/settings.json"), key, raw)
+	testenv.Must(b, err)
+	m.Write("home/.claude/settings.json", settings)
+	return m
+}
+
+func journalledCalls(b *testing.B, m *testenv.Machine) int {
+	calls := map[string]bool{}
+	testenv.Must(b, hooks.ReadJournal(m.Getenv, "cell0", 1<<20, func(e hooks.Entry) bool {
+		if e.Event == hooks.PreToolUse {
+			calls[e.ToolUseID] = true
+		}
+		return true
+	}))
+	return len(calls)
+}
+
 // BenchmarkToolCall has four clients take turns, call by call.
 func BenchmarkToolCall(b *testing.B) {
-	const generations, calls = 6, 40
-	bound := func(key, raw string) *testenv.Machine {
-		m := testenv.New(b)
-		m.Output(m.Mkdir("home/cell"), testenv.Binary(b), "init", "--register")
-		m.Output(".", testenv.Binary(b), "hooks", "install", "activity-marker")
-		settings, err := sjson.SetRaw(m.Read("home/.claude/settings.json"), key, raw)
-		testenv.Must(b, err)
-		m.Write("home/.claude/settings.json", settings)
-		return m
-	}
-	machines := []*testenv.Machine{
-		bound("hooks.PreToolUse", "[]"),
-		bound("hooks.PreToolUse.0.hooks.0", `{"type":"command","command":":"}`),
-		bound("hooks.PreToolUse.0.hooks.0.async", "false"),
-		bound("env", "{}"), // As installed.
-	}
+	const calls = 40
+	starts := scaled(6)
+	noHook := crowdedMachine(b, "hooks", "{}")
+	noOp := crowdedMachine(b, "hooks.PreToolUse.0.hooks.0", `{"type":"command","command":":"}`)
+	awaited := crowdedMachine(b, "hooks.PreToolUse.0.hooks.0.async", "false")
+	asInstalled := crowdedMachine(b, "env", "{}")
+
+	machines := []*testenv.Machine{noHook, noOp, awaited, asInstalled}
 	times := make([][]time.Duration, len(machines))
-	for range generations {
+	for range starts {
 		var sessions []session
 		for _, m := range machines {
 			sessions = append(sessions, startSession(b, m, calls))
@@ -88,21 +106,14 @@ func BenchmarkToolCall(b *testing.B) {
 			}
 		}
 	}
-	for _, m := range machines[2:] {
-		journalled := map[string]bool{}
-		testenv.Must(b, hooks.ReadJournal(m.Getenv, "cell", 1<<20, func(e hooks.Entry) bool {
-			if e.Event == hooks.PreToolUse {
-				journalled[e.ToolUseID] = true
-			}
-			return true
-		}))
-		if len(journalled) != generations*calls {
-			b.Errorf("%d calls were journalled, of %d", len(journalled), generations*calls)
+	for _, m := range []*testenv.Machine{awaited, asInstalled} {
+		if got := journalledCalls(b, m); got != starts*calls {
+			b.Errorf("%d calls were journalled, of %d", got, starts*calls)
 		}
 	}
-	none, noOp, awaited, installed := medianMS(times[0]), medianMS(times[1]), medianMS(times[2]), medianMS(times[3])
-	report(b, none, "no-hook-ms")
-	report(b, noOp/none, "no-op/no-hook")
-	report(b, awaited/none, "awaited/no-hook")
-	budget(b, installed/none, 1.2, "installed/no-hook")
+	baseline := medianMS(times[0])
+	report(b, baseline, "no-hook-ms")
+	report(b, medianMS(times[1])/baseline, "no-op/no-hook")
+	report(b, medianMS(times[2])/baseline, "awaited/no-hook")
+	budget(b, medianMS(times[3])/baseline, 1.2, "installed/no-hook")
 }
