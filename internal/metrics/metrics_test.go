@@ -16,26 +16,35 @@ func TestPromtoolAcceptsTheMetricsAndTheAlertRules(t *testing.T) {
 	promtool := testenv.Need(t, "promtool")
 	w := standin.New(t, claude.Busy)
 	w.Check("--threshold", "2h")
+	swarph := func(args ...string) string { return w.Output(".", testenv.Binary(t), args...) }
+
 	const run = "a \"run\"\\\n\xff"
-	w.Output(".", testenv.Binary(t), "fleet", "register", "--log-root", run, "a", "session")
+	swarph("fleet", "register", "--log-root", run, "a", "session")
 	w.Write(run+"/heartbeats/b\"} 1\n.md", "")
-	cells := w.Output(".", testenv.Binary(t), "status", "--prometheus", "--threshold", "30m")
-	lanes := w.Output(".", testenv.Binary(t), "fleet", "census", "--prometheus", "--log-root", run)
-	testenv.MustSay(t, cells, `swarph_cell_state{role="a",state="stalled"} 1`, `swarph_cell_state{role="a",state="dead"} 0`, `swarph_cell_protected{role="a"} 1`, "swarph_watchdog_last_pass_timestamp_seconds 1")
+	cells := swarph("status", "--prometheus", "--threshold", "30m")
+	lanes := swarph("fleet", "census", "--prometheus", "--log-root", run)
+	testenv.MustSay(t, cells,
+		`swarph_cell_state{role="a",state="stalled"} 1`,
+		`swarph_cell_state{role="a",state="dead"} 0`,
+		`swarph_cell_protected{role="a"} 1`,
+		"swarph_watchdog_last_pass_timestamp_seconds 1")
 	testenv.MustSay(t, lanes, `lane="a",class="ACTIVE"} 1`, `lane="b\"} 1\\n",class="NO-HEARTBEAT"} 1`)
 
-	w.Output(".", testenv.Binary(t), "watchdog", "hold", "a")
-	testenv.MustSay(t, w.Output(".", testenv.Binary(t), "status", "--prometheus"), `swarph_cell_protected{role="a"} 0`)
+	swarph("watchdog", "hold", "a")
+	testenv.MustSay(t, swarph("status", "--prometheus"), `swarph_cell_protected{role="a"} 0`)
 
-	for _, page := range []string{cells + lanes, testenv.New(t).Output(".", testenv.Binary(t), "status", "--prometheus")} {
+	noCells := testenv.New(t).Output(".", testenv.Binary(t), "status", "--prometheus")
+	for _, page := range []string{cells + lanes, noCells} {
 		check := w.Command(".", promtool, "check", "metrics")
 		check.Stdin = strings.NewReader(page)
 		if got := testenv.Run(t, check); got.Code != 0 {
 			t.Errorf("%+v\n%s", got, page)
 		}
 	}
+
 	w.Output(".", promtool, "test", "rules", testenv.Source("testdata/alerts_test.yml"))
-	for _, metric := range regexp.MustCompile(`swarph_\w+`).FindAllString(w.Read(testenv.Source("docs/alerts.yml")), -1) {
+	rules := w.Read(testenv.Source("docs/alerts.yml"))
+	for _, metric := range regexp.MustCompile(`swarph_\w+`).FindAllString(rules, -1) {
 		testenv.MustSay(t, cells+lanes, "# TYPE "+metric+" gauge")
 	}
 }
