@@ -2,15 +2,12 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"swarph/internal/fleet"
-	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
 )
 
@@ -27,20 +24,26 @@ type fleetCall struct {
 func (c *call) fleetCommand() *node {
 	f := &fleetCall{call: c, deadline: time.Minute}
 	return &node{
-		Command: cli.Command{Name: "fleet", Usage: "keep a fleet's heartbeats, and replace a lane only on evidence", Flags: f.runFlags()},
+		Command: cli.Command{
+			Name:  "fleet",
+			Usage: "keep a fleet's heartbeats, and replace a lane only on evidence",
+			Flags: f.runFlags(),
+		},
 		about:   "Exit: 1 is a refusal or something to read; 2 is a bad call or a failure to run.",
-		example: "swarph fleet census",
+		example: "swarph fleet init\nswarph fleet census",
 		failed:  exitBadCall,
 		children: []*node{
-			f.heartbeatCommand(), f.registerCommand(), f.assignCommand(), f.validateCommand(),
+			f.initFleetCommand(), f.registerCommand(), f.assignCommand(), f.heartbeatCommand(), f.validateCommand(),
 			f.censusCommand(), f.blockersCommand(), f.nudgeCommand(), f.pingCommand(), f.replaceCommand(),
 		},
 	}
 }
 
+// runFlags adds the flags that choose a run to a command's own.
 func (f *fleetCall) runFlags(own ...cli.Flag) []cli.Flag {
+	const configUsage = "the fleet's config `FILE` (default: $FLEET_CONFIG, or the one that is found from here)"
 	return append(own,
-		optionalFlag("config", "the fleet's config `FILE` (default: $FLEET_CONFIG, ./fleet.config.json, ./.fleet/fleet.config.json)", &f.config),
+		optionalFlag("config", configUsage, &f.config),
 		optionalFlag("log-root", "the run `DIR`, in place of the config's logRoot", &f.logRoot))
 }
 
@@ -52,32 +55,45 @@ func (f *fleetCall) staleFlag() cli.Flag {
 	return optionalFlag("stale", "a lane is stale after this many `MINUTES` (default: the config's, or 25)", &f.stale)
 }
 
+// namedConfig is the config that the operator has named, or "".
+func (f *fleetCall) namedConfig() string { return cmp.Or(f.config.text, f.env("FLEET_CONFIG")) }
+
 func (f *fleetCall) loadConfig() (rundir.Config, error) {
-	config, err := rundir.LoadConfig(cmp.Or(f.config.text, f.env("FLEET_CONFIG")), f.logRoot.text)
-	if err == nil && f.stale.given {
-		if config.Stale, err = rundir.ParseMinutes(f.stale.text); err != nil {
-			err = fmt.Errorf("--stale: %w", err)
-		}
+	config, err := rundir.LoadConfig(f.namedConfig(), f.logRoot.text)
+	if err != nil || !f.stale.given {
+		return config, err
 	}
-	return config, err
+	config.Stale, err = rundir.ParseMinutes(f.stale.text)
+	if err != nil {
+		return config, fmt.Errorf("--stale: %w", err)
+	}
+	return config, nil
 }
 
-// onRun makes a command that reads the config and then acts on its run.
-func (f *fleetCall) onRun(name, usage string, action func(*cli.Context, *fleet.Monitor) error, flags ...cli.Flag) cli.Command {
-	return cli.Command{Name: name, Usage: usage, Flags: f.runFlags(flags...), Action: func(ctx *cli.Context) error {
+func (f *fleetCall) newMonitor(config rundir.Config) *fleet.Monitor {
+	m := &fleet.Monitor{Config: config, Environ: f.environ, Cells: f.newWatchdog(), Deadline: f.deadline}
+	_ = f.ready(m.Cells) // Without a HOME there are no cells, which a fleet can do without.
+	m.Cells.Policy.Threshold = config.Stale
+	return m
+}
+
+// onRun makes an action that reads the config and then acts on its run.
+func (f *fleetCall) onRun(action func(*cli.Context, *fleet.Monitor) error) cli.ActionFunc {
+	return func(ctx *cli.Context) error {
 		config, err := f.loadConfig()
 		if err != nil {
 			return err
 		}
-		m := &fleet.Monitor{Config: config, Environ: f.environ, Cells: f.newWatchdog(), Deadline: f.deadline}
-		_ = f.ready(m.Cells) // Without a HOME there are no cells, which a fleet can do without.
-		m.Cells.Policy.Threshold = config.Stale
-		err = action(ctx, m)
-		if _, refused := errors.AsType[fleet.RefusalError](err); refused {
-			return failure{err, exitLook}
-		}
-		return err
-	}}
+		return withRefusalCode(action(ctx, f.newMonitor(config)))
+	}
+}
+
+// withRefusalCode gives a refusal its own exit code.
+func withRefusalCode(err error) error {
+	if fleet.IsRefusal(err) {
+		return failure{err, exitLook}
+	}
+	return err
 }
 
 // lookIf is the exit of a command that ran to its end.
@@ -90,58 +106,3 @@ func lookIf(somethingToRead bool) error {
 
 // orEmpty makes a list that JSON prints as [] and never as null.
 func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
-
-func (f *fleetCall) heartbeatCommand() *node {
-	beat := func(ctx *cli.Context, m *fleet.Monitor) error {
-		args := ctx.Args().Slice()
-		warning, err := m.Beat(args[0], heartbeat.Beat{Time: time.Now(), State: heartbeat.State(args[1]), Task: args[2], Note: strings.Join(args[3:], " ")})
-		if warning != "" {
-			f.warn(warning)
-		}
-		return err
-	}
-	return &node{
-		Command: f.onRun("hb", "append a heartbeat", beat), args: "LANE STATE TASK [NOTE...]",
-		about:   "STATE is " + heartbeat.StateNames + ".\nPut flags before the note: its words are never flags.",
-		example: `swarph fleet hb api waiting "rate limiter" needs "PR #7"`,
-	}
-}
-
-func (f *fleetCall) warn(text string) { f.report(errors.New("warning: " + text)) }
-
-func (f *fleetCall) registerCommand() *node {
-	register := func(ctx *cli.Context, m *fleet.Monitor) error {
-		args := ctx.Args().Slice()
-		path, warnings, err := m.Register(args[0], rundir.Session(args[1]), strings.Join(args[2:], " "))
-		if err == nil {
-			f.say("Registered %s; its heartbeats go to %s.", args[0], path)
-		}
-		for _, warning := range warnings {
-			f.warn(warning)
-		}
-		return err
-	}
-	return &node{
-		Command: f.onRun("register", "record a lane's session, and a start heartbeat", register), args: "LANE SESSION [NOTE...]",
-		example: `swarph fleet register api "API lane [3f9c]"`,
-	}
-}
-
-func (f *fleetCall) assignCommand() *node {
-	var issue, branch optional
-	assign := func(ctx *cli.Context, m *fleet.Monitor) error {
-		if !issue.given || !branch.given {
-			return errors.New("give both --issue and --branch")
-		}
-		err := m.Assign(ctx.Context, ctx.Args().First(), issue.text, branch.text)
-		if err == nil {
-			f.say("Assigned %s to %s.", branch.text, ctx.Args().First())
-		}
-		return err
-	}
-	return &node{
-		Command: f.onRun("assign", "record a lane's issue and branch", assign,
-			optionalFlag("issue", "the issue's `NUMBER` (required)", &issue), optionalFlag("branch", "the lane's `BRANCH` (required)", &branch)),
-		args: "LANE", example: "swarph fleet assign api --issue 12 --branch api/rate-limit",
-	}
-}

@@ -26,9 +26,11 @@ func (f *fleetCall) censusCommand() *node {
 		}
 		m.Offline = offline
 		census, err := m.Census(ctx.Context)
-		switch view := (censusView{census, m.Config, f}); {
-		case err != nil:
+		if err != nil {
 			return err
+		}
+		view := censusView{Census: census, config: m.Config, call: f}
+		switch {
 		case as.prometheus:
 			// Exit 1 would stop a collector's "&& mv" just when there is something to alert on.
 			_, err = fmt.Fprint(f.stdout, metrics.Lanes(census, m.Config.Root))
@@ -40,10 +42,19 @@ func (f *fleetCall) censusCommand() *node {
 		}
 		return cmp.Or(err, lookIf(census.NeedsReading()))
 	}
+	flags := append(as.flags(),
+		f.staleFlag(),
+		switchFlag("offline", "skip the remote and the forge, which then count as unread", &offline),
+		f.deadlineFlag())
 	return &node{
-		Command: f.onRun("census", "class every lane, from its heartbeats and what it produces", take, append(as.flags(),
-			f.staleFlag(), switchFlag("offline", "skip the remote and the forge, which then count as unread", &offline), f.deadlineFlag())...),
-		about:   "Exit 1 means that there is something to read, not something to replace.\nWith --prometheus, the metrics say so and the exit is 0.",
+		Command: cli.Command{
+			Name:   "census",
+			Usage:  "class every lane, from its heartbeats and what it produces",
+			Flags:  f.runFlags(flags...),
+			Action: f.onRun(take),
+		},
+		about: "Exit 1 means that there is something to read, not something to replace.\n" +
+			"With --prometheus, the metrics say so and the exit is 0.",
 		example: "swarph fleet census --stale 40",
 	}
 }
@@ -55,39 +66,76 @@ type censusView struct {
 	call   *fleetCall
 }
 
+// command spells a command under "fleet" that acts on the same run as the census.
 func (v censusView) command(verb string, args ...string) string {
-	line := command.Join(append([]string{"swarph", "fleet", verb}, args...)...)
+	words := append([]string{"swarph", "fleet", verb}, args...)
 	repeat := func(name string, flag optional) {
 		if flag.given {
-			line += " " + command.Join(name, flag.text)
+			words = append(words, name, flag.text)
 		}
 	}
 	repeat("--config", v.call.config)
-	if repeat("--log-root", v.call.logRoot); verb == "replace" || verb == "nudge" {
+	repeat("--log-root", v.call.logRoot)
+	if verb == "replace" || verb == "nudge" {
 		repeat("--stale", v.call.stale)
 	}
-	return line
+	return command.Join(words...)
 }
 
 // next spells a lane's next steps as lines for a shell.
-func (v censusView) next(lane *fleet.Lane) (lines []string) {
-	stop, send := " --session NEW-SESSION --stopped  # once you have stopped its session", ` --sent  # once you have sent it "heartbeat now"; or use --via`
-	if lane.Cell != nil {
-		stop, send = " --stop --start", ""
-	}
+func (v censusView) next(lane *fleet.Lane) []string {
+	var lines []string
 	for _, step := range lane.Next {
-		lines = append(lines, map[fleet.Step]string{
-			fleet.ReplaceIt:        v.command("replace", string(lane.Name)) + stop,
-			fleet.TellItCleared:    v.command("nudge") + "  # all its blockers have cleared: tell it",
-			fleet.RemindIt:         v.command("nudge") + "  # it is working: remind it to heartbeat, and do not replace it",
-			fleet.MendItsLine:      command.Join("swarph", "fleet", "validate", lane.File),
-			fleet.LookAtItsSession: "# look at its session, which has written no heartbeat: " + string(cmp.Or(lane.Row.Session, "not registered")),
-			fleet.PingIt:           v.command("ping", string(lane.Name)) + send,
-			fleet.AwaitItsAnswer:   "# pinged; take the census again after " + heartbeat.Stamp(lane.AnswerDue(v.config)),
-			fleet.MendWhatIsUnread: "# the ping is unanswered, but it cannot be ruled HUNG while something is unread",
-		}[step])
+		lines = append(lines, v.spell(step, lane))
 	}
 	return lines
+}
+
+func (v censusView) spell(step fleet.Step, lane *fleet.Lane) string {
+	switch step {
+	case fleet.ReplaceIt:
+		return v.replaceLine(lane)
+	case fleet.TellItCleared:
+		return v.command("nudge") + "  # all its blockers have cleared: tell it"
+	case fleet.RemindIt:
+		return v.command("nudge") + "  # it is working: remind it to heartbeat, and do not replace it"
+	case fleet.MendItsLine:
+		return command.Join("swarph", "fleet", "validate", lane.File)
+	case fleet.LookAtItsSession:
+		session := cmp.Or(lane.Row.Session, "not registered")
+		return "# look at its session, which has written no heartbeat: " + string(session)
+	case fleet.PingIt:
+		return v.pingLine(lane)
+	case fleet.AwaitItsAnswer:
+		return "# pinged; take the census again after " + heartbeat.Stamp(lane.AnswerDue(v.config))
+	default:
+		return "# the ping is unanswered, but it cannot be ruled HUNG while something is unread"
+	}
+}
+
+// adoptFirst goes before a command that can act on a lane's session only once that is a cell.
+const adoptFirst = "swarph adopt && "
+
+func (v censusView) replaceLine(lane *fleet.Lane) string {
+	replace := v.command("replace", string(lane.Name))
+	switch {
+	case lane.MayRunElsewhere():
+		return replace + " --session NEW-SESSION --stopped  # once you have stopped its session"
+	case lane.Match.HasCell():
+		return replace + " --stop --start"
+	}
+	return adoptFirst + replace + " --stop --start"
+}
+
+func (v censusView) pingLine(lane *fleet.Lane) string {
+	ping := v.command("ping", string(lane.Name))
+	switch {
+	case lane.Match.Local == nil:
+		return ping + ` --sent  # once you have sent it "heartbeat now"; or use --via`
+	case lane.Match.HasCell():
+		return ping
+	}
+	return adoptFirst + ping
 }
 
 // details are the lines under a lane's row.
@@ -120,39 +168,51 @@ func (v censusView) details(lane *fleet.Lane) (lines []string) {
 }
 
 func (v censusView) String() string {
-	table := message.Table{{"LANE", "CLASS", "LAST HEARTBEAT", "AGE", "STATE", "MALFORMED", "TASK"}}
-	var next message.Table
-	for _, lane := range v.Lanes {
-		last, task := "-", "-"
-		if lane.State != "" {
-			last, task = heartbeat.Stamp(lane.Beats.Last.Time), fmt.Sprintf("%.200s", lane.Beats.Last.Task)
-		}
-		table = append(table, []string{
-			string(lane.Name), string(lane.Class), last, age(lane.Since, v.Time), string(cmp.Or(lane.State, "-")), strconv.Itoa(lane.Beats.Malformed), task,
-		})
-		for _, step := range v.next(lane) {
-			next = append(next, []string{"", string(lane.Name), step})
-		}
-	}
 	var text strings.Builder
-	rows := table.Lines()
-	fmt.Fprintf(&text, "lanes read=%d of %d\n\n%s\n", v.Read, v.Total, rows[0])
+	fmt.Fprintf(&text, "lanes read=%d of %d\n\n", v.Read, v.Total)
+	rows := v.table().Lines()
+	fmt.Fprintln(&text, rows[0])
 	for i, lane := range v.Lanes {
-		text.WriteString(rows[i+1] + "\n")
+		fmt.Fprintln(&text, rows[i+1])
 		for _, line := range v.details(lane) {
-			text.WriteString("    " + message.Line(line) + "\n")
+			fmt.Fprintf(&text, "    %s\n", message.Line(line))
 		}
 	}
+
 	if len(v.Notes) > 0 {
 		text.WriteString("\nNotes\n")
 	}
 	for _, note := range v.Notes {
-		text.WriteString("  " + message.Line(note) + "\n")
+		fmt.Fprintf(&text, "  %s\n", message.Line(note))
 	}
-	if next != nil {
-		text.WriteString("\nNext\n" + next.String())
+
+	var steps message.Table
+	for _, lane := range v.Lanes {
+		for _, step := range v.next(lane) {
+			steps = append(steps, []string{"", string(lane.Name), step})
+		}
+	}
+	if len(steps) > 0 {
+		fmt.Fprintf(&text, "\nNext\n%s", steps)
 	}
 	return text.String()
+}
+
+// table has a heading, and then a row for each lane.
+func (v censusView) table() message.Table {
+	table := message.Table{{"LANE", "CLASS", "LAST HEARTBEAT", "AGE", "STATE", "MALFORMED", "TASK"}}
+	for _, lane := range v.Lanes {
+		last, state, task := "-", "-", "-"
+		if lane.State != "" {
+			last = heartbeat.Stamp(lane.Beats.Last.Time)
+			state = string(lane.State)
+			task = fmt.Sprintf("%.200s", lane.Beats.Last.Task)
+		}
+		malformed := strconv.Itoa(lane.Beats.Malformed)
+		row := []string{string(lane.Name), string(lane.Class), last, age(lane.Since, v.Time), state, malformed, task}
+		table = append(table, row)
+	}
+	return table
 }
 
 type laneJSON struct {
@@ -182,13 +242,25 @@ type censusJSON struct {
 }
 
 func (v censusView) json() censusJSON {
-	out := censusJSON{v.Read, v.Total, []laneJSON{}, orEmpty(v.Notes)}
+	out := censusJSON{Read: v.Read, Total: v.Total, Lanes: []laneJSON{}, Notes: orEmpty(v.Notes)}
 	for _, lane := range v.Lanes {
 		out.Lanes = append(out.Lanes, laneJSON{
-			Lane: lane.Name, Class: lane.Class, State: lane.State, AgeSeconds: secondsSince(lane.Since, v.Time), Stale: lane.Stale,
-			Malformed: lane.Beats.Malformed, LastHeartbeat: lane.Beats.Text, Task: lane.Beats.Last.Task,
-			Session: lane.Row.Session, Registered: lane.Row.Lane != "", Branch: lane.Assignment.Branch, Successor: lane.Successor,
-			Pinged: lane.Ping.Time, Artifacts: orEmpty(lane.Artifacts), Blockers: orEmpty(lane.Blockers), Next: orEmpty(v.next(lane)),
+			Lane:          lane.Name,
+			Class:         lane.Class,
+			State:         lane.State,
+			AgeSeconds:    secondsSince(lane.Since, v.Time),
+			Stale:         lane.Stale,
+			Malformed:     lane.Beats.Malformed,
+			LastHeartbeat: lane.Beats.Text,
+			Task:          lane.Beats.Last.Task,
+			Session:       lane.Row.Session,
+			Registered:    lane.Row.Exists(),
+			Branch:        lane.Assignment.Branch,
+			Successor:     lane.Successor,
+			Pinged:        lane.Ping.Time,
+			Artifacts:     orEmpty(lane.Artifacts),
+			Blockers:      orEmpty(lane.Blockers),
+			Next:          orEmpty(v.next(lane)),
 		})
 	}
 	return out

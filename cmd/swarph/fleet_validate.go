@@ -15,8 +15,9 @@ func (f *fleetCall) validateCommand() *node {
 	var selfTest bool
 	return &node{
 		Command: cli.Command{
-			Name: "validate", Usage: "check every line of some heartbeat files",
-			Flags: f.runFlags(switchFlag("self-test", "show that the gate rejects and accepts what it must", &selfTest)),
+			Name:  "validate",
+			Usage: "check every line of some heartbeat files",
+			Flags: f.runFlags(switchFlag("self-test", "show that the check rejects and accepts what it must", &selfTest)),
 			Action: func(ctx *cli.Context) error {
 				if selfTest {
 					return f.selfTest()
@@ -42,23 +43,26 @@ func (f *fleetCall) validate(paths []string) error {
 		}
 	}
 	invalid := 0
-	checked, err := fleet.Validate(paths, func(path string, number int, text []byte, reason string) {
+	checked, err := fleet.Validate(paths, func(line fleet.InvalidLine) {
 		invalid++
-		f.say("%s:%d: %s", path, number, reason)
-		f.say("    %.1000s", text)
+		f.say("%s:%d: %s", line.File, line.Line, line.Reason)
+		f.say("    %.1000s", line.Text)
 	})
-	if f.say("checked %d file(s); %d invalid line(s)", checked, invalid); checked == 0 {
+	f.say("checked %d file(s); %d invalid line(s)", checked, invalid)
+	if checked == 0 {
 		return cmp.Or(err, errors.New("no heartbeat file to check; name a file or a directory"))
 	}
 	return cmp.Or(err, lookIf(invalid > 0))
 }
 
 func (f *fleetCall) selfTest() error {
-	trials, failures := heartbeat.SelfTest(time.Now()), 0
+	trials := heartbeat.SelfTest(time.Now())
+	failures := 0
 	for _, trial := range trials {
 		mark := "ok"
 		if !trial.Passed {
-			mark, failures = "FAIL", failures+1
+			mark = "FAIL"
+			failures++
 		}
 		f.say("%-4s %s", mark, trial.Claim)
 	}

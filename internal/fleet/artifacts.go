@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"swarph/internal/fleet/heartbeat"
+	"swarph/internal/git"
 	"swarph/internal/message/span"
 	"swarph/internal/watchdog/rule"
 )
@@ -43,48 +44,75 @@ func unread(err error) Artifact { return Artifact{Result: Unread, Detail: err.Er
 
 func absent(why string) Artifact { return Artifact{Result: Absent, Detail: why} }
 
-// keepNewest folds one dated thing into a read. A time in the
-// future is no movement, but neither does it show that there was none.
+// keepNewest folds one dated thing into a read. A time in the future is no movement,
+// but neither does it show that there was none, so it makes the read unread.
 func (p *probes) keepNewest(a *Artifact, what string, at time.Time) {
-	switch age := p.now.Sub(at); {
-	case age < -heartbeat.MaxSkew && a.Result != Moved:
-		*a = Artifact{Result: Unread, Detail: what + " is dated in the future, " + heartbeat.Stamp(at), Time: a.Time}
-	case age < -heartbeat.MaxSkew, !at.After(a.Time):
+	age := p.now.Sub(at)
+	if age < -heartbeat.MaxSkew {
+		if a.Result != Moved {
+			a.Result = Unread
+			a.Detail = what + " is dated in the future, " + heartbeat.Stamp(at)
+		}
+		return
+	}
+	if !at.After(a.Time) {
+		return
+	}
+	detail := what + ", " + span.Format(age) + " ago"
+	switch {
 	case age <= p.Config.Stale:
-		*a = Artifact{Result: Moved, Detail: what + ", " + span.Format(age) + " ago", Time: at.UTC()}
+		*a = Artifact{Result: Moved, Detail: detail, Time: at.UTC()}
 	case a.Result != Unread:
-		*a = Artifact{Result: Still, Detail: what + ", " + span.Format(age) + " ago", Time: at.UTC()}
+		*a = Artifact{Result: Still, Detail: detail, Time: at.UTC()}
 	}
 }
 
 // readArtifacts reads in order, and stops at the first that moved.
-func (p *probes) readArtifacts(ctx context.Context, lane *Lane) (reads []Artifact) {
-	for _, step := range []struct {
+func (p *probes) readArtifacts(ctx context.Context, lane *Lane) []Artifact {
+	readers := []struct {
 		kind Kind
 		read func(context.Context, *Lane) Artifact
 	}{
-		{"cell", p.readCell}, {"branch", p.readBranch}, {"pull-requests", p.readPulls}, {"worktree", p.readWorktree}, {"report", p.readReport},
-	} {
-		a := step.read(ctx, lane)
-		a.Kind = step.kind
-		if reads = append(reads, a); a.Result == Moved {
+		{"cell", p.readCell},
+		{"branch", p.readBranch},
+		{"pull-requests", p.readPulls},
+		{"worktree", p.readWorktree},
+		{"report", p.readReport},
+	}
+	var artifacts []Artifact
+	for _, reader := range readers {
+		a := reader.read(ctx, lane)
+		a.Kind = reader.kind
+		artifacts = append(artifacts, a)
+		if a.Result == Moved {
 			break
 		}
 	}
-	return reads
+	return artifacts
 }
 
+// readCell takes the watchdog's word for how the lane's session is doing.
 func (p *probes) readCell(_ context.Context, lane *Lane) Artifact {
-	cell := lane.Cell
-	if cell == nil {
-		return absent("no cell of that name on this machine")
+	match := lane.Match
+	switch {
+	case match.Doubt != "":
+		return unread(errors.New(match.Doubt))
+	case match.Local == nil:
+		return absent("no session on this machine has its name or address, or is in its worktree")
 	}
-	a := Artifact{Result: Still, Detail: cell.State.String() + ": " + cell.Evidence[0], Time: cell.Life.At.UTC()}
-	switch cell.State {
-	case rule.Working, rule.InTool:
+	a := Artifact{
+		Result: Still,
+		Detail: fmt.Sprintf("%s is %s: %s", match.Local, match.State, match.Evidence[0]),
+		Time:   match.Life.At.UTC(),
+	}
+	switch {
+	case match.isAtWork():
 		a.Result = Moved
-	case rule.Throttled, rule.Blocked, rule.Unknown:
+	case match.State == rule.Throttled, match.State == rule.Blocked, match.State == rule.Unknown:
 		a.Result = Unread
+	case len(match.helpers) > 0:
+		a.Result = Unread
+		a.Detail += "; beside it runs " + listLocals(match.helpers)
 	}
 	return a
 }
@@ -94,23 +122,27 @@ func unassignedRead(lane *Lane) Artifact {
 	if lane.Assignment.Unread {
 		return unread(fmt.Errorf("its assignment cannot be read: %s", lane.Assignment.Source))
 	}
-	if lane.Cell == nil {
+	if lane.Match.isNothing() {
 		return unread(errors.New("it has neither an assignment nor a cell"))
 	}
 	return absent("it has no assignment")
 }
 
-func (p *probes) readBranch(ctx context.Context, lane *Lane) (a Artifact) {
+func (p *probes) readBranch(ctx context.Context, lane *Lane) Artifact {
 	branch := lane.Assignment.Branch
 	if branch == "" {
 		return unassignedRead(lane)
 	}
 	remote, err := p.remote(ctx, lane.Config.Repo)
-	if err != nil {
+	switch {
+	case errors.Is(err, git.ErrNoRemote):
+		return absent(err.Error())
+	case err != nil:
 		return unread(err)
 	}
 	hash := remote.Heads[branch]
-	if lane.remoteHead = cmp.Or(hash, "none"); hash == "" {
+	lane.remoteHead = cmp.Or(hash, "none")
+	if hash == "" {
 		return absent(branch + " is not on the remote")
 	}
 	commits, err := p.heads(ctx, lane.Config.Repo, remote)
@@ -118,6 +150,7 @@ func (p *probes) readBranch(ctx context.Context, lane *Lane) (a Artifact) {
 	if !found {
 		return unread(cmp.Or(err, fmt.Errorf("commit %s could not be fetched", hash)))
 	}
+	var a Artifact
 	p.keepNewest(&a, fmt.Sprintf("%s is at %.12s", branch, hash), commit.Time)
 	return a
 }
@@ -150,10 +183,12 @@ func (p *probes) readWorktree(ctx context.Context, lane *Lane) Artifact {
 	case dir == "":
 		return absent("no worktree is on " + lane.Assignment.Branch)
 	}
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		const remedy = `run "git worktree repair" if it was moved, or "git worktree prune"`
+		return unread(fmt.Errorf("%s is gone; %s", dir, remedy))
+	}
 	tree, err := p.git().ReadWorktree(ctx, dir)
-	if _, statErr := os.Stat(dir); errors.Is(statErr, fs.ErrNotExist) {
-		return unread(fmt.Errorf("%s is gone; run \"git worktree repair\" if it was moved, or \"git worktree prune\"", dir))
-	} else if err != nil {
+	if err != nil {
 		return unread(err)
 	}
 	a := Artifact{Result: Still, Detail: dir + " has no commit and no change"}

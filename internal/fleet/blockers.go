@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,30 +13,16 @@ import (
 	"swarph/internal/fleet/forge"
 )
 
-// reference is an issue or a pull request.
-type reference struct {
-	host forge.Host
-	// repo has no Name when the reference is bare and the lane has no repository.
-	repo   forge.Repo
-	number int
-}
-
-// spell leaves out the host that the lane's own repository is on.
-func (r reference) spell(home forge.Host) string {
-	if r.host == home || r.host == cmp.Or(home, forge.Public) {
-		r.host = ""
-	}
-	return strings.TrimLeft(string(r.host)+"/"+r.repo.String(), "/") + "#" + strconv.Itoa(r.number)
-}
-
 // Status is how a blocker stands.
 type Status string
 
-// The statuses.
+// The statuses. Only Cleared ends a wait.
 const (
 	Cleared        Status = "cleared"
 	Pending        Status = "pending"
 	ClosedUnmerged Status = "closed unmerged"
+	NotPlanned     Status = "not planned"
+	Duplicate      Status = "duplicate"
 	Unknown        Status = "unknown"
 )
 
@@ -54,56 +41,49 @@ type Blocker struct {
 // Cleared reports whether the wait for it is over.
 func (b Blocker) Cleared() bool { return b.Status == Cleared }
 
-// referencePattern matches the URL of an issue or a pull request; any other URL,
-// so that its fragment is passed over; or a number with what stands before it.
-const referencePattern = `https?://([\w.:-]+)/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)(?:[/?#][^\s,;)]*)?|https?://[^\s,;)]+|&#\d+;|((?:\w[\w.-]*/)?\w[\w.-]*)?#(\d+)\b`
-
-// references finds each reference. A bare number belongs to repo, and any but a URL to home.
-func (p *probes) references(text string, home forge.Host, repo string) (found []reference) {
-	for _, match := range p.pattern.FindAllStringSubmatch(text, -1) {
-		named := match[2] + match[4]
-		if slices.Contains([]string{"pr", "prs", "pull", "issue", "issues"}, strings.ToLower(named)) {
-			named = ""
-		}
-		number, err := strconv.Atoi(match[3] + match[5])
-		ref := reference{host: cmp.Or(forge.HostOf(match[1]), home), number: number}
-		if named = cmp.Or(named, repo); named != "" {
-			ref.repo = p.forgeRepo(named)
-			ref.repo = forge.Repo{Owner: strings.ToLower(ref.repo.Owner), Name: strings.ToLower(ref.repo.Name)}
-		}
-		if err == nil && number > 0 {
-			found = append(found, ref)
-		}
+// Blockers looks up what one lane is waiting for. repo, unless it is "", is where a bare #7 belongs.
+func (m *Monitor) Blockers(ctx context.Context, name, repo string) (*Lane, error) {
+	c, lane, err := m.readLane(name)
+	if err != nil {
+		return nil, err
 	}
-	return found
+	lane.Blockers = m.newProbes(c).readBlockers(ctx, lane, repo)
+	return lane, lane.Unread
 }
 
 // readBlockers looks up, once each, the references in a lane's current run of waiting
-// and blocked lines, other than its own issue. repo overrides the lane's.
-func (p *probes) readBlockers(ctx context.Context, lane *Lane, repo string) (blockers []Blocker) {
+// and blocked lines, other than its own issue.
+func (p *probes) readBlockers(ctx context.Context, lane *Lane, repo string) []Blocker {
 	if !lane.State.Waits() || lane.Beats.Waits == "" {
 		return nil
 	}
-	issue := lane.Assignment.Issue
-	if _, err := strconv.Atoi(issue); err == nil {
-		issue = "#" + issue
+	ownRepo := cmp.Or(lane.Config.Repo, repo)
+	ownHost := p.hostOf(ctx, ownRepo)
+	ownIssue := lane.Assignment.Issue
+	if _, err := strconv.Atoi(ownIssue); err == nil {
+		ownIssue = "#" + ownIssue
 	}
-	home, seen := p.hostOf(ctx, cmp.Or(lane.Config.Repo, repo)), map[string]bool{}
-	for _, own := range p.references(issue, home, cmp.Or(lane.Config.Repo, repo)) {
-		seen[own.spell(home)] = true
+	seen := map[string]bool{}
+	for _, ref := range p.findReferences(ownIssue, ownHost, ownRepo) {
+		seen[ref.spell(ownHost)] = true
 	}
-	for _, ref := range p.references(lane.Beats.Waits, home, cmp.Or(repo, lane.Config.Repo)) {
-		if name := ref.spell(home); !seen[name] {
-			blocker := p.lookUp(ctx, ref)
-			seen[name], blocker.Reference = true, name
-			blockers = append(blockers, blocker)
+
+	var blockers []Blocker
+	for _, ref := range p.findReferences(lane.Beats.Waits, ownHost, cmp.Or(repo, ownRepo)) {
+		name := ref.spell(ownHost)
+		if seen[name] {
+			continue
 		}
+		seen[name] = true
+		blocker := asBlocker(p.item(ctx, ref))
+		blocker.Reference = name
+		blockers = append(blockers, blocker)
 	}
 	return blockers
 }
 
-func (p *probes) lookUp(ctx context.Context, ref reference) Blocker {
-	item, err := p.items.Get(ref, func() (forge.Item, error) {
+func (p *probes) item(ctx context.Context, ref reference) (forge.Item, error) {
+	return p.items.Get(ref, func() (forge.Item, error) {
 		gh, err := p.forge(ctx, ref.host)
 		switch {
 		case err != nil:
@@ -113,6 +93,10 @@ func (p *probes) lookUp(ctx context.Context, ref reference) Blocker {
 		}
 		return gh.Item(ctx, ref.repo, ref.number)
 	})
+}
+
+// asBlocker says what the forge's answer means for a lane that waits.
+func asBlocker(item forge.Item, err error) Blocker {
 	switch {
 	case err != nil:
 		return Blocker{Status: Unknown, Detail: err.Error()}
@@ -122,18 +106,67 @@ func (p *probes) lookUp(ctx context.Context, ref reference) Blocker {
 		return Blocker{Status: ClosedUnmerged, Detail: "the pull request will not land"}
 	case item.IsPull:
 		return Blocker{Status: Pending, Detail: "the pull request is open"}
-	case item.Closed:
+	case !item.Closed:
+		return Blocker{Status: Pending, Detail: "the issue is open"}
+	case item.Reason == forge.Completed, item.Reason == "":
 		return Blocker{Status: Cleared, Detail: "the issue is closed", Time: item.Time, how: "closed"}
+	case item.Reason == forge.NotPlanned:
+		return Blocker{Status: NotPlanned, Detail: "the issue was closed, and will not be done"}
+	case item.Reason == forge.Duplicate:
+		return Blocker{Status: Duplicate, Detail: "the issue was closed in favour of another, which may be open"}
 	}
-	return Blocker{Status: Pending, Detail: "the issue is open"}
+	return Blocker{Status: Unknown, Detail: fmt.Sprintf("the issue was closed as %.40q", item.Reason)}
 }
 
-// Blockers looks up what one lane is waiting for.
-func (m *Monitor) Blockers(ctx context.Context, name, repo string) (*Lane, error) {
-	c, lane, err := m.readLane(name)
-	if err != nil {
-		return nil, err
+// reference is an issue or a pull request.
+type reference struct {
+	host forge.Host
+	// repo has no Name when the reference is bare and the lane has no repository.
+	repo   forge.Repo
+	number int
+}
+
+// spell leaves out the host that the lane's own repository is on.
+func (r reference) spell(ownHost forge.Host) string {
+	place := r.repo.String()
+	if r.host != ownHost && r.host != cmp.Or(ownHost, forge.Public) {
+		place = string(r.host) + "/" + place
 	}
-	lane.Blockers = m.newProbes(ctx, c.Time, nil).readBlockers(ctx, lane, repo)
-	return lane, lane.Unread
+	return fmt.Sprintf("%s#%d", strings.TrimLeft(place, "/"), r.number)
+}
+
+// referencePattern has a second part only so that a "#" in it is not taken for a reference.
+const referencePattern = itemURL + `|` + notAReference + `|` + shortReference
+
+const (
+	// itemURL captures a host, OWNER/NAME and a number.
+	itemURL = `https?://([\w.:-]+)/([\w.-]+/[\w.-]+)/(?:pull|issues)/(\d+)(?:[/?#][^\s,;)]*)?`
+	// notAReference is any other URL, or an HTML entity.
+	notAReference = `https?://[^\s,;)]+|&#\d+;`
+	// shortReference captures what stands before the "#", and a number.
+	shortReference = `((?:\w[\w.-]*/)?\w[\w.-]*)?#(\d+)\b`
+)
+
+// findReferences gives a host and a repository to each reference that names none.
+func (p *probes) findReferences(text string, defaultHost forge.Host, defaultRepo string) []reference {
+	var found []reference
+	for _, groups := range p.references.FindAllStringSubmatch(text, -1) {
+		host := groups[1]
+		repo := cmp.Or(groups[2], groups[4])
+		number, err := strconv.Atoi(cmp.Or(groups[3], groups[5]))
+		if err != nil || number < 1 {
+			continue
+		}
+		isNoun := slices.Contains([]string{"pr", "prs", "pull", "issue", "issues"}, strings.ToLower(repo))
+		if repo == "" || isNoun {
+			repo = defaultRepo
+		}
+		ref := reference{host: cmp.Or(forge.HostOf(host), defaultHost), number: number}
+		if repo != "" {
+			named := p.forgeRepo(repo)
+			ref.repo = forge.Repo{Owner: strings.ToLower(named.Owner), Name: strings.ToLower(named.Name)}
+		}
+		found = append(found, ref)
+	}
+	return found
 }

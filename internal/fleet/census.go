@@ -6,13 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"swarph/cellyaml"
-	"swarph/hooks"
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/message"
 	"swarph/internal/parallel"
-	"swarph/internal/watchdog"
-	"swarph/internal/watchdog/rule"
 )
 
 // probeWorkers bounds how many runs of git and gh there are at once.
@@ -36,9 +32,9 @@ type Census struct {
 
 // NeedsReading reports whether there is something for the operator to read.
 func (c *Census) NeedsReading() bool {
-	return c.Read < c.Total || slices.ContainsFunc(c.Lanes, func(l *Lane) bool {
-		return slices.Contains([]Class{Hung, Malformed, NoHeartbeat, Unblocked, WaitingStale, HungCandidate}, l.Class)
-	})
+	troubled := []Class{Hung, Malformed, NoHeartbeat, Unblocked, WaitingStale, HungCandidate}
+	isTroubled := func(l *Lane) bool { return slices.Contains(troubled, l.Class) }
+	return c.Read < c.Total || slices.ContainsFunc(c.Lanes, isTroubled)
 }
 
 // Census reads every lane.
@@ -47,17 +43,19 @@ func (m *Monitor) Census(ctx context.Context) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(c.Lanes)+c.Total == 0 {
+	if len(c.Lanes) == 0 && c.Total == 0 {
 		return nil, fmt.Errorf("no lane is registered in %s, and none has a heartbeat file there", m.Config.Root)
 	}
-	if c.rulings, err = m.Config.Root.Rulings(); err != nil {
+	c.rulings, err = m.Config.Root.Rulings()
+	if err != nil {
 		return nil, err
 	}
 	c.noteContradictions()
-	live := c.where(func(l *Lane) bool { return l.Retired == "" })
-	p := m.newProbes(ctx, c.Time, c.where(func(l *Lane) bool { return l.Retired == "" && l.Stale }))
-	c.Notes = append(c.Notes, p.noteUnassigned(ctx, c.roster)...)
-	parallel.Map(live, probeWorkers, func(lane *Lane) *Lane {
+
+	p := m.newProbes(c)
+	p.prepare(ctx, c.where(func(l *Lane) bool { return l.isCurrent() && l.Stale }))
+	c.Notes = append(c.Notes, p.unassignedNotes(ctx)...)
+	parallel.Map(c.where((*Lane).isCurrent), probeWorkers, func(lane *Lane) *Lane {
 		if lane.Stale {
 			lane.Artifacts = p.readArtifacts(ctx, lane)
 		}
@@ -71,16 +69,13 @@ func (m *Monitor) Census(ctx context.Context) (*Census, error) {
 func (m *Monitor) classifyAll(c *Census) error {
 	events, err := m.Config.Root.Events()
 	for _, lane := range c.Lanes {
-		if ping, sent := events[lane.Name][rundir.Pinged]; sent && !lane.answers(ping) {
+		sent := events[lane.Name]
+		ping, pinged := sent[rundir.Pinged]
+		if pinged && !lane.hasAnswered(ping) {
 			lane.Ping = ping
 		}
-		when := func(kind rundir.EventKind) time.Time {
-			if e, sent := events[lane.Name][kind]; sent && e.Occasion == lane.occasion(kind) {
-				return e.Time
-			}
-			return time.Time{}
-		}
-		lane.Reminded, lane.Told = when(rundir.Reminded), when(rundir.Unblocked)
+		lane.Reminded = lane.timeIfCurrent(sent[rundir.Reminded])
+		lane.Told = lane.timeIfCurrent(sent[rundir.Unblocked])
 		lane.Class = lane.classify(m.Config, c.Time)
 		lane.Next = lane.nextSteps(m.Config, c.Time)
 	}
@@ -109,29 +104,6 @@ func (c *Census) lane(name string) (*Lane, error) {
 		}
 		names = append(names, string(lane.Name))
 	}
-	return nil, message.WithHint(fmt.Errorf("no lane %q is in the registry or has a heartbeat file", name), message.DidYouMean(name, names))
-}
-
-// findCells judges the local cell of each lane that has one, in one look at the
-// machine. A lane whose cell could not be looked for gets an unknown one.
-func (m *Monitor) findCells(ctx context.Context, lanes []*Lane) {
-	if len(lanes) == 0 {
-		return
-	}
-	known, err := hooks.NewResolver(m.Cells.Env).Known()
-	var local []*Lane
-	var roles []cellyaml.Role
-	for _, lane := range lanes {
-		if _, found := slices.BinarySearch(known, cellyaml.Role(lane.Name)); found {
-			local, roles = append(local, lane), append(roles, cellyaml.Role(lane.Name))
-		} else if err != nil {
-			lane.Cell = &watchdog.Report{Verdict: rule.Verdict{Evidence: []string{err.Error()}}}
-		}
-	}
-	if len(roles) > 0 {
-		reports, _ := m.Cells.Status(ctx, roles...) // It fails only when it has to list the roles.
-		for i, lane := range local {
-			lane.Cell = &reports[i]
-		}
-	}
+	err := fmt.Errorf("no lane %q is in the registry or has a heartbeat file", name)
+	return nil, message.WithHint(err, message.DidYouMean(name, names))
 }

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -9,7 +8,6 @@ import (
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
 	"swarph/internal/message/span"
-	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -35,7 +33,10 @@ const (
 
 // Classes lists every class.
 func Classes() []Class {
-	return []Class{Retired, Hung, Malformed, NoHeartbeat, Standby, Unblocked, Blocked, Waiting, Active, BlockedByDesign, Moving, WaitingStale, HungCandidate}
+	return []Class{
+		Retired, Hung, Malformed, NoHeartbeat, Standby, Unblocked, Blocked,
+		Waiting, Active, BlockedByDesign, Moving, WaitingStale, HungCandidate,
+	}
 }
 
 // longCallLimit is how long a declared long call excuses a silence.
@@ -55,8 +56,8 @@ type Lane struct {
 	// Contradiction quotes what it has written since the row that retires it, or is "".
 	Contradiction string
 
-	// Cell is the cell of the same name on this machine, if that was looked at.
-	Cell      *watchdog.Report
+	// Match is its session on this machine, if that was looked for.
+	Match     Match
 	Artifacts []Artifact
 	Blockers  []Blocker
 	// Ping is the ping that is still unanswered, if it has a Time.
@@ -71,11 +72,19 @@ type Lane struct {
 	remoteHead, worktreeState string
 }
 
+// isCurrent reports whether the lane has not been retired.
+func (l *Lane) isCurrent() bool { return l.Retired == "" }
+
+// mayStaySilent reports a state in which a lane owes no heartbeat.
+func (l *Lane) mayStaySilent() bool {
+	return l.State == heartbeat.Standby || l.State == heartbeat.Blocked
+}
+
 // classify is the table of classes: the first row that fits. It reads nothing.
 func (l *Lane) classify(config rundir.Config, now time.Time) Class {
 	allCleared := len(l.Blockers) > 0 && !slices.ContainsFunc(l.Blockers, func(b Blocker) bool { return !b.Cleared() })
 	switch {
-	case l.Retired != "":
+	case !l.isCurrent():
 		return Retired
 	case len(l.missingForHung(config, now)) == 0:
 		return Hung
@@ -106,13 +115,13 @@ func (l *Lane) classify(config rundir.Config, now time.Time) Class {
 // missingForHung lists the evidence that is missing for a lane to be HUNG.
 func (l *Lane) missingForHung(config rundir.Config, now time.Time) (missing []string) {
 	switch {
-	case l.Retired != "":
+	case !l.isCurrent():
 		return []string{"it is retired: " + l.Retired}
 	case l.Unread != nil:
 		return []string{l.Unread.Error()}
 	case !l.Stale:
 		return []string{"it is not stale"}
-	case l.State == heartbeat.Standby, l.State == heartbeat.Blocked:
+	case l.mayStaySilent():
 		return []string{"its state is " + string(l.State)}
 	case l.inLongCall(now):
 		return []string{"it is inside a declared long call"}
@@ -122,10 +131,12 @@ func (l *Lane) missingForHung(config rundir.Config, now time.Time) (missing []st
 			missing = append(missing, a.String())
 		}
 	}
-	if l.Ping.Time.IsZero() {
+	left := l.AnswerDue(config).Sub(now)
+	switch {
+	case l.Ping.Time.IsZero():
 		missing = append(missing, "no ping is unanswered")
-	} else if left := l.AnswerDue(config).Sub(now); left > 0 {
-		missing = append(missing, fmt.Sprintf("the ping has gone unanswered for less than a cycle; %s is left", span.Format(left)))
+	case left > 0:
+		missing = append(missing, "the ping has gone unanswered for less than a cycle; "+span.Format(left)+" is left")
 	}
 	return missing
 }
@@ -137,13 +148,19 @@ func (l *Lane) AnswerDue(config rundir.Config) time.Time {
 	if l.inLongCall(l.Since) {
 		allowed = max(allowed, longCallLimit)
 	}
-	return slices.MaxFunc([]time.Time{l.Ping.Time, l.Since.Add(allowed)}, time.Time.Compare).Add(config.Cycle)
+	cycleBegins := l.Since.Add(allowed)
+	if l.Ping.Time.After(cycleBegins) {
+		cycleBegins = l.Ping.Time
+	}
+	return cycleBegins.Add(config.Cycle)
 }
 
+// inLongCall reports whether the lane has said that it will be silent, and that still holds.
 func (l *Lane) inLongCall(now time.Time) bool {
 	note := strings.ToLower(l.Beats.Last.Note)
-	declared := l.State == heartbeat.Waiting && (strings.Contains(note, "expect silence") || strings.Contains(note, "foreground"))
-	return declared && now.Sub(l.Since) <= longCallLimit && (l.Cell == nil || l.Cell.State != rule.Dead)
+	declared := strings.Contains(note, "expect silence") || strings.Contains(note, "foreground")
+	cellDied := l.Match.Local != nil && l.Match.State == rule.Dead
+	return l.State == heartbeat.Waiting && declared && !cellDied && now.Sub(l.Since) <= longCallLimit
 }
 
 // moved reports whether an artifact moved inside the threshold.
@@ -151,11 +168,15 @@ func (l *Lane) moved() bool {
 	return slices.ContainsFunc(l.Artifacts, func(a Artifact) bool { return a.Result == Moved })
 }
 
-// answers reports whether anything has changed since a ping. A push or a merge can
+// hasAnswered reports whether anything has changed since a ping. A push or a merge can
 // bring an older commit, and a stash leaves no date, so states are compared too.
-func (l *Lane) answers(ping rundir.Event) bool {
+func (l *Lane) hasAnswered(ping rundir.Event) bool {
 	sent := ping.Time.Truncate(time.Second)
 	differs := func(then, now string) bool { return then != "" && now != "" && then != now }
-	return !l.Beats.Version.Same(ping.File) || differs(ping.RemoteHead, l.remoteHead) || differs(ping.Worktree, l.worktreeState) ||
-		slices.ContainsFunc(l.Artifacts, func(a Artifact) bool { return !a.Time.Before(sent) })
+
+	wrote := !l.Beats.Version.Same(ping.File)
+	pushed := differs(ping.RemoteHead, l.remoteHead)
+	usedGit := differs(ping.Worktree, l.worktreeState)
+	movedSince := slices.ContainsFunc(l.Artifacts, func(a Artifact) bool { return !a.Time.Before(sent) })
+	return wrote || pushed || usedGit || movedSince
 }

@@ -23,10 +23,19 @@ func TestClassify(t *testing.T) {
 		return func(l *Lane) { l.Blockers = append(l.Blockers, Blocker{Status: s}) }
 	}
 	pinged := func(ago time.Duration) func(*Lane) { return func(l *Lane) { l.Ping.Time = now.Add(-ago) } }
+	deadCell := &Local{Report: watchdog.Report{Verdict: rule.Verdict{State: rule.Dead}}}
 	facts := map[string]func(*Lane){
-		"moved": artifact(Moved), "still": artifact(Still), "absent": artifact(Absent), "unread": artifact(Unread),
-		"cleared": blocker(Cleared), "pending": blocker(Pending), "unmerged": blocker(ClosedUnmerged), "unknown": blocker(Unknown),
-		"pinged": pinged(config.Cycle), "just-pinged": pinged(config.Cycle - time.Second), "pinged-early": pinged(time.Hour),
+		"moved":        artifact(Moved),
+		"still":        artifact(Still),
+		"absent":       artifact(Absent),
+		"unread":       artifact(Unread),
+		"cleared":      blocker(Cleared),
+		"pending":      blocker(Pending),
+		"unmerged":     blocker(ClosedUnmerged),
+		"unknown":      blocker(Unknown),
+		"pinged":       pinged(config.Cycle),
+		"just-pinged":  pinged(config.Cycle - time.Second),
+		"pinged-early": pinged(time.Hour),
 		"reminded":     func(l *Lane) { l.Reminded = now.Add(-time.Hour) },
 		"told":         func(l *Lane) { l.Told = now.Add(-config.Cycle) },
 		"just-told":    func(l *Lane) { l.Told = now.Add(time.Second - config.Cycle) },
@@ -36,7 +45,7 @@ func TestClassify(t *testing.T) {
 		"file-unread":  func(l *Lane) { l.Beats.Text, l.Unread = "", errors.New("denied") },
 		"long-call":    func(l *Lane) { l.Beats.Last.Note = "Expect Silence" },
 		"foreground":   func(l *Lane) { l.Beats.Last.Note = "in the foreground" },
-		"dead-cell":    func(l *Lane) { l.Cell = &watchdog.Report{Verdict: rule.Verdict{State: rule.Dead}} },
+		"dead-cell":    func(l *Lane) { l.Match.Local = deadCell },
 	}
 	met := map[Class]bool{}
 	for _, row := range []struct {
@@ -87,12 +96,20 @@ func TestClassify(t *testing.T) {
 		{"working", "2h", "pinged still unread", HungCandidate, []Step{MendWhatIsUnread}},
 	} {
 		age, _ := time.ParseDuration(row.age)
-		lane := &Lane{Lane: &rundir.Lane{}, Beats: heartbeat.Summary{Text: "a line"}, State: row.state, Since: now.Add(-age), Stale: age > config.Stale}
+		lane := &Lane{
+			Lane:  &rundir.Lane{},
+			Beats: heartbeat.Summary{Text: "a line"},
+			State: row.state,
+			Since: now.Add(-age),
+			Stale: age > config.Stale,
+		}
 		for fact := range strings.FieldsSeq(row.facts) {
 			facts[fact](lane)
 		}
-		lane.Class, met[row.class] = lane.classify(config, now), true
-		if next := lane.nextSteps(config, now); lane.Class != row.class || !slices.Equal(next, row.next) {
+		met[row.class] = true
+		lane.Class = lane.classify(config, now)
+		next := lane.nextSteps(config, now)
+		if lane.Class != row.class || !slices.Equal(next, row.next) {
 			t.Errorf("%v: got %s %v", row, lane.Class, next)
 		}
 	}

@@ -6,6 +6,7 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -26,9 +27,15 @@ type Monitor struct {
 	Deadline time.Duration
 }
 
-// RefusalError is a request that was understood and turned down, with nothing written.
-type RefusalError struct{ error }
+// refusal is a request that was understood and turned down, with nothing written.
+type refusal struct{ error }
 
-func (r RefusalError) Unwrap() error { return r.error }
+func (r refusal) Unwrap() error { return r.error }
 
-func refuse(format string, args ...any) error { return RefusalError{fmt.Errorf(format, args...)} }
+func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
+
+// IsRefusal tells a request that was turned down, with nothing written, from a failure to run.
+func IsRefusal(err error) bool {
+	_, refused := errors.AsType[refusal](err)
+	return refused
+}

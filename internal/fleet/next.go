@@ -3,7 +3,6 @@ package fleet
 import (
 	"time"
 
-	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
 )
 
@@ -23,30 +22,41 @@ const (
 )
 
 // nextSteps is what to do about a lane that has been classed. It reads nothing.
-func (l *Lane) nextSteps(config rundir.Config, now time.Time) (steps []Step) {
-	switch c := l.Class; {
-	case c == Hung:
+func (l *Lane) nextSteps(config rundir.Config, now time.Time) []Step {
+	switch l.Class {
+	case Hung:
 		return []Step{ReplaceIt}
-	case c == Moving && l.Reminded.IsZero():
-		return []Step{RemindIt}
-	case c == Unblocked && l.Told.IsZero():
-		return []Step{TellItCleared}
-	case c == Unblocked && now.Sub(l.Told) >= config.Cycle && !l.inLongCall(now):
-		// It has had its time to act on the news, so a silence is now like any other.
-	case c == Malformed:
-		steps = []Step{MendItsLine}
-	case c == NoHeartbeat:
-		steps = []Step{LookAtItsSession}
-	case c != HungCandidate && c != WaitingStale:
-		return nil
+	case Moving:
+		if l.Reminded.IsZero() {
+			return []Step{RemindIt}
+		}
+	case Unblocked:
+		if l.Told.IsZero() {
+			return []Step{TellItCleared}
+		}
+		// Once it has had a cycle to act on the news, its silence is like any other.
+		if now.Sub(l.Told) >= config.Cycle && !l.inLongCall(now) {
+			return l.stepsForSilence(config, now)
+		}
+	case Malformed:
+		return append([]Step{MendItsLine}, l.stepsForSilence(config, now)...)
+	case NoHeartbeat:
+		return append([]Step{LookAtItsSession}, l.stepsForSilence(config, now)...)
+	case HungCandidate, WaitingStale:
+		return l.stepsForSilence(config, now)
 	}
+	return nil
+}
+
+// stepsForSilence is the next step towards HUNG, if the lane is silent and should not be.
+func (l *Lane) stepsForSilence(config rundir.Config, now time.Time) []Step {
 	switch {
-	case !l.Stale || l.moved() || l.State == heartbeat.Standby || l.State == heartbeat.Blocked:
-		return steps
+	case !l.Stale || l.moved() || l.mayStaySilent():
+		return nil
 	case l.Ping.Time.IsZero():
-		return append(steps, PingIt)
+		return []Step{PingIt}
 	case now.Before(l.AnswerDue(config)):
-		return append(steps, AwaitItsAnswer)
+		return []Step{AwaitItsAnswer}
 	}
-	return append(steps, MendWhatIsUnread)
+	return []Step{MendWhatIsUnread}
 }

@@ -2,15 +2,13 @@ package fleet
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
-	"swarph/cellyaml"
 	"swarph/internal/fleet/heartbeat"
 	"swarph/internal/fleet/rundir"
-	"swarph/internal/watchdog/rule"
 )
 
 // Outcome is what came of a message that was due.
@@ -48,48 +46,61 @@ func (m *Monitor) Nudge(ctx context.Context, by Delivery, dryRun bool) (nudges [
 	if err != nil {
 		return nil, err
 	}
-	due := c.where(func(l *Lane) bool { kind, _ := l.dueMessage(); return kind != "" })
-	// The census looks only for the cells of stale lanes.
-	m.findCells(ctx, slices.DeleteFunc(slices.Clone(due), func(l *Lane) bool { return l.Stale }))
+	due := c.where(func(l *Lane) bool { return l.dueMessage().kind != "" })
+	// The census has looked for the sessions of the stale lanes only.
+	notStale := slices.DeleteFunc(slices.Clone(due), func(l *Lane) bool { return l.Stale })
+	m.newProbes(c).findSessions(ctx, notStale)
+
 	for _, lane := range due {
-		n := Nudge{Lane: lane.Name, Class: lane.Class, Outcome: Sent}
-		n.Kind, n.Message = lane.dueMessage()
-		switch cell := lane.Cell; {
-		case by.Command == "" && cell == nil:
-			n.Outcome, n.Reason = NotSent, "it is not a cell on this machine; give --via COMMAND"
-		case by.Command == "" && (cell.State == rule.Working || cell.State == rule.InTool):
-			n.Outcome, n.Reason = Deferred, "its cell is "+cell.State.String()
-		case dryRun && by.Command != "":
-			n.Outcome = WouldSend
-		case dryRun:
-			n.Outcome = WouldSend
-			if err := m.cells(true).Type(ctx, cellyaml.Role(lane.Name), n.Message); err != nil {
-				n.Outcome, n.Reason = NotSent, err.Error()
-			}
-		default:
-			_, err := m.send(ctx, lane, n.Kind, n.Message, by)
-			if undelivered, ok := errors.AsType[RefusalError](err); ok {
-				n.Outcome, n.Reason = NotSent, undelivered.Error()
-			} else if err != nil {
-				return nudges, err
-			}
+		msg := lane.dueMessage()
+		nudge := Nudge{Lane: lane.Name, Class: lane.Class, Kind: msg.kind, Message: msg.text}
+		nudge.Outcome, err = m.deliver(ctx, lane, by, dryRun)
+		switch {
+		case IsRefusal(err):
+			nudge.Reason = err.Error()
+		case err != nil:
+			return nudges, err
 		}
-		nudges = append(nudges, n)
+		nudges = append(nudges, nudge)
 	}
 	return nudges, nil
 }
 
-// dueMessage is the message among a lane's next steps, if it has a kind.
-func (l *Lane) dueMessage() (rundir.EventKind, string) {
+// deliver sends a lane's due message. If it does not, a refusal says why.
+func (m *Monitor) deliver(ctx context.Context, lane *Lane, by Delivery, dryRun bool) (Outcome, error) {
+	msg, match := lane.dueMessage(), lane.Match
+	byTyping := by.Command == ""
+	switch {
+	case byTyping && match.Local != nil && match.isAtWork():
+		return Deferred, refuse("%s is %s", match.Local, match.State)
+	case byTyping && !match.HasCell():
+		return NotSent, refuse("%s; give --via COMMAND", match.whyNoCell())
+	case byTyping && dryRun:
+		if err := m.watchdog(true).Type(ctx, match.role(), msg.text); err != nil {
+			return NotSent, refusal{err}
+		}
+	}
+	if dryRun {
+		return WouldSend, nil
+	}
+	if _, err := m.send(ctx, lane, msg, by); err != nil {
+		return NotSent, err
+	}
+	return Sent, nil
+}
+
+// dueMessage is the message among a lane's next steps. It has no kind if none is due.
+func (l *Lane) dueMessage() laneMessage {
 	switch {
 	case slices.Contains(l.Next, PingIt):
-		return rundir.Pinged, pingText
+		return laneMessage{rundir.Pinged, pingText}
 	case slices.Contains(l.Next, RemindIt):
-		return rundir.Reminded, fmt.Sprintf("lane %s has had no heartbeat since %s; write one now, and carry on", l.Name, heartbeat.Stamp(l.Since))
+		const reminder = "lane %s has had no heartbeat since %s; write one now, and carry on"
+		return laneMessage{rundir.Reminded, fmt.Sprintf(reminder, l.Name, heartbeat.Stamp(l.Since))}
 	case slices.Contains(l.Next, TellItCleared):
-		return rundir.Unblocked, clearedText(l.Blockers)
+		return laneMessage{rundir.Unblocked, clearedText(l.Blockers)}
 	}
-	return "", ""
+	return laneMessage{}
 }
 
 // clearedText is made of references, times and our own words, since anyone can write
@@ -124,4 +135,12 @@ func (l *Lane) occasion(kind rundir.EventKind) string {
 		return text
 	}
 	return ""
+}
+
+// timeIfCurrent returns when a message was sent, or the zero time if it was about another occasion.
+func (l *Lane) timeIfCurrent(sent rundir.Event) time.Time {
+	if sent.Occasion != l.occasion(sent.Kind) {
+		return time.Time{}
+	}
+	return sent.Time
 }

@@ -3,16 +3,11 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"swarph/internal/fleet/forge"
-	"swarph/internal/fleet/rundir"
 	"swarph/internal/git"
 	"swarph/internal/parallel"
 )
@@ -24,13 +19,15 @@ var (
 )
 
 // probes reads what lies outside the run directory, each thing once for all lanes.
+// To read something again, make a new one.
 type probes struct {
 	*Monitor
-	now time.Time
-	// wanted are, by repository, the branches whose heads may have to be dated.
-	wanted map[string][]string
-	// pattern is compiled here and not at init, which the hook would pay for.
-	pattern *regexp.Regexp
+	census *Census
+	now    time.Time
+	// branchesToDate are, by repository, the branches whose heads may have to be dated.
+	branchesToDate map[string][]string
+	// references is compiled here and not at init, which the hook would pay for.
+	references *regexp.Regexp
 
 	remotes   parallel.Memo[string, git.Remote]
 	commits   parallel.Memo[string, map[string]git.Commit]
@@ -41,21 +38,28 @@ type probes struct {
 	items     parallel.Memo[reference, forge.Item]
 }
 
-// newProbes prepares to read the artifacts of some lanes.
-func (m *Monitor) newProbes(ctx context.Context, now time.Time, lanes []*Lane) *probes {
-	m.findCells(ctx, lanes)
-	p := &probes{Monitor: m, now: now, wanted: map[string][]string{}, pattern: regexp.MustCompile(referencePattern)}
-	for _, lane := range lanes {
-		p.wanted[lane.Config.Repo] = append(p.wanted[lane.Config.Repo], lane.Assignment.Branch)
+func (m *Monitor) newProbes(c *Census) *probes {
+	return &probes{
+		Monitor:        m,
+		census:         c,
+		now:            time.Now(),
+		branchesToDate: map[string][]string{},
+		references:     regexp.MustCompile(referencePattern),
 	}
-	return p
 }
 
-func (p *probes) git() git.Git { return git.Git{Program: "git", Env: p.Environ, Deadline: p.Deadline} }
-
-func (p *probes) clone(repo string) git.Clone {
-	return p.git().Clone(filepath.Join(p.Config.RepoRoot, repo))
+// prepare must be given every lane whose artifacts will be read.
+func (p *probes) prepare(ctx context.Context, lanes []*Lane) {
+	p.findSessions(ctx, lanes)
+	for _, lane := range lanes {
+		repo := lane.Config.Repo
+		p.branchesToDate[repo] = append(p.branchesToDate[repo], lane.Assignment.Branch)
+	}
 }
+
+func (m *Monitor) git() git.Git { return git.Git{Program: "git", Env: m.Environ, Deadline: m.Deadline} }
+
+func (p *probes) clone(repo string) git.Clone { return p.git().Clone(p.Config.Clone(repo)) }
 
 func (p *probes) remote(ctx context.Context, repo string) (git.Remote, error) {
 	return p.remotes.Get(repo, func() (git.Remote, error) {
@@ -69,11 +73,13 @@ func (p *probes) remote(ctx context.Context, repo string) (git.Remote, error) {
 	})
 }
 
+// heads reads the last commit of each branch that has to be dated, by hash.
 func (p *probes) heads(ctx context.Context, repo string, remote git.Remote) (map[string]git.Commit, error) {
 	return p.commits.Get(repo, func() (map[string]git.Commit, error) {
 		var hashes []string
-		for _, branch := range p.wanted[repo] {
-			if hash := remote.Heads[branch]; hash != "" {
+		for _, branch := range p.branchesToDate[repo] {
+			hash, onRemote := remote.Heads[branch]
+			if onRemote {
 				hashes = append(hashes, hash)
 			}
 		}
@@ -81,20 +87,32 @@ func (p *probes) heads(ctx context.Context, repo string, remote git.Remote) (map
 	})
 }
 
-// worktreeOf is where a lane's branch is checked out, or "". With no assignment,
-// it is the repository that its cell is in.
-func (p *probes) worktreeOf(ctx context.Context, lane *Lane) (string, error) {
-	switch repo := lane.Config.Repo; {
-	case lane.Assignment.Branch == "" && lane.Cell != nil && lane.Cell.Cell.Dir != "" && git.Top(lane.Cell.Cell.Dir) != "":
-		return lane.Cell.Cell.Dir, nil
-	case lane.Assignment.Branch == "":
+// assignedWorktree is where a lane's branch is checked out, or "".
+func (p *probes) assignedWorktree(ctx context.Context, lane *Lane) (string, error) {
+	repo, branch := lane.Config.Repo, lane.Assignment.Branch
+	if branch == "" {
 		return "", nil
-	case repo == "":
-		return "", errNoRepo
-	default:
-		trees, err := p.worktrees.Get(repo, func() (map[string]string, error) { return p.clone(repo).Worktrees(ctx) })
-		return trees[lane.Assignment.Branch], err
 	}
+	if repo == "" {
+		return "", errNoRepo
+	}
+	byBranch, err := p.worktrees.Get(repo, func() (map[string]string, error) {
+		return p.clone(repo).Worktrees(ctx)
+	})
+	return byBranch[branch], err
+}
+
+// worktreeOf is where a lane works, or "". With no assignment, that is its session's
+// directory, if this is in a repository.
+func (p *probes) worktreeOf(ctx context.Context, lane *Lane) (string, error) {
+	if lane.Assignment.Branch != "" {
+		return p.assignedWorktree(ctx, lane)
+	}
+	local := lane.Match.Local
+	if local == nil || len(local.dirs) == 0 || git.Top(local.dirs[0]) == "" {
+		return "", nil
+	}
+	return local.dirs[0], nil
 }
 
 func (p *probes) openPulls(ctx context.Context, repo string) ([]forge.Pull, error) {
@@ -116,50 +134,4 @@ func (p *probes) pullsOf(ctx context.Context, lane *Lane) ([]forge.Pull, error) 
 	return slices.DeleteFunc(slices.Clone(all), func(pull forge.Pull) bool {
 		return !pull.From(p.forgeRepo(lane.Config.Repo), lane.Assignment.Branch)
 	}), err
-}
-
-// noteUnassigned lists each repository's branches and open pull requests in full, and
-// notes those that no assignment names.
-func (p *probes) noteUnassigned(ctx context.Context, roster *rundir.Roster) []string {
-	if p.Offline {
-		return nil
-	}
-	type branch struct{ repo, name string }
-	named, repos := map[branch]bool{}, map[string]bool{}
-	for _, lane := range roster.Lanes {
-		repos[lane.Config.Repo], named[branch{lane.Config.Repo, lane.Config.Base}] = true, true
-	}
-	delete(repos, "")
-	for _, a := range roster.Assignments {
-		named[branch{roster.Lane(a.Lane).Config.Repo, a.Branch}] = true
-	}
-
-	var listings []func() string
-	for _, repo := range slices.Sorted(maps.Keys(repos)) {
-		note := func(what string, strays []string, total int, err error) string {
-			if err != nil && !errors.Is(err, errNoForge) {
-				return fmt.Sprintf("%s: its %s were not read: %v", repo, what, err)
-			} else if len(strays) > 0 {
-				return fmt.Sprintf("%s: no assignment names %d of its %d %s: %s", repo, len(strays), total, what, strings.Join(strays, ", "))
-			}
-			return ""
-		}
-		isNamed := func(name string) bool { return named[branch{repo, name}] || named[branch{"", name}] }
-		listings = append(listings, func() string {
-			remote, err := p.remote(ctx, repo)
-			strays := slices.DeleteFunc(slices.Sorted(maps.Keys(remote.Heads)), func(name string) bool { return isNamed(name) || name == remote.Default })
-			return note("branches", strays, len(remote.Heads), err)
-		}, func() string {
-			pulls, err := p.openPulls(ctx, repo)
-			var strays []string
-			for _, pull := range pulls {
-				if name := pull.Head.Branch; !isNamed(name) || !pull.From(p.forgeRepo(repo), name) {
-					strays = append(strays, fmt.Sprintf("#%d (%s)", pull.Number, name))
-				}
-			}
-			return note("open pull requests", strays, len(pulls), err)
-		})
-	}
-	notes := parallel.Map(listings, probeWorkers, func(list func() string) string { return list() })
-	return slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 }

@@ -20,80 +20,120 @@ func (m *Monitor) readRun() (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Census{Time: time.Now(), Total: roster.UnreadRows, Notes: roster.Notes, roster: roster, byName: map[rundir.Name]*Lane{}}
-	var files parallel.Memo[string, heartbeat.Summary]
-	summarize := func(path string) (heartbeat.Summary, error) {
-		return files.Get(path, func() (heartbeat.Summary, error) { return heartbeat.Gate{Now: c.Time}.Summarize(path) })
-	}
-	c.Lanes = parallel.Map(roster.Sorted(), parallel.Cores(), func(record *rundir.Lane) *Lane {
-		lane := &Lane{Lane: record}
-		if lane.Beats, lane.Unread = summarize(lane.File); errors.Is(lane.Unread, fs.ErrNotExist) {
-			lane.Unread = nil
-			// A successor that was registered by hand may be using the first lane's file.
-			if first, _ := summarize(lane.First.File); !lane.Row.Time.IsZero() && first.Last.Time.After(lane.Row.Time) {
-				lane.Beats, lane.File, lane.SharedSince = first, lane.First.File, lane.Row.Time
-			}
-		}
-		lane.findSince()
-		lane.Stale = !lane.Since.IsZero() && c.Time.Sub(lane.Since) > m.Config.Stale
-		return lane
-	})
-	// The last lines of a shared file are those of the lane that took it over last.
-	writers := map[string]*Lane{}
+	c := &Census{Time: time.Now(), Notes: roster.Notes, roster: roster, byName: map[rundir.Name]*Lane{}}
+	files := heartbeatFiles{gate: heartbeat.Gate{Now: c.Time}}
+	c.Lanes = parallel.Map(roster.Sorted(), parallel.Cores(), files.readLane)
 	for _, lane := range c.Lanes {
-		if other := writers[lane.File]; other == nil || lane.tookOverAfter(other) {
-			writers[lane.File] = lane
-		}
+		lane.Stale = !lane.Since.IsZero() && c.Time.Sub(lane.Since) > m.Config.Stale
 		c.byName[lane.Name] = lane
 	}
-	for _, lane := range c.Lanes {
-		if lane.Retired != "" {
-			c.reviewRetirement(lane, writers[lane.File] == lane)
+	c.reviewRetirements()
+
+	c.Total = roster.UnreadRows
+	for _, lane := range c.where((*Lane).isCurrent) {
+		c.Total++
+		if lane.Unread == nil {
+			c.Read++
 		}
 	}
-	c.Total += len(c.where(func(l *Lane) bool { return l.Retired == "" }))
-	c.Read = len(c.where(func(l *Lane) bool { return l.Retired == "" && l.Unread == nil }))
 	return c, nil
 }
 
-func (l *Lane) tookOverAfter(other *Lane) bool {
-	return other.Predecessor == nil || l.Predecessor != nil && cmp.Or(l.Succession.Line, l.Row.Line) > cmp.Or(other.Succession.Line, other.Row.Line)
+// heartbeatFiles reads each file once, however many lanes share it.
+type heartbeatFiles struct {
+	gate      heartbeat.Gate
+	summaries parallel.Memo[string, heartbeat.Summary]
 }
 
-// findSince finds what a lane ages from: its own last heartbeat, else its registry row,
-// else its file.
-func (l *Lane) findSince() {
-	if l.Beats.Version.Modified.Before(l.SharedSince) {
-		l.Beats.BadLine = 0 // It was the predecessor's.
-	}
-	switch own := l.Beats.Text != "" && !l.Beats.Last.Time.Before(l.SharedSince); {
-	case own:
-		l.State, l.Since = l.Beats.Last.State, l.Beats.Last.Time
-	case !l.Row.Time.IsZero():
-		l.Since = l.Row.Time
-	default:
-		l.Since = l.Beats.Version.Modified
-	}
+func (f *heartbeatFiles) summarize(path string) (heartbeat.Summary, error) {
+	return f.summaries.Get(path, func() (heartbeat.Summary, error) { return f.gate.Summarize(path) })
 }
 
-// reviewRetirement brings back a lane that has heartbeated since it was retired.
-// lastWriter says that the last lines in its file are its own.
-func (c *Census) reviewRetirement(lane *Lane, lastWriter bool) {
-	row, by := lane.RetiredBy, c.byName[lane.RetiredBy.Lane]
-	wroteAfter := func(t time.Time) bool { return lastWriter && lane.State != "" && lane.Since.After(t) }
-	at := row.Time
-	// Until a successor begins a file of its own, it may be writing to the first lane's.
-	if began := by.Beats.Began; at.IsZero() || by.Name == lane.Successor && began.After(at) {
-		at = began
+func (f *heartbeatFiles) readLane(record *rundir.Lane) *Lane {
+	lane := &Lane{Lane: record}
+	lane.Beats, lane.Unread = f.summarize(lane.File)
+	if errors.Is(lane.Unread, fs.ErrNotExist) {
+		lane.Unread = nil
+		// A successor that was registered by hand may be using the first lane's file.
+		first, _ := f.summarize(lane.First.File)
+		if !lane.Row.Time.IsZero() && first.Last.Time.After(lane.Row.Time) {
+			lane.Beats = first
+			lane.File = lane.First.File
+			lane.SharedSince = lane.Row.Time
+		}
 	}
+	if lane.Beats.Version.Modified.Before(lane.SharedSince) {
+		lane.Beats.BadLine = 0 // It was the predecessor's.
+	}
+
+	// A lane ages from its own last heartbeat, else its registry row, else its file.
+	hasOwnBeat := lane.Beats.Text != "" && !lane.Beats.Last.Time.Before(lane.SharedSince)
 	switch {
-	case wroteAfter(at):
-		lane.Contradiction = fmt.Sprintf("%s is not retired (%s), since it has heartbeated after that; if it has stopped, register %s again: %s; %s",
-			lane.Name, lane.Retired, by.Name, cmp.Or(row.Source, rundir.Source{File: by.File, Line: 1, Text: "it has no row"}), lane.Beats.Text)
-		lane.Retired = ""
-	case by.Name == lane.Successor && !row.Time.IsZero() && (wroteAfter(row.Time) || lane.Row.Line > row.Line):
-		lane.Contradiction = fmt.Sprintf("%s is retired, but has written since %s succeeded it, so there may be two writers: %s; %s",
-			lane.Name, by.Name, lane.Row.Source, lane.Beats.Text)
+	case hasOwnBeat:
+		lane.State = lane.Beats.Last.State
+		lane.Since = lane.Beats.Last.Time
+	case !lane.Row.Time.IsZero():
+		lane.Since = lane.Row.Time
+	default:
+		lane.Since = lane.Beats.Version.Modified
+	}
+	return lane
+}
+
+// reviewRetirements brings back each lane that has heartbeated since it was retired.
+func (c *Census) reviewRetirements() {
+	// The last lines of a shared file are those of the lane that took it over last.
+	lastWriters := map[string]*Lane{}
+	for _, lane := range c.Lanes {
+		other := lastWriters[lane.File]
+		if other == nil || lane.tookOverAfter(other) {
+			lastWriters[lane.File] = lane
+		}
+	}
+	for _, lane := range c.Lanes {
+		if lane.isCurrent() {
+			continue
+		}
+		var lastBeat time.Time
+		if lastWriters[lane.File] == lane && lane.State != "" {
+			lastBeat = lane.Since
+		}
+		lane.reviewRetirement(c.byName[lane.RetiredBy.Lane], lastBeat)
+	}
+}
+
+// tookOverAfter orders two lanes that share a file by the rows that made them successors.
+func (l *Lane) tookOverAfter(other *Lane) bool {
+	if other.Predecessor == nil {
+		return true
+	}
+	registryLine := func(lane *Lane) int { return cmp.Or(lane.Succession.Line, lane.Row.Line) }
+	return l.Predecessor != nil && registryLine(l) > registryLine(other)
+}
+
+// reviewRetirement compares a retired lane's own last heartbeat, which may be the zero
+// time, with the moment at which another lane retired it.
+func (l *Lane) reviewRetirement(by *Lane, lastBeat time.Time) {
+	row := l.RetiredBy
+	bySuccessor := by.Name == l.Successor
+	retiredAt := row.Time
+	// Until a successor begins a file of its own, it may be writing to the first lane's.
+	if retiredAt.IsZero() || (bySuccessor && by.Beats.Began.After(retiredAt)) {
+		retiredAt = by.Beats.Began
+	}
+	wroteAfterRow := lastBeat.After(row.Time) || l.Row.Line > row.Line
+
+	switch {
+	case lastBeat.After(retiredAt):
+		source := cmp.Or(row.Source, rundir.Source{File: by.File, Line: 1, Text: "it has no row"})
+		l.Contradiction = fmt.Sprintf(
+			"%s is not retired (%s), since it has heartbeated after that; if it has stopped, register %s again: %s; %s",
+			l.Name, l.Retired, by.Name, source, l.Beats.Text)
+		l.Retired = ""
+	case bySuccessor && !row.Time.IsZero() && wroteAfterRow:
+		l.Contradiction = fmt.Sprintf(
+			"%s is retired, but has written since %s succeeded it, so there may be two writers: %s; %s",
+			l.Name, by.Name, l.Row.Source, l.Beats.Text)
 	}
 }
 
@@ -103,7 +143,7 @@ func (c *Census) note(format string, args ...any) {
 
 func (c *Census) noteContradictions() {
 	for _, lane := range c.Lanes {
-		if lane.Row.Lane == "" {
+		if !lane.Row.Exists() {
 			c.note("%s has a heartbeat file but no registry row", lane.Name)
 		}
 		if lane.Unread != nil {
@@ -112,18 +152,34 @@ func (c *Census) noteContradictions() {
 		if lane.Contradiction != "" {
 			c.note("%s", lane.Contradiction)
 		}
-		if row := lane.Succession; lane.Predecessor != nil && !row.Time.IsZero() {
-			if ruling := c.rulings[lane.Predecessor.Name]; row.Time.Before(ruling.Time) {
-				c.note("%s's row is older than the ruling of %s that made it: %s; %s", lane.Name, heartbeat.Stamp(ruling.Time), row.Source, ruling.Source)
-			}
-		}
+		c.noteRowBeforeRuling(lane)
 	}
-	held := branchHolders(c.roster)
-	for _, branch := range slices.Sorted(maps.Keys(held)) {
-		for i, lane := range held[branch] {
-			if j := slices.IndexFunc(held[branch][:i], func(other *rundir.Lane) bool { return sameRepo(lane, other) }); j >= 0 {
-				other := held[branch][j]
-				c.note("%s and %s are both on branch %s: %s; %s", other.Name, lane.Name, branch, other.Assignment.Source, lane.Assignment.Source)
+	holders := branchHolders(c.roster)
+	for _, branch := range slices.Sorted(maps.Keys(holders)) {
+		c.noteSharedBranch(branch, holders[branch])
+	}
+}
+
+func (c *Census) noteRowBeforeRuling(lane *Lane) {
+	row := lane.Succession
+	if lane.Predecessor == nil || row.Time.IsZero() {
+		return
+	}
+	ruling := c.rulings[lane.Predecessor.Name]
+	if row.Time.Before(ruling.Time) {
+		c.note("%s's row is older than the ruling of %s that made it: %s; %s",
+			lane.Name, heartbeat.Stamp(ruling.Time), row.Source, ruling.Source)
+	}
+}
+
+// noteSharedBranch pairs each holder of a branch with the first other one in its repository.
+func (c *Census) noteSharedBranch(branch string, holders []*rundir.Lane) {
+	for i, lane := range holders {
+		for _, other := range holders[:i] {
+			if sameRepo(lane, other) {
+				c.note("%s and %s are both on branch %s: %s; %s",
+					other.Name, lane.Name, branch, other.Assignment.Source, lane.Assignment.Source)
+				break
 			}
 		}
 	}

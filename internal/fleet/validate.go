@@ -10,24 +10,39 @@ import (
 	"swarph/internal/fleet/rundir"
 )
 
+// InvalidLine is a line that the gate rejects.
+type InvalidLine struct {
+	rundir.Source
+	Reason string
+}
+
 // Validate reports each line that the gate rejects, and counts the files that it
 // read to their end. A path is a file, a directory of them or a run directory.
-func Validate(paths []string, invalid func(path string, number int, text []byte, reason string)) (checked int, failed error) {
+func Validate(paths []string, report func(InvalidLine)) (checked int, err error) {
+	var failures []error
 	for _, path := range paths {
 		files, err := filesUnder(path)
-		failed = errors.Join(failed, err)
+		failures = append(failures, err)
 		for _, file := range files {
-			_, err := heartbeat.Gate{Now: time.Now()}.Scan(file, func(number int, text []byte, line *heartbeat.Line) {
-				if line.Fault != "" {
-					invalid(file, number, text, line.Reason())
-				}
-			})
-			if failed = errors.Join(failed, err); err == nil {
+			err := validateFile(file, report)
+			failures = append(failures, err)
+			if err == nil {
 				checked++
 			}
 		}
 	}
-	return checked, failed
+	return checked, errors.Join(failures...)
+}
+
+func validateFile(path string, report func(InvalidLine)) error {
+	gate := heartbeat.Gate{Now: time.Now()}
+	_, err := gate.Scan(path, func(number int, text []byte, line *heartbeat.Line) {
+		if line.Fault != "" {
+			source := rundir.Source{File: path, Line: number, Text: string(text)}
+			report(InvalidLine{Source: source, Reason: line.Reason()})
+		}
+	})
+	return err
 }
 
 func filesUnder(path string) ([]string, error) {

@@ -21,8 +21,9 @@ func (m *Monitor) Beat(name string, beat heartbeat.Beat) (warning string, err er
 	if err != nil || lane.Retired == "" {
 		return "", err
 	}
-	if _, now, err := m.readLane(name); err == nil && now.Retired == "" {
-		return now.Contradiction, nil
+	// This heartbeat may itself have brought the lane back.
+	if _, reread, err := m.readLane(name); err == nil && reread.isCurrent() {
+		return reread.Contradiction, nil
 	}
 	return retirement(lane), nil
 }
@@ -35,49 +36,67 @@ func (m *Monitor) appendBeat(name string, beat heartbeat.Beat) (*rundir.Lane, er
 	lane, nameErr := rundir.ParseName(name)
 	line, err := heartbeat.Format(beat)
 	if err := cmp.Or(nameErr, err); err != nil {
-		return nil, RefusalError{err}
+		return nil, refusal{err}
 	}
 	roster, err := rundir.ReadRoster(m.Config)
 	if err != nil {
 		return nil, err
 	}
-	return roster.Lane(lane), file.AppendText(roster.Lane(lane).File, "", line+"\n")
+	record := roster.Lane(lane)
+	return record, file.AppendText(record.File, "", line+"\n")
 }
 
-// Register appends a registry row and then a start heartbeat, or neither. It returns
-// the lane's file, and a warning for each lane that it retires, or if it is retired.
-func (m *Monitor) Register(name string, session rundir.Session, note string) (path string, warnings []string, err error) {
+// Registration is what came of registering a lane.
+type Registration struct {
+	// File is where its heartbeats go.
+	File string
+	// Warnings name each lane that this retires, and the lane itself if it is retired.
+	Warnings []string
+}
+
+// Register appends a registry row and then a start heartbeat, or neither.
+func (m *Monitor) Register(name string, session rundir.Session, note string) (Registration, error) {
 	lane, nameErr := rundir.ParseName(name)
 	row := rundir.Row{Time: time.Now(), Lane: lane, Session: session, Note: note}
-	start := heartbeat.Beat{Time: row.Time, State: heartbeat.Start, Task: "registered", Note: message.Line(strings.TrimSuffix(string(session)+"; "+note, "; "))}
+	start := heartbeat.Beat{
+		Time:  row.Time,
+		State: heartbeat.Start,
+		Task:  "registered",
+		Note:  message.Line(strings.TrimSuffix(string(session)+"; "+note, "; ")),
+	}
 	_, rowErr := row.Format()
 	_, beatErr := heartbeat.Format(start)
 	if err := cmp.Or(nameErr, rowErr, beatErr); err != nil {
-		return "", nil, RefusalError{err}
+		return Registration{}, refusal{err}
 	}
 	if err := m.Config.Root.Register(row); err != nil {
-		return "", nil, err
+		return Registration{}, err
 	}
 	own, err := m.appendBeat(name, start)
 	if err != nil {
-		return "", nil, err
+		return Registration{}, err
 	}
+
 	c, err := m.readRun()
 	if err != nil {
-		return "", nil, err
+		return Registration{}, err
 	}
-	for _, retired := range c.where(func(l *Lane) bool { return l.Retired != "" && (l.Name == lane || l.RetiredBy.Lane == lane) }) {
-		warnings = append(warnings, retirement(retired.Lane))
+	done := Registration{File: own.File}
+	for _, other := range c.Lanes {
+		isConcerned := other.Name == lane || other.RetiredBy.Lane == lane
+		if isConcerned && !other.isCurrent() {
+			done.Warnings = append(done.Warnings, retirement(other.Lane))
+		}
 	}
-	return own.File, warnings, nil
+	return done, nil
 }
 
-// Assign records a lane's issue and branch, unless another live lane holds the branch.
+// Assign records a lane's branch, unless another current lane holds it. The issue may be "".
 func (m *Monitor) Assign(ctx context.Context, name, issue, branch string) error {
 	lane, nameErr := rundir.ParseName(name)
 	number, issueErr := rundir.ParseIssue(issue)
 	if err := cmp.Or(nameErr, issueErr, rundir.CheckBranch(branch)); err != nil {
-		return RefusalError{err}
+		return refusal{err}
 	}
 	if err := os.MkdirAll(string(m.Config.Root), 0o777); err != nil {
 		return err
@@ -103,23 +122,26 @@ func (m *Monitor) Assign(ctx context.Context, name, issue, branch string) error 
 	return m.Config.Root.Assign(time.Now(), number, lane, branch)
 }
 
-// branchHolders maps each branch to the live lanes that are assigned to it, counting
+// branchHolders maps each branch to the current lanes that are assigned to it, counting
 // those that have yet to register.
 func branchHolders(roster *rundir.Roster) map[string][]*rundir.Lane {
 	lanes := roster.Sorted()
 	accounted := map[rundir.Name]bool{}
 	for _, lane := range lanes {
-		// Only the first of a line can be missing from the roster.
-		accounted[lane.Name], accounted[lane.First.Name] = true, true
+		accounted[lane.Name] = true
+		// A predecessor that left no row and no file is not in the roster, but is retired.
+		accounted[lane.First.Name] = true
 	}
 	for _, a := range roster.Assignments {
 		if !accounted[a.Lane] {
-			accounted[a.Lane], lanes = true, append(lanes, roster.Lane(a.Lane))
+			accounted[a.Lane] = true
+			lanes = append(lanes, roster.Lane(a.Lane))
 		}
 	}
 	held := map[string][]*rundir.Lane{}
 	for _, lane := range lanes {
-		if branch := lane.Assignment.Branch; branch != "" && lane.Retired == "" {
+		branch := lane.Assignment.Branch
+		if branch != "" && lane.Retired == "" {
 			held[branch] = append(held[branch], lane)
 		}
 	}

@@ -4,8 +4,6 @@ package git
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -20,32 +18,40 @@ type Git struct {
 	Deadline time.Duration
 }
 
+// run runs one git command in dir, and returns what it printed.
 func (g Git) run(ctx context.Context, dir string, args ...string) (string, error) {
-	// Inside a git hook these are set, and would send every read to one repository.
-	env := slices.DeleteFunc(slices.Clone(g.Env), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
-	})
-	// Left to itself, "git status" refreshes the index and starts a file monitor.
-	args = append([]string{g.Program, "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false", "-C", dir}, args...)
-	out, err := command.Cmd{Args: args, Env: append(env, "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"), Deadline: g.Deadline}.Output(ctx)
+	// Without these options, "git status" refreshes the index and starts a file monitor.
+	readOnly := []string{"--no-optional-locks", "-c", "core.fsmonitor=false"}
+	env := slices.DeleteFunc(slices.Clone(g.Env), choosesRepository)
+	cmd := command.Cmd{
+		Args:     slices.Concat([]string{g.Program}, readOnly, []string{"-c", "log.showSignature=false", "-C", dir}, args),
+		Env:      append(env, "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"),
+		Deadline: g.Deadline,
+	}
+	out, err := cmd.Output(ctx)
 	return string(out), err
+}
+
+// choosesRepository reports a variable that git sets for its hooks, and that would
+// send every read to the hook's repository.
+func choosesRepository(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"}, name)
+}
+
+// value runs a command that prints one line, and returns "" if it fails.
+func (g Git) value(ctx context.Context, dir string, args ...string) string {
+	line, _ := g.run(ctx, dir, args...)
+	return strings.TrimSuffix(line, "\n")
 }
 
 // path is where a worktree's repository keeps a file, or "" if git cannot say.
 func (g Git) path(ctx context.Context, dir, name string) string {
-	path, _ := g.run(ctx, dir, "rev-parse", "--path-format=absolute", "--git-path", name)
-	return strings.TrimSuffix(path, "\n")
+	return g.value(ctx, dir, "rev-parse", "--path-format=absolute", "--git-path", name)
 }
 
-// Top returns the root of the worktree that holds dir, or "" if none does.
-func Top(dir string) string {
-	for ; ; dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return dir
-		}
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
+// withEnv is the same program with one more variable, given as NAME=value.
+func (g Git) withEnv(variable string) Git {
+	g.Env = append(slices.Clip(g.Env), variable)
+	return g
 }

@@ -30,40 +30,77 @@ type Worktree struct {
 }
 
 // ReadWorktree reads the last commit and the uncommitted work in and below dir, a real path.
-// Ignored files are not work.
-func (g Git) ReadWorktree(ctx context.Context, dir string) (w Worktree, err error) {
-	status, err := g.run(ctx, dir, "status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=none", "--", ".")
+// Ignored files are not work. Nor is anything in the directories below dir that are left out.
+func (g Git) ReadWorktree(ctx context.Context, dir string, without ...string) (Worktree, error) {
+	changes, err := g.changes(ctx, dir, without)
+	worktree := Worktree{Changes: changes}
 	if err != nil {
-		return w, err
-	}
-	top := Top(dir)
-	for entry := range strings.SplitSeq(status, "\x00") {
-		if len(entry) <= len("XY ") {
-			continue
-		}
-		path := filepath.Join(top, entry[len("XY "):])
-		w.Changes = append(w.Changes, Change{path, changed(path)})
-		// git lists a submodule or a nested repository as one entry, however it changed.
-		if info, err := os.Lstat(path); err == nil && info.IsDir() && len(path) > len(dir) && Top(path) == path {
-			inner, err := g.ReadWorktree(ctx, path)
-			if err != nil {
-				return w, err
-			}
-			if last := &w.Changes[len(w.Changes)-1]; inner.Head.Time.After(last.Time) {
-				last.Time = inner.Head.Time
-			}
-			w.Changes = append(w.Changes, inner.Changes...)
-		}
+		return worktree, err
 	}
 	args := []string{"-1", "--ignore-missing", "HEAD", "--"}
-	if dir != top {
-		args = append(args, ".") // The rest of the repository may be another cell's.
+	// With a pathspec, git passes over commits that change nothing there, such as empty ones.
+	paths := pathspecs(dir, without)
+	if dir != Top(dir) || len(paths) > 1 {
+		args = append(args, paths...)
 	}
 	commits, err := g.log(ctx, dir, args...)
 	if len(commits) > 0 {
-		w.Head = commits[0]
+		worktree.Head = commits[0]
 	}
-	return w, err
+	return worktree, err
+}
+
+// pathspecs names dir, less those of some other directories that are below it.
+func pathspecs(dir string, without []string) []string {
+	specs := []string{"."}
+	for _, path := range without {
+		relative, isBelow := strings.CutPrefix(path, dir+"/")
+		if isBelow {
+			specs = append(specs, ":(exclude,literal)"+relative)
+		}
+	}
+	return specs
+}
+
+// changes lists the uncommitted work in and below dir.
+func (g Git) changes(ctx context.Context, dir string, without []string) ([]Change, error) {
+	args := []string{
+		"status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=none", "--",
+	}
+	status, err := g.run(ctx, dir, append(args, pathspecs(dir, without)...)...)
+	if err != nil {
+		return nil, err
+	}
+	const statusWidth = len("XY ")
+	top := Top(dir)
+	var changes []Change
+	for entry := range strings.SplitSeq(status, "\x00") {
+		if len(entry) <= statusWidth {
+			continue
+		}
+		path := filepath.Join(top, entry[statusWidth:])
+		change := Change{Path: path, Time: lastChanged(path)}
+		// git lists a submodule or a nested repository as one entry, however it changed.
+		var nested Worktree
+		if len(path) > len(dir) && isRepository(path) {
+			nested, err = g.ReadWorktree(ctx, path, without...)
+			if err != nil {
+				return changes, err
+			}
+		}
+		if nested.Head.Time.After(change.Time) {
+			change.Time = nested.Head.Time
+		}
+		changes = append(changes, change)
+		changes = append(changes, nested.Changes...)
+	}
+	return changes, nil
+}
+
+// isRepository reports whether a path is itself the root of a worktree, and not a link to one.
+func isRepository(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir() && Top(path) == path
 }
 
 // ReflogSize grows with each commit, checkout, merge, reset or stash in a worktree.
@@ -75,18 +112,22 @@ func (g Git) ReflogSize(ctx context.Context, dir string) int64 {
 	return info.Size()
 }
 
-// changed dates a deleted file by the nearest directory that is left.
-func changed(path string) time.Time {
-	for ; ; path = filepath.Dir(path) {
-		if info, err := os.Lstat(path); err == nil {
+// lastChanged is a file's mtime. A deleted file is dated by the nearest directory that is left.
+func lastChanged(path string) time.Time {
+	for {
+		info, err := os.Lstat(path)
+		if err == nil {
 			return info.ModTime()
 		}
-		if path == filepath.Dir(path) {
+		parent := filepath.Dir(path)
+		if parent == path {
 			return time.Time{}
 		}
+		path = parent
 	}
 }
 
+// log returns the commits that "git log" lists with these arguments.
 func (g Git) log(ctx context.Context, dir string, args ...string) (commits []Commit, err error) {
 	out, err := g.run(ctx, dir, append([]string{"log", "--format=%H %ct %s"}, args...)...)
 	if err != nil {
@@ -99,7 +140,7 @@ func (g Git) log(ctx context.Context, dir string, args ...string) (commits []Com
 		if err != nil {
 			return nil, fmt.Errorf("git log printed %.80q, which is not what was asked for", line)
 		}
-		commits = append(commits, Commit{hash, subject, time.Unix(unix, 0)})
+		commits = append(commits, Commit{Hash: hash, Subject: subject, Time: time.Unix(unix, 0)})
 	}
 	return commits, nil
 }

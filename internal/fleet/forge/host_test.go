@@ -19,3 +19,20 @@ func TestHostOf(t *testing.T) {
 		}
 	}
 }
+
+func TestRepoOf(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://me:pw@github.com/Acme/app.git/":  "Acme/app",
+		"git@ghe.example:acme/app.git":            "acme/app",
+		"ssh://git@ghe.example:2222/acme/app.git": "acme/app",
+		"https://example.com/group/team/app":      "",
+		"file:///srv/app.git":                     "",
+		"../acme/app.git":                         "",
+		"":                                        "",
+	} {
+		repo, ok := RepoOf(address)
+		if ok != (want != "") || (ok && repo.String() != want) {
+			t.Errorf("%s: got %s, %v", address, repo, ok)
+		}
+	}
+}

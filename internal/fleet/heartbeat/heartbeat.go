@@ -1,5 +1,5 @@
-// Package heartbeat is the line "UTC | state | task | note": the one gate that
-// judges it for writers, for "validate" and for the census.
+// Package heartbeat reads and writes the line "UTC | state | task | note". Writers,
+// "validate" and the census all judge a line by the same rules, which are the Gate.
 package heartbeat
 
 import (
@@ -25,6 +25,7 @@ const (
 // StateNames lists the states for a person.
 const StateNames = "start, working, waiting, blocked, delivered or standby"
 
+// stateOf returns the state that a word spells exactly, or "".
 func stateOf(word []byte) State {
 	for _, state := range [...]State{Working, Waiting, Blocked, Delivered, Start, Standby} {
 		if State(word) == state {
@@ -44,9 +45,6 @@ type Beat struct {
 	Task, Note string
 }
 
-// Stamp spells a time as every file of a run does.
-func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05Z") }
-
 func (b Beat) String() string {
 	line := Stamp(b.Time) + " | " + string(b.State) + " | " + b.Task
 	if b.Note != "" {
@@ -58,7 +56,8 @@ func (b Beat) String() string {
 // Format returns the line for a beat, unless the gate would reject it or it would
 // not read back the same. Spaces around the task and the note are dropped.
 func Format(b Beat) (string, error) {
-	b.Task, b.Note = strings.TrimSpace(b.Task), strings.TrimSpace(b.Note)
+	b.Task = strings.TrimSpace(b.Task)
+	b.Note = strings.TrimSpace(b.Note)
 	switch {
 	case stateOf([]byte(b.State)) == "":
 		return "", fmt.Errorf("unknown state %q; use %s", b.State, StateNames)
@@ -68,7 +67,8 @@ func Format(b Beat) (string, error) {
 		return "", errors.New("a pipe would end the task; move that part to the note")
 	}
 	line := b.String()
-	if read := (Gate{Now: b.Time}).Read([]byte(line)); read.Fault != "" {
+	read := Gate{Now: b.Time}.Read([]byte(line))
+	if read.Fault != "" {
 		return "", errors.New(read.Reason())
 	}
 	return line, nil

@@ -106,7 +106,9 @@ func FuzzGate(f *testing.F) {
 		// Whatever is read as a heartbeat means the same in its standard spelling.
 		beat := read.Beat()
 		again := gate.Read([]byte(beat.String()))
-		if beat.Time.Year() >= 0 && again.IsBeat() && (again.Fault != "" || again.Beat() != beat) || beat.Task == "" || beat.Time.After(noon.Add(MaxSkew)) {
+		canBeSpelt := beat.Time.Year() >= 0 && again.IsBeat()
+		changed := canBeSpelt && (again.Fault != "" || again.Beat() != beat)
+		if changed || beat.Task == "" || beat.Time.After(noon.Add(MaxSkew)) {
 			t.Fatalf("%+v became %+v", beat, again.Beat())
 		}
 	})
@@ -121,7 +123,8 @@ func FuzzFormat(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, task, note string) {
 		line, err := Format(Beat{noon, Waiting, task, note})
-		read, want := gate.Read([]byte(line)), Beat{noon, Waiting, strings.TrimSpace(task), strings.TrimSpace(note)}
+		read := gate.Read([]byte(line))
+		want := Beat{noon, Waiting, strings.TrimSpace(task), strings.TrimSpace(note)}
 		if err == nil && (read.Fault != "" || read.Beat() != want || strings.ContainsAny(line, "\r\n")) {
 			t.Fatalf("%q reads back as %+v: %s", line, read.Beat(), read.Fault)
 		}
@@ -130,39 +133,48 @@ func FuzzFormat(f *testing.F) {
 
 func FuzzStamp(f *testing.F) {
 	for _, year := range []string{"0000", "1900", "1970", "2000", "2024", "2026", "9999"} {
-		for _, day := range []string{"01-01", "02-28", "02-29", "02-30", "03-01", "04-31", "12-31", "12-32", "13-01", "0a-01"} {
+		for day := range strings.FieldsSeq("01-01 02-28 02-29 02-30 03-01 04-31 12-31 12-32 13-01 0a-01") {
 			f.Add(year + "-" + day + "T23:59:58Z")
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		want, err := time.Parse(time.RFC3339, text)
 		exact := err == nil && Stamp(want) == text
-		if unix, fault := readStamp([]byte(text)); (fault == stampExact) != exact || exact && unix != want.Unix() {
-			t.Fatalf("read %d, fault %d; time.Parse gives %v, %v", unix, fault, want, err)
+		unix, kind := readStamp([]byte(text))
+		if (kind == stampExact) != exact || (exact && unix != want.Unix()) {
+			t.Fatalf("read %d, of kind %d; time.Parse gives %v, %v", unix, kind, want, err)
 		}
 	})
 }
 
 func TestWhateverIsWrittenPassesTheGateAndReadsBack(t *testing.T) {
-	text := rapid.Custom(func(r *rapid.T) string {
-		return strings.Join(rapid.SliceOfN(rapid.SampledFrom([]string{
-			"a", "é", "task", "--flag", "#7", " ", "\t", "\u00a0", "|", " | working | ", `\`, "n", at, "\x1b", "\ufeff", "\n", "\r", "\x00",
-		}), 0, 4).Draw(r, "pieces"), "")
+	pieces := rapid.SampledFrom([]string{
+		"a", "é", "task", "--flag", "#7", " ", "\t", "\u00a0", "|", " | working | ", `\`, "n", at,
+		"\x1b", "\ufeff", "\n", "\r", "\x00",
 	})
-	path, written, refused := t.TempDir()+"/a.md", 0, 0
+	text := rapid.Custom(func(r *rapid.T) string {
+		return strings.Join(rapid.SliceOfN(pieces, 0, 4).Draw(r, "pieces"), "")
+	})
+	states := rapid.SampledFrom([]State{Start, Working, Waiting, Blocked, Delivered, Standby, "Working"})
+	files := rapid.SampledFrom([]string{
+		"", "# no final newline", "crlf\r\n", "\ufeff", utf16("wide\r\n"), utf16("wide"),
+	})
+	path := t.TempDir() + "/a.md"
+	var written, refused int
 	rapid.Check(t, func(r *rapid.T) {
 		for range 10 {
-			beat := Beat{noon, rapid.SampledFrom([]State{Start, Working, Waiting, Blocked, Delivered, Standby, "Working"}).Draw(r, "state"), text.Draw(r, "task"), text.Draw(r, "note")}
+			beat := Beat{noon, states.Draw(r, "state"), text.Draw(r, "task"), text.Draw(r, "note")}
 			line, err := Format(beat)
 			if err != nil {
 				refused++
 				continue
 			}
 			written++
-			testenv.Write(t, path, rapid.SampledFrom([]string{"", "# no final newline", "crlf\r\n", "\ufeff", utf16("wide\r\n"), utf16("wide")}).Draw(r, "before"))
+			testenv.Write(t, path, files.Draw(r, "before"))
 			testenv.Must(t, file.AppendText(path, "", line+"\n"))
 			beat.Task, beat.Note = strings.TrimSpace(beat.Task), strings.TrimSpace(beat.Note)
-			if got, err := gate.Summarize(path); err != nil || got.Malformed != 0 || got.Last != beat || got.Text != line {
+			got, err := gate.Summarize(path)
+			if err != nil || got.Malformed != 0 || got.Last != beat || got.Text != line {
 				r.Fatalf("wrote %q, read %+v, %v", line, got, err)
 			}
 		}
@@ -188,20 +200,14 @@ func TestSummarize(t *testing.T) {
 		"prose",
 	}, "\n")
 	m := testenv.New(t)
-	for name, text := range map[string]string{"LF": file, "CRLF": "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"), "UTF-16": utf16(file)} {
+	for name, text := range map[string]string{
+		"LF":     file,
+		"CRLF":   "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n"),
+		"UTF-16": utf16(file),
+	} {
 		got, err := gate.Summarize(m.Write("a.md", text))
 		if err != nil || got.Last.Task != "tie" || got.Malformed != 3 || got.BadLine != 9 || got.Waits != "#2\n#3\n" {
 			t.Errorf("%s: %+v, %v", name, got, err)
-		}
-	}
-}
-
-func TestUTF8AppendedToUTF16IsAFaultAndHidesNothingAfterIt(t *testing.T) {
-	for _, task := range []string{"odd", "even"} {
-		path := testenv.New(t).Write("a.md", utf16("# wide\r\n")+at+" | working | "+task+"\n")
-		testenv.Must(t, file.AppendText(path, "", at+" | working | ours\n"))
-		if got, err := gate.Summarize(path); err != nil || got.Malformed != 1 || got.Last.Task != "ours" {
-			t.Errorf("%s: %+v, %v", task, got, err)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"swarph/internal/file"
 )
 
+// readers keeps the line buffers, which are too large to make anew for every file.
 var readers sync.Pool
 
 // Version tells one state of a file from another. The zero value is no file.
@@ -43,89 +44,34 @@ func (g Gate) Scan(path string, visit func(number int, text []byte, l *Line)) (V
 	var line Line
 	for number := 1; err == nil; number++ {
 		var text []byte
-		if text, err = reader.ReadSlice('\n'); err != nil && errors.Is(err, bufio.ErrBufferFull) {
-			text = bytes.Clone(text)
-			for errors.Is(err, bufio.ErrBufferFull) {
-				_, err = reader.ReadSlice('\n')
-			}
-		}
-		for _, end := range [...]byte{'\n', '\r'} {
-			if last := len(text) - 1; last >= 0 && text[last] == end {
-				text = text[:last]
-			}
-		}
-		if g.read(text, &line); line.Attempt {
+		text, err = nextLine(reader)
+		g.read(text, &line)
+		if line.Attempt {
 			visit(number, text, &line)
 		}
 	}
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return Version{f.Info.Size(), f.Info.ModTime().UTC()}, err
+	return Version{Size: f.Info.Size(), Modified: f.Info.ModTime().UTC()}, err
 }
 
-// Summary is what a census needs of a heartbeat file.
-type Summary struct {
-	Version Version
-	// Last is the latest heartbeat, and Text its line. Text is "" if there is none.
-	Last Beat
-	Text string
-	// Began is the time of the first heartbeat in the file.
-	Began time.Time
-	// Malformed counts the lines that the gate rejects.
-	Malformed int
-	// BadLine and BadReason are set when the last attempt is not a heartbeat.
-	BadLine   int
-	BadReason string
-	// Waits holds the tasks and notes of the current run of waiting and blocked
-	// lines, as far as they could name a blocker, one a line.
-	Waits string
-	// WaitBegan is the time of the last heartbeat before that run.
-	WaitBegan time.Time
+// nextLine returns a line without its end. Of a line that is too long for the buffer,
+// it returns the start and skips the rest.
+func nextLine(reader *bufio.Reader) ([]byte, error) {
+	text, err := reader.ReadSlice('\n')
+	if err != nil && errors.Is(err, bufio.ErrBufferFull) {
+		text = bytes.Clone(text)
+		for errors.Is(err, bufio.ErrBufferFull) {
+			_, err = reader.ReadSlice('\n')
+		}
+	}
+	return withoutLast(withoutLast(text, '\n'), '\r'), err
 }
 
-// Summarize validates every line of a file. Of heartbeats, the latest in time
-// counts, and the later line wins a tie.
-func (g Gate) Summarize(path string) (s Summary, err error) {
-	var last, waits []byte
-	var lastUnix, waitingSince int64
-	s.Version, err = g.Scan(path, func(number int, text []byte, l *Line) {
-		if l.Fault != "" {
-			s.Malformed++
-		}
-		if !l.IsBeat() {
-			s.BadLine, s.BadReason = number, l.Reason()
-			return
-		}
-		s.BadLine, s.BadReason = 0, ""
-		if last == nil {
-			s.Began = time.Unix(l.unix, 0)
-		}
-		if last == nil || l.unix >= lastUnix {
-			last, lastUnix = append(last[:0], text...), l.unix
-			if !l.state.Waits() {
-				waits, waitingSince = waits[:0], l.unix
-			}
-		}
-		if l.state.Waits() && l.unix >= waitingSince {
-			waits = keepWait(keepWait(waits, l.task), l.note)
-		}
-	})
-	if last != nil {
-		line := g.Read(last)
-		s.Last, s.Text, s.Waits = line.Beat(), string(bytes.TrimPrefix(last, []byte("\ufeff"))), string(waits)
-		s.WaitBegan = time.Unix(waitingSince, 0)
+func withoutLast(text []byte, c byte) []byte {
+	if len(text) > 0 && text[len(text)-1] == c {
+		return text[:len(text)-1]
 	}
-	return s, err
-}
-
-// keepWait adds text that could hold a reference, unless it has just been said.
-func keepWait(waits, text []byte) []byte {
-	if bytes.IndexByte(text, '#') < 0 && bytes.IndexByte(text, '/') < 0 {
-		return waits
-	}
-	if said := len(waits) - len(text) - len("\n\n"); said >= 0 && waits[said] == '\n' && bytes.Equal(waits[said+1:len(waits)-1], text) {
-		return waits
-	}
-	return append(append(waits, text...), '\n')
+	return text
 }

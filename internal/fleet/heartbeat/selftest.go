@@ -29,7 +29,11 @@ func SelfTest(now time.Time) (trials []Trial) {
 		{Future, "future", Stamp(now.Add(time.Hour)) + " | working | build"},
 	}
 	for _, b := range bad {
-		trials = append(trials, Trial{fmt.Sprintf("rejects (%s): %s", b.name, b.line), Gate{Now: now}.Read([]byte(b.line)).Fault == b.rule})
+		read := Gate{Now: now}.Read([]byte(b.line))
+		trials = append(trials, Trial{
+			Claim:  fmt.Sprintf("rejects (%s): %s", b.name, b.line),
+			Passed: read.Fault == b.rule,
+		})
 	}
 	for _, line := range []string{
 		at + " | start | build",
@@ -37,19 +41,23 @@ func SelfTest(now time.Time) (trials []Trial) {
 		at + ` | waiting | build | C:\repos\new`,
 		at + " | blocked | build | since " + at,
 		at + " | delivered | build\r",
-		"\ufeff" + at + " | standby | build",
+		byteOrderMark + at + " | standby | build",
 	} {
 		read := Gate{Now: now}.Read([]byte(line))
-		trials = append(trials, Trial{"accepts: " + line, read.Attempt && read.Fault == ""})
+		trials = append(trials, Trial{Claim: "accepts: " + line, Passed: read.Attempt && read.Fault == ""})
 	}
 	for _, off := range bad {
 		var through []string
 		for _, b := range bad {
-			if (Gate{now, off.rule}).Read([]byte(b.line)).Fault == "" {
+			read := Gate{Now: now, disabled: off.rule}.Read([]byte(b.line))
+			if read.Fault == "" {
 				through = append(through, b.name)
 			}
 		}
-		trials = append(trials, Trial{fmt.Sprintf("with %s off, lets through exactly its line: %s", off.name, through), slices.Equal(through, []string{off.name})})
+		trials = append(trials, Trial{
+			Claim:  fmt.Sprintf("with %s off, lets through exactly its line: %s", off.name, through),
+			Passed: slices.Equal(through, []string{off.name}),
+		})
 	}
 	return trials
 }

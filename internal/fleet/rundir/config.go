@@ -2,129 +2,175 @@ package rundir
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"time"
 
 	"swarph/internal/file"
 	"swarph/internal/jsondoc"
-	"swarph/internal/message"
+)
+
+// The times of a fleet whose config gives none.
+const (
+	DefaultCycle = 15 * time.Minute
+	DefaultStale = 25 * time.Minute
+)
+
+const (
+	configLimitMB = 16
+	// maxMinutes keeps a length of time inside a time.Duration.
+	maxMinutes = 1e7
 )
 
 // Config is a fleet's fleet.config.json, with its paths made absolute.
 type Config struct {
 	Root Dir
-	// Cycle is how long a ping may go unanswered.
-	Cycle, Stale time.Duration
-	RepoRoot     string
+	// Cycle is how often a lane should heartbeat, and how long a ping may go unanswered.
+	Cycle time.Duration
+	// Stale is how long a lane may be silent before its artifacts are read.
+	Stale time.Duration
 	// Forge is "" for a fleet that has none, and Host unless it is stated.
 	Forge, Host, Owner string
-	Lanes              map[Name]LaneConfig
 
+	// lanes are the entries that the file lists. defaults is the entry of any other lane.
+	lanes    map[Name]LaneConfig
+	defaults LaneConfig
+	// defaultClone is where the default repository's clone is, if not under repoRoot.
+	repoRoot, defaultClone string
+	// notes quote the entries that were skipped.
 	notes []string
 }
 
 // LaneConfig is a lane's entry in the config.
 type LaneConfig struct{ Repo, Model, Base string }
 
-// maxMinutes keeps a length of time inside a time.Duration.
-const maxMinutes = 1e7
+// Clone returns the directory of a repository's clone.
+func (c Config) Clone(repo string) string {
+	if repo == c.defaults.Repo && c.defaultClone != "" {
+		return c.defaultClone
+	}
+	return filepath.Join(c.repoRoot, repo)
+}
+
+func (c Config) lists(name Name) bool {
+	_, listed := c.lanes[name]
+	return listed
+}
+
+func (c Config) entry(name Name) LaneConfig {
+	if c.lists(name) {
+		return c.lanes[name]
+	}
+	return c.defaults
+}
 
 // ParseMinutes reads a number of minutes, which may have a fraction.
 func ParseMinutes(text string) (time.Duration, error) {
-	if n, _ := strconv.ParseFloat(text, 64); n > 0 && n <= maxMinutes {
-		return time.Duration(n * float64(time.Minute)), nil
+	minutes, _ := strconv.ParseFloat(text, 64)
+	if minutes > 0 && minutes <= maxMinutes {
+		return time.Duration(minutes * float64(time.Minute)), nil
 	}
 	return 0, fmt.Errorf("%s is not a number of minutes above 0", text)
 }
 
-// LoadConfig reads the named config, else the one in the working directory. A
-// logRoot that is given overrides the config's, and needs no config.
-func LoadConfig(named, logRoot string) (Config, error) {
-	c := Config{Cycle: 15 * time.Minute, Stale: 25 * time.Minute}
-	for _, path := range []string{"fleet.config.json", ".fleet/fleet.config.json"} {
-		if _, err := os.Lstat(path); named == "" && err == nil {
-			named = path
-		}
-	}
-	if named != "" {
-		if err := c.read(named); err != nil {
-			return c, err
-		}
-	}
-	switch {
-	case logRoot != "":
-		root, err := filepath.Abs(logRoot)
-		c.Root = Dir(root)
-		return c, err
-	case named == "":
-		return c, message.WithHint(errors.New("no fleet.config.json here or in .fleet"), "give --config FILE or --log-root DIR")
-	case c.Root == "":
-		return c, fmt.Errorf(`%s has no "logRoot"`, named)
-	}
-	return c, nil
-}
-
-func (c *Config) read(path string) error {
-	text, err := file.ReadText(path, 16)
+// readConfig reads one file. Root is "" if the file has no logRoot.
+func readConfig(path string) (Config, error) {
+	text, err := file.ReadText(path, configLimitMB)
 	if err != nil {
-		return err
+		return Config{}, err
 	}
 	doc, err := jsondoc.Parse(path, []byte(text))
 	if err != nil {
-		return err
+		return Config{}, err
 	}
 	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return Config{}, err
+	}
 
-	get := func(object jsondoc.Value, key string, kind jsondoc.Kind) jsondoc.Value {
-		return object.Optional(key, kind, &err)
-	}
-	from := func(path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
-	}
+	r := configReader{dir: dir}
 	root := doc.Root()
-	if logRoot := get(root, "logRoot", jsondoc.String).Str; logRoot != "" {
-		c.Root = Dir(from(logRoot))
+	times := r.member(root, "heartbeat", jsondoc.Object)
+	forge := r.member(root, "forge", jsondoc.Object)
+	config := Config{
+		Root:         Dir(r.path(root, "logRoot")),
+		Cycle:        r.minutes(times, "intervalMinutes", DefaultCycle),
+		Stale:        r.minutes(times, "staleMinutes", DefaultStale),
+		Forge:        r.text(forge, "kind"),
+		Host:         r.text(forge, "host"),
+		Owner:        r.text(forge, "owner"),
+		lanes:        map[Name]LaneConfig{},
+		defaults:     LaneConfig{Repo: r.text(root, "defaultRepo"), Base: r.text(root, "defaultBase")},
+		repoRoot:     cmp.Or(r.path(root, "repoRoot"), dir),
+		defaultClone: r.path(root, "defaultClone"),
 	}
-	c.RepoRoot = from(get(root, "repoRoot", jsondoc.String).Str)
-	for key, into := range map[string]*time.Duration{"intervalMinutes": &c.Cycle, "staleMinutes": &c.Stale} {
-		if value := get(get(root, "heartbeat", jsondoc.Object), key, jsondoc.Number); value.Exists() && err == nil {
-			if *into, err = ParseMinutes(fmt.Sprint(value.Num)); err != nil {
-				err = value.Errorf("%q: %v", key, err)
-			}
-		}
+	switch {
+	case config.Forge == "" && config.Owner != "":
+		config.Forge = "github"
+	case config.Forge == "none":
+		config.Forge = ""
 	}
-	forge := get(root, "forge", jsondoc.Object)
-	c.Forge, c.Host, c.Owner = get(forge, "kind", jsondoc.String).Str, get(forge, "host", jsondoc.String).Str, get(forge, "owner", jsondoc.String).Str
-	if c.Forge == "" && c.Owner != "" {
-		c.Forge = "github"
-	} else if c.Forge == "none" {
-		c.Forge = ""
+	for _, entry := range r.member(root, "lanes", jsondoc.Array).Children() {
+		r.addLane(&config, entry)
 	}
+	return config, r.fault
+}
 
-	c.Lanes = map[Name]LaneConfig{}
-	defaultBase := get(root, "defaultBase", jsondoc.String).Str
-	for _, lane := range get(root, "lanes", jsondoc.Array).Children() {
-		err = cmp.Or(err, lane.Expect(jsondoc.Object))
-		name, nameErr := ParseName(get(lane, "name", jsondoc.String).Str)
-		if nameErr != nil {
-			// No lane can have this entry, so it need not stop the others' heartbeats.
-			c.notes = append(c.notes, lane.Errorf("%v", nameErr).Error())
-			continue
-		}
-		if _, twice := c.Lanes[name]; twice {
-			err = cmp.Or(err, lane.Errorf("lane %s is listed twice", name))
-		}
-		c.Lanes[name] = LaneConfig{
-			Repo: get(lane, "repo", jsondoc.String).Str, Model: get(lane, "model", jsondoc.String).Str,
-			Base: cmp.Or(get(lane, "base", jsondoc.String).Str, defaultBase),
-		}
+// configReader reads the values of one config, and keeps the first fault that it meets.
+type configReader struct {
+	// dir is where the config's paths count from.
+	dir   string
+	fault error
+}
+
+func (r *configReader) fail(err error) { r.fault = cmp.Or(r.fault, err) }
+
+func (r *configReader) member(object jsondoc.Value, key string, kind jsondoc.Kind) jsondoc.Value {
+	value, err := object.Lookup(key, kind)
+	r.fail(err)
+	return value
+}
+
+func (r *configReader) text(object jsondoc.Value, key string) string {
+	return r.member(object, key, jsondoc.String).Str
+}
+
+// path returns an absolute path, or "" if the key is not there.
+func (r *configReader) path(object jsondoc.Value, key string) string {
+	path := r.text(object, key)
+	if path == "" || filepath.IsAbs(path) {
+		return path
 	}
-	return err
+	return filepath.Join(r.dir, path)
+}
+
+func (r *configReader) minutes(object jsondoc.Value, key string, fallback time.Duration) time.Duration {
+	value := r.member(object, key, jsondoc.Number)
+	if !value.Exists() {
+		return fallback
+	}
+	length, err := ParseMinutes(fmt.Sprint(value.Num))
+	if err != nil {
+		r.fail(value.Errorf("%q: %v", key, err))
+	}
+	return length
+}
+
+func (r *configReader) addLane(config *Config, entry jsondoc.Value) {
+	r.fail(entry.Expect(jsondoc.Object))
+	name, err := ParseName(r.text(entry, "name"))
+	if err != nil {
+		// No lane can have this entry, so it need not stop the others' heartbeats.
+		config.notes = append(config.notes, entry.Errorf("%v", err).Error())
+		return
+	}
+	if config.lists(name) {
+		r.fail(entry.Errorf("lane %s is listed twice", name))
+	}
+	config.lanes[name] = LaneConfig{
+		Repo:  cmp.Or(r.text(entry, "repo"), config.defaults.Repo),
+		Model: r.text(entry, "model"),
+		Base:  cmp.Or(r.text(entry, "base"), config.defaults.Base),
+	}
 }

@@ -24,8 +24,10 @@ const nameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-"
 
 // ParseName checks that s matches [a-z][a-z0-9-]*.
 func ParseName(s string) (Name, error) {
-	if s == "" || s[0] < 'a' || s[0] > 'z' || strings.Trim(s, nameCharacters) != "" {
-		return "", fmt.Errorf("%.80q is not a lane name: use lower-case letters, digits and hyphens, starting with a letter", s)
+	startsWithLetter := s != "" && 'a' <= s[0] && s[0] <= 'z'
+	if !startsWithLetter || strings.Trim(s, nameCharacters) != "" {
+		const rule = "use lower-case letters, digits and hyphens, starting with a letter"
+		return "", fmt.Errorf("%.80q is not a lane name: %s", s, rule)
 	}
 	return Name(s), nil
 }
@@ -53,9 +55,10 @@ func (d Dir) Report(lane Name) string { return d.path("reports", string(lane)+".
 // Holds reports whether a real path is one of the run's own files.
 func (d Dir) Holds(path string) bool {
 	root, _ := filepath.EvalSymlinks(string(d))
-	inside, ok := strings.CutPrefix(path, root+"/")
-	top, _, _ := strings.Cut(inside, "/")
-	return ok && slices.Contains([]string{"heartbeats", "briefs", "reports", registryFile, queueFile, escalationsFile, monitorFile}, top)
+	relative, inside := strings.CutPrefix(path, root+"/")
+	entry, _, _ := strings.Cut(relative, "/")
+	own := []string{"heartbeats", "briefs", "reports", registryFile, queueFile, escalationsFile, monitorFile}
+	return inside && slices.Contains(own, entry)
 }
 
 // HeartbeatFiles lists a directory's heartbeat files. A missing one has none.
@@ -65,7 +68,9 @@ func HeartbeatFiles(dir string) (paths []string, err error) {
 		return nil, nil
 	}
 	for _, entry := range entries {
-		if name := entry.Name(); strings.HasSuffix(name, ".md") && name[0] != '_' && name[0] != '.' {
+		name := entry.Name()
+		hidden := name[0] == '_' || name[0] == '.'
+		if strings.HasSuffix(name, ".md") && !hidden {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}
@@ -93,8 +98,9 @@ func (d Dir) lines(name string) ([]Source, error) {
 }
 
 func splitLines(name, text string) (lines []Source) {
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
-		lines = append(lines, Source{name, len(lines) + 1, strings.TrimSpace(line)})
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	for line := range strings.Lines(text) {
+		lines = append(lines, Source{File: name, Line: len(lines) + 1, Text: strings.TrimSpace(line)})
 	}
 	return lines
 }
@@ -102,8 +108,10 @@ func splitLines(name, text string) (lines []Source) {
 // Lock keeps other runs of swarph from coming between a check and the write that
 // depends on it. It locks the directory itself, and so leaves no file.
 func (d Dir) Lock(ctx context.Context) (unlock func(), err error) {
-	if _, err = os.Stat(string(d)); err == nil {
-		unlock, err = file.Lock(ctx, string(d), 5*time.Minute)
+	const patience = 5 * time.Minute
+	_, err = os.Stat(string(d)) // file.Lock would make a file in place of a missing directory.
+	if err == nil {
+		unlock, err = file.Lock(ctx, string(d), patience)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the run directory cannot be locked: %w", err)

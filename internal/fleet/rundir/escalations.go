@@ -37,14 +37,16 @@ func (d Dir) Rule(lane Name, body string) error {
 // Rulings reads the last ruling on each lane.
 func (d Dir) Rulings() (map[Name]Ruling, error) {
 	lines, err := d.lines(escalationsFile)
-	rulings, lane := map[Name]Ruling{}, Name("")
+	rulings := map[Name]Ruling{}
+	var lane Name // Whose ruling the line is in, or "".
 	for _, source := range lines {
 		ruling := rulings[lane]
-		before, after, titled := strings.Cut(source.Text, rulingTitle)
-		switch words := strings.Fields(after); {
-		case titled && len(words) > 0 && !strings.ContainsAny(before, "abcdefghijklmnopqrstuvwxyz"):
-			lane, ruling = Name(strings.Trim(words[0], "`*:,.")), Ruling{Source: source}
-		case strings.HasPrefix(source.Text, "#"), lane == "":
+		titled := laneInTitle(source.Text)
+		switch {
+		case titled != "":
+			lane = titled
+			ruling = Ruling{Source: source}
+		case lane == "" || strings.HasPrefix(source.Text, "#"):
 			lane = ""
 			continue
 		case source.Text != "":
@@ -56,9 +58,22 @@ func (d Dir) Rulings() (map[Name]Ruling, error) {
 	return rulings, err
 }
 
+// laneInTitle returns the lane that a ruling's title names, or "" for any other line.
+func laneInTitle(line string) Name {
+	before, after, found := strings.Cut(line, rulingTitle)
+	words := strings.Fields(after)
+	inSentence := strings.ContainsAny(before, "abcdefghijklmnopqrstuvwxyz")
+	if !found || inSentence || len(words) == 0 {
+		return ""
+	}
+	return Name(strings.Trim(words[0], "`*:,."))
+}
+
+// firstTime returns the first time in a line, or the zero time.
 func firstTime(line string) time.Time {
 	for word := range strings.FieldsSeq(line) {
-		if t, ok := heartbeat.ParseStamp(strings.Trim(word, "()[]`*:,.")); ok {
+		t, ok := heartbeat.ParseStamp(strings.Trim(word, "()[]`*:,."))
+		if ok {
 			return t
 		}
 	}

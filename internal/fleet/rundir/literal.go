@@ -2,7 +2,6 @@ package rundir
 
 import (
 	"strings"
-	"unicode"
 
 	"swarph/internal/message"
 )
@@ -12,29 +11,30 @@ import (
 // command is still exact for a session that reads the file as it is.
 func Literal(text string) string {
 	text = message.Line(text)
-	entity := strings.Contains(text, "&") && strings.Contains(text, ";")
-	if !strings.ContainsAny(text, "<`*~\\") && !strings.Contains(text, "](") && !opensEmphasis(text) && !entity {
+	if !couldBeMarkup(text) {
 		return text
 	}
-	longest, run := 0, 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
 	}
-	fence := strings.Repeat("`", longest+1)
-	if longest > 0 {
-		text = " " + text + " "
+	if len(fence) > 1 {
+		text = " " + text + " " // A backtick at either end must not join the fence.
 	}
 	return fence + text + fence
+}
+
+func couldBeMarkup(text string) bool {
+	hasEntity := strings.Contains(text, "&") && strings.Contains(text, ";")
+	hasLink := strings.Contains(text, "](")
+	return strings.ContainsAny(text, "<`*~\\") || hasEntity || hasLink || opensEmphasis(text)
 }
 
 // opensEmphasis reports an underscore that is not inside a word.
 func opensEmphasis(text string) bool {
 	previous := ' '
 	for _, r := range text {
-		if r == '_' && !unicode.IsLetter(previous) && !unicode.IsDigit(previous) {
+		if r == '_' && !isLetterOrDigit(previous) {
 			return true
 		}
 		previous = r
@@ -46,7 +46,8 @@ func opensEmphasis(text string) bool {
 func fromLiteral(cell string) string {
 	rest := strings.TrimLeft(cell, "`")
 	fence := cell[:len(cell)-len(rest)]
-	if text, closed := strings.CutSuffix(rest, fence); closed && !strings.Contains(text, fence) {
+	text, closed := strings.CutSuffix(rest, fence)
+	if closed && !strings.Contains(text, fence) {
 		return strings.TrimSpace(text)
 	}
 	return cell

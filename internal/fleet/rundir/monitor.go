@@ -38,7 +38,7 @@ type Event struct {
 	// Via is how a message went, and Occasion what it was about, unless it is a ping.
 	Via      string `json:"via,omitempty"`
 	Occasion string `json:"occasion,omitempty"`
-	// The rest is how things stood just before a message.
+	// File, RemoteHead and Worktree are how things stood just before a message.
 	File       heartbeat.Version `json:"heartbeat_file,omitzero"`
 	RemoteHead string            `json:"remote_head,omitempty"`
 	Worktree   string            `json:"worktree,omitempty"`
@@ -46,7 +46,8 @@ type Event struct {
 
 // Record appends an event.
 func (d Dir) Record(e Event) error {
-	e.Version, e.Time = monitorVersion, e.Time.UTC()
+	e.Version = monitorVersion
+	e.Time = e.Time.UTC()
 	line, err := json.Marshal(e)
 	if err != nil {
 		return err
@@ -77,7 +78,8 @@ func (d Dir) Events() (Events, error) {
 		var e Event
 		torn := json.Unmarshal([]byte(source.Text), &e) != nil
 		if e.Version > monitorVersion {
-			return nil, fmt.Errorf("%s:%d is in format %d, from a newer swarph", d.path(monitorFile), source.Line, e.Version)
+			path := d.path(monitorFile)
+			return nil, fmt.Errorf("%s:%d is in format %d, from a newer swarph", path, source.Line, e.Version)
 		}
 		if torn {
 			continue

@@ -12,6 +12,7 @@ import (
 
 const (
 	queueFile         = "queue.md"
+	noIssue           = "-"
 	assignmentsHeader = "## Assignments\n\n| UTC | issue | lane | branch |\n|---|---|---|---|\n"
 )
 
@@ -19,7 +20,7 @@ const (
 // branch is: all lanes share one forge account.
 type Assignment struct {
 	Source
-	// Issue is the cell as written, such as "#12".
+	// Issue is as written, such as "#12". It is "" for an assignment that has none.
 	Issue  string
 	Lane   Name
 	Branch string
@@ -27,55 +28,95 @@ type Assignment struct {
 	Unread bool
 }
 
-// readQueue also reports whether the file ends inside an Assignments section.
-func (d Dir) readQueue(unread func(Source, error)) (rows []Assignment, open bool, err error) {
+// queue is what the queue's file holds.
+type queue struct {
+	assignments []Assignment
+	// notes quote the rows that could not be read.
+	notes []string
+	// inAssignments is set while the section being read, and so at last the file's final one, has assignments.
+	inAssignments bool
+}
+
+func (d Dir) readQueue() (queue, error) {
 	lines, err := d.lines(queueFile)
-	fenced := false
+	var q queue
+	inCodeBlock := false
 	for _, source := range lines {
-		if strings.HasPrefix(source.Text, "```") {
-			fenced = !fenced
-		} else if !fenced && (strings.HasPrefix(source.Text, "# ") || strings.HasPrefix(source.Text, "## ")) {
-			open = strings.HasPrefix(strings.ToLower(strings.TrimLeft(source.Text, "# ")), "assignments")
+		isHeading := strings.HasPrefix(source.Text, "# ") || strings.HasPrefix(source.Text, "## ")
+		switch {
+		case strings.HasPrefix(source.Text, "```"):
+			inCodeBlock = !inCodeBlock
+		case isHeading && !inCodeBlock:
+			title := strings.ToLower(strings.TrimLeft(source.Text, "# "))
+			q.inAssignments = strings.HasPrefix(title, "assignments")
 		}
-		row, rowErr := cells(source.Text)
-		if !open && !zeroed(source.Text) || row == nil && rowErr == nil {
-			continue
-		}
-		if rowErr == nil {
-			branch, _, _ := strings.Cut(row[3], "|")
-			a := Assignment{source, bare(row[1]), Name(strings.ToLower(bare(row[2]))), strings.TrimPrefix(bare(strings.TrimSpace(branch)), "refs/heads/"), false}
-			_, nameErr := ParseName(bare(row[2]))
-			// The row still supersedes the lane's last, whose branch it has left.
-			if rowErr = cmp.Or(nameErr, CheckBranch(a.Branch)); rowErr != nil {
-				a.Branch, a.Unread = "", true
-			}
-			rows = append(rows, a)
-		}
-		if rowErr != nil {
-			unread(source, rowErr)
+		// Zeros may have overwritten the heading too.
+		if q.inAssignments || isZeroed(source.Text) {
+			q.readRow(source)
 		}
 	}
-	return rows, open, err
+	return q, err
+}
+
+func (q *queue) readRow(source Source) {
+	cells, err := splitRow(source.Text)
+	if cells != nil {
+		var assignment Assignment
+		assignment, err = parseAssignment(source, cells)
+		// Even a row that is unread supersedes the lane's last, whose branch it has left.
+		q.assignments = append(q.assignments, assignment)
+	}
+	if err != nil {
+		q.notes = append(q.notes, unreadRowNote(source, err))
+	}
+}
+
+// parseAssignment returns an error along with an Assignment that is Unread.
+func parseAssignment(source Source, cells []string) (Assignment, error) {
+	issue, lane := bare(cells[1]), bare(cells[2])
+	branch, _, _ := strings.Cut(cells[3], "|")
+	branch = strings.TrimPrefix(bare(strings.TrimSpace(branch)), "refs/heads/")
+
+	assignment := Assignment{Source: source, Lane: Name(strings.ToLower(lane))}
+	if issue != noIssue {
+		assignment.Issue = issue
+	}
+	_, nameErr := ParseName(lane)
+	if err := cmp.Or(nameErr, CheckBranch(branch)); err != nil {
+		assignment.Unread = true
+		return assignment, err
+	}
+	assignment.Branch = branch
+	return assignment, nil
 }
 
 // CheckBranch applies the rules of git-check-ref-format(1), and keeps out what
 // would break a row or read as an option or as a ref's full name.
 func CheckBranch(branch string) error {
-	bad := branch == "@" || strings.HasPrefix(branch, "refs/") || strings.HasPrefix(branch, "origin/") ||
-		strings.HasPrefix(branch, "-") || strings.HasSuffix(branch, ".") ||
-		strings.Contains(branch, "..") || strings.Contains(branch, "@{") || strings.ContainsAny(branch, "~^:?*[\\|`\x7f") ||
-		strings.ContainsFunc(branch, func(r rune) bool { return r <= ' ' })
-	for part := range strings.SplitSeq(branch, "/") {
-		bad = bad || part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock")
-	}
-	if bad {
+	isFullName := strings.HasPrefix(branch, "refs/") || strings.HasPrefix(branch, "origin/")
+	isOption := strings.HasPrefix(branch, "-")
+	if isFullName || isOption || strings.ContainsAny(branch, "|`") || !gitAllows(branch) {
 		return fmt.Errorf("%.80q is not a branch name", branch)
 	}
 	return nil
 }
 
-// ParseIssue reads an issue's number, with or without its "#".
+func gitAllows(branch string) bool {
+	for part := range strings.SplitSeq(branch, "/") {
+		if part == "" || part[0] == '.' || strings.HasSuffix(part, ".lock") {
+			return false
+		}
+	}
+	isReserved := func(r rune) bool { return r <= ' ' || strings.ContainsRune("~^:?*[\\\x7f", r) }
+	isRevision := branch == "@" || strings.Contains(branch, "..") || strings.Contains(branch, "@{")
+	return !isRevision && !strings.HasSuffix(branch, ".") && !strings.ContainsFunc(branch, isReserved)
+}
+
+// ParseIssue reads an issue's number, with or without its "#". No text at all is 0.
 func ParseIssue(text string) (int, error) {
+	if text == "" {
+		return 0, nil
+	}
 	n, err := strconv.Atoi(strings.TrimPrefix(text, "#"))
 	if err != nil || n < 1 {
 		return 0, fmt.Errorf("%q is not an issue number", text)
@@ -83,15 +124,22 @@ func ParseIssue(text string) (int, error) {
 	return n, nil
 }
 
-// Assign appends an assignment. Where another section has come to follow the
-// assignments, it opens a new one, since the queue is never rewritten.
+// Assign appends an assignment, with no issue if that is 0. Where another section has come
+// to follow the assignments, it opens a new one, since the queue is never rewritten.
 func (d Dir) Assign(at time.Time, issue int, lane Name, branch string) error {
-	_, open, err := d.readQueue(func(Source, error) {})
-	line, rowErr := formatRow(at, "#"+strconv.Itoa(issue), string(lane), branch)
-	if err := cmp.Or(err, rowErr); err != nil {
+	issueCell := noIssue
+	if issue != 0 {
+		issueCell = fmt.Sprintf("#%d", issue)
+	}
+	line, err := formatRow(at, issueCell, string(lane), branch)
+	if err != nil {
 		return err
 	}
-	if !open {
+	q, err := d.readQueue()
+	if err != nil {
+		return err
+	}
+	if !q.inAssignments {
 		line = "\n" + assignmentsHeader + line
 	}
 	return file.AppendText(d.path(queueFile), "# Queue\n", line+"\n")

@@ -1,7 +1,6 @@
 package rundir
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"swarph/internal/file"
 	"swarph/internal/fleet/heartbeat"
-	"swarph/internal/message"
 )
 
 const (
@@ -29,6 +27,9 @@ type Row struct {
 	Note    string
 }
 
+// Exists reports whether the row is one, and not the zero Row.
+func (r Row) Exists() bool { return r.Lane != "" }
+
 // SuccessorRow is the row that makes a lane another's successor.
 func SuccessorRow(at time.Time, lane, predecessor Name, session Session) Row {
 	return Row{Time: at, Lane: lane, Session: session, Note: succeedsKey + string(predecessor)}
@@ -38,16 +39,20 @@ func SuccessorRow(at time.Time, lane, predecessor Name, session Session) Row {
 // mentioned in a sentence, succeeds=LANE stands alone or among other KEY=VALUE words,
 // at the start of the note or after a semicolon or a pipe.
 func (r Row) succeeds() Name {
-	for part := range strings.FieldsFuncSeq(r.Note, func(r rune) bool { return r == ';' || r == '|' }) {
-		if aside := strings.IndexAny(part, ",(—"); aside >= 0 {
-			part = part[:aside]
+	endsClause := func(r rune) bool { return r == ';' || r == '|' }
+	isPlainWord := func(word string) bool { return !strings.Contains(word, "=") }
+	for clause := range strings.FieldsFuncSeq(r.Note, endsClause) {
+		remark := strings.IndexAny(clause, ",(—")
+		if remark >= 0 {
+			clause = clause[:remark]
 		}
-		words := strings.Fields(part)
-		if slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(word, "=") }) {
+		words := strings.Fields(clause)
+		if slices.ContainsFunc(words, isPlainWord) {
 			continue
 		}
 		for _, word := range words {
-			if value, stated := strings.CutPrefix(bare(word), succeedsKey); stated {
+			value, stated := strings.CutPrefix(bare(word), succeedsKey)
+			if stated {
 				name, _ := ParseName(bare(strings.TrimSuffix(value, ".")))
 				return name
 			}
@@ -61,42 +66,54 @@ var errProse = errors.New("it is prose")
 // parseRow returns the zero Row for a line that is not meant as one, and errProse
 // for a row that is not meant as a registration.
 func parseRow(source Source) (Row, error) {
-	row, err := cells(source.Text)
-	if row == nil || err != nil {
+	cells, err := splitRow(source.Text)
+	if cells == nil || err != nil {
 		return Row{}, err
 	}
-	lane, err := ParseName(bare(row[1]))
+	stamp, laneCell, session, note := cells[0], bare(cells[1]), cells[2], cells[3]
+	lane, err := ParseName(laneCell)
+	if err != nil && isRemark(laneCell, Session(session)) {
+		return Row{}, errProse
+	}
 	if err != nil {
-		if isProse(bare(row[1]), Session(row[2])) {
-			err = errProse
-		}
 		return Row{}, err
 	}
-	at, _ := heartbeat.ParseStamp(bare(row[0]))
-	return Row{source, at, lane, Session(fromLiteral(row[2])), fromLiteral(strings.ReplaceAll(row[3], `\|`, "|"))}, nil
+	at, _ := heartbeat.ParseStamp(bare(stamp))
+	return Row{
+		Source:  source,
+		Time:    at,
+		Lane:    lane,
+		Session: Session(fromLiteral(session)),
+		Note:    fromLiteral(strings.ReplaceAll(note, `\|`, "|")),
+	}, nil
 }
 
-// isProse tells a remark from a registration whose lane is misspelt or lost. A remark
-// starts with a label, as "Note:", or has no session and more or less than a name.
-func isProse(lane string, session Session) bool {
-	words := strings.Fields(lane)
-	if len(words) > 0 && strings.HasSuffix(bare(words[0]), ":") && unicode.IsUpper(rune(lane[0])) {
+// isRemark tells a row of prose from a registration whose lane is misspelt or lost. A remark
+// starts with a label such as "Note:", or has nothing that looks like a name or a session.
+func isRemark(laneCell string, session Session) bool {
+	words := strings.Fields(laneCell)
+	hasLabel := len(words) > 0 && strings.HasSuffix(bare(words[0]), ":") && unicode.IsUpper(rune(laneCell[0]))
+	if hasLabel {
 		return session.ID() == ""
 	}
-	oneName := len(words) == 1 && Session(lane).identity() != ""
-	return session.identity() == "" && !oneName && Session(lane).IsTitle()
+	hasName := len(words) == 1 && strings.ContainsFunc(laneCell, isLetterOrDigit)
+	// With a pipe missing, the session is in the lane's cell.
+	hasSession := session.identity() != "" || !Session(laneCell).IsTitle()
+	return !hasName && !hasSession
 }
 
 // Format returns the row's line, unless it would not read back the same. Control
-// characters in the note are spelt out; an address must be exact, and can hold none.
+// characters in the note are spelt out.
 func (r Row) Format() (string, error) {
-	session := strings.TrimSpace(string(r.Session))
-	if session == "" || strings.Contains(session, "|") || message.Line(session) != session {
-		return "", errors.New("a session cannot be empty, or hold a pipe or a control character")
+	if err := r.Session.Check(); err != nil {
+		return "", err
 	}
-	line, err := formatRow(r.Time, string(r.Lane), session, strings.TrimSpace(r.Note))
-	if _, readErr := parseRow(Source{Text: line}); err != nil || readErr != nil {
-		return "", fmt.Errorf("not a registry row: %w", cmp.Or(err, readErr))
+	line, err := formatRow(r.Time, string(r.Lane), r.Session.trimmed(), strings.TrimSpace(r.Note))
+	if err == nil {
+		_, err = parseRow(Source{Text: line})
+	}
+	if err != nil {
+		return "", fmt.Errorf("not a registry row: %w", err)
 	}
 	return line, nil
 }

@@ -1,6 +1,7 @@
 package rundir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,7 +16,7 @@ import (
 // Lane is all that the record says of a lane, with what it inherits.
 type Lane struct {
 	Name Name
-	// Row is its last registry row, and has no Lane if there is none.
+	// Row is its last registry row, if it has one.
 	Row Row
 	// File is the heartbeat file it writes to.
 	File string
@@ -60,16 +61,16 @@ func ReadRoster(c Config) (*Roster, error) {
 	r := newRoster(c)
 	registry, registryErr := c.Root.lines(registryFile)
 	files, filesErr := HeartbeatFiles(c.Root.Heartbeats())
-	assignments, _, queueErr := c.Root.readQueue(r.noteUnread)
+	queue, queueErr := c.Root.readQueue()
 	if err := errors.Join(registryErr, filesErr, queueErr); err != nil {
 		return nil, err
 	}
-	r.Assignments = assignments
-
-	for _, a := range assignments {
+	r.Notes = append(r.Notes, queue.notes...)
+	r.Assignments = queue.assignments
+	for _, a := range queue.assignments {
 		r.assigned[a.Lane] = a
 	}
-	r.enter(registry, files)
+	r.addLanes(registry, files)
 	return r, nil
 }
 
@@ -77,30 +78,38 @@ func newRoster(c Config) *Roster {
 	return &Roster{Lanes: map[Name]*Lane{}, Notes: slices.Clone(c.notes), config: c, assigned: map[Name]Assignment{}}
 }
 
-// enter makes the lanes of the registry's lines and of the heartbeat files' names.
-func (r *Roster) enter(registry []Source, files []string) {
-	sessionNow := map[string]Row{}
+// addLanes makes a lane for each name in the registry, and for each heartbeat file.
+func (r *Roster) addLanes(registry []Source, files []string) {
+	lastRowOfSession := map[string]Row{}
 	for _, source := range registry {
-		if row := r.readRow(source); row.Lane != "" {
-			lane := r.add(row.Lane)
-			lane.Row, sessionNow[row.Session.identity()] = row, row
-			if lane.Succession.Lane == "" && row.succeeds() != "" {
-				lane.Succession = row
-			}
+		row := r.readRow(source)
+		if !row.Exists() {
+			continue
+		}
+		lane := r.add(row.Lane)
+		lane.Row = row
+		if !lane.Succession.Exists() && row.succeeds() != "" {
+			lane.Succession = row
+		}
+		if row.Session.identity() != "" {
+			lastRowOfSession[row.Session.identity()] = row
 		}
 	}
-	delete(sessionNow, "")
 	for _, path := range files {
-		r.add(Name(strings.TrimSuffix(filepath.Base(path), ".md"))).hasFile = true
+		name := strings.TrimSuffix(filepath.Base(path), ".md")
+		r.add(Name(name)).hasFile = true
 	}
+
 	lanes := r.Sorted()
-	before := r.predecessors(lanes)
+	predecessors := r.predecessors(lanes)
 	for _, lane := range lanes {
-		r.link(lane, before)
+		r.link(lane, predecessors)
 	}
 	for _, lane := range lanes {
-		if now, known := sessionNow[lane.Row.Session.identity()]; known && lane.Retired == "" && now.Lane != lane.Name {
-			lane.Retired, lane.RetiredBy = "its session has since registered as "+string(now.Lane), now
+		last := lastRowOfSession[lane.Row.Session.identity()]
+		if last.Exists() && last.Lane != lane.Name && lane.Retired == "" {
+			lane.Retired = "its session has since registered as " + string(last.Lane)
+			lane.RetiredBy = last
 		}
 	}
 }
@@ -113,8 +122,9 @@ func (r *Roster) readRow(source Source) Row {
 		r.note("a row of prose is skipped: %s", source)
 	case err != nil:
 		r.UnreadRows++
-		r.noteUnread(source, err)
-	case row.Lane == "":
+		r.Notes = append(r.Notes, unreadRowNote(source, err))
+	case !row.Exists():
+		// The line is a header or a rule.
 	case row.Time.IsZero() || time.Until(row.Time) > heartbeat.MaxSkew:
 		row.Time = time.Time{}
 		r.note("the row's time cannot be read, or is in the future: %s", source)
@@ -124,8 +134,8 @@ func (r *Roster) readRow(source Source) Row {
 	return row
 }
 
-func (r *Roster) noteUnread(source Source, cause error) {
-	r.note("row not read (%v): %s", cause, source)
+func unreadRowNote(source Source, cause error) string {
+	return fmt.Sprintf("row not read (%v): %s", cause, source)
 }
 
 func (r *Roster) note(format string, args ...any) {
@@ -141,14 +151,19 @@ func (r *Roster) add(name Name) *Lane {
 
 // Sorted returns the lanes by name.
 func (r *Roster) Sorted() []*Lane {
-	return slices.SortedFunc(maps.Values(r.Lanes), func(a, b *Lane) int { return strings.Compare(string(a.Name), string(b.Name)) })
+	return slices.SortedFunc(maps.Values(r.Lanes), func(a, b *Lane) int { return cmp.Compare(a.Name, b.Name) })
 }
 
 // Lane returns a lane, which need not be in the record yet.
 func (r *Roster) Lane(name Name) *Lane {
-	if lane := r.Lanes[name]; lane != nil {
-		return lane
+	if r.Lanes[name] != nil {
+		return r.Lanes[name]
 	}
 	first, _ := r.numbered(name)
-	return &Lane{Name: name, File: r.config.Root.Heartbeat(name), Config: r.config.Lanes[first], Assignment: r.assigned[name]}
+	return &Lane{
+		Name:       name,
+		File:       r.config.Root.Heartbeat(name),
+		Config:     r.config.entry(first),
+		Assignment: r.assigned[name],
+	}
 }

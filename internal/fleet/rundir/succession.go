@@ -8,87 +8,114 @@ import (
 	"strings"
 )
 
-// numbered splits <lane>-N, if the config lists <lane> and not <lane>-N. Such a
-// lane is a successor even though no row says so.
-func (r *Roster) numbered(name Name) (first Name, n int) {
+// numbered splits LANE-N, if the config lists LANE and not LANE-N. Such a lane is a
+// successor even though no row says so. Any other lane is number 1 of its own name.
+func (r *Roster) numbered(name Name) (first Name, number int) {
 	hyphen := strings.LastIndex(string(name), "-")
-	base := name[:max(hyphen, 0)]
-	n, err := strconv.Atoi(string(name[hyphen+1:]))
-	_, listed := r.config.Lanes[name]
-	if _, baseListed := r.config.Lanes[base]; err != nil || n < 2 || listed || !baseListed {
+	if hyphen < 0 || r.config.lists(name) {
 		return name, 1
 	}
-	return base, n
+	first = name[:hyphen]
+	number, err := strconv.Atoi(string(name[hyphen+1:]))
+	if err != nil || number < 2 || !r.config.lists(first) {
+		return name, 1
+	}
+	return first, number
 }
 
 // predecessors names the lane that each successor succeeds: the one that its row
 // states, else the one with the next lower number.
 func (r *Roster) predecessors(lanes []*Lane) map[Name]Name {
-	type member struct {
+	type successor struct {
 		name, first Name
-		n           int
+		number      int
 	}
-	var members []member
+	var successors []successor
 	for _, lane := range lanes {
-		if first, n := r.numbered(lane.Name); n > 1 {
-			members = append(members, member{lane.Name, first, n})
+		first, number := r.numbered(lane.Name)
+		if number > 1 {
+			successors = append(successors, successor{name: lane.Name, first: first, number: number})
 		}
 	}
-	slices.SortStableFunc(members, func(a, b member) int { return cmp.Compare(a.n, b.n) })
-	before, highest := map[Name]Name{}, map[Name]Name{}
-	for _, m := range members {
-		before[m.name], highest[m.first] = cmp.Or(highest[m.first], m.first), m.name
+	slices.SortStableFunc(successors, func(a, b successor) int { return cmp.Compare(a.number, b.number) })
+
+	predecessors := map[Name]Name{}
+	highestSoFar := map[Name]Name{}
+	for _, s := range successors {
+		predecessors[s.name] = cmp.Or(highestSoFar[s.first], s.first)
+		highestSoFar[s.first] = s.name
 	}
 	for _, lane := range lanes {
-		if stated := lane.Succession.succeeds(); stated != "" {
-			before[lane.Name] = stated
+		stated := lane.Succession.succeeds()
+		if stated != "" {
+			predecessors[lane.Name] = stated
 		}
 	}
-	return before
+	return predecessors
 }
 
-// link joins a lane to its predecessor, which it links first, and gives it what it
-// inherits. Each lane is visited once, however long its line.
-func (r *Roster) link(lane *Lane, before map[Name]Name) {
+// link fills a lane in, and joins it to its predecessor, which it links first.
+// Each lane is visited once, however long its line of succession.
+func (r *Roster) link(lane *Lane, predecessors map[Name]Name) {
 	if lane.First != nil {
 		return
 	}
-	lane.First, lane.File = lane, r.config.Root.Heartbeat(lane.Name)
-	lane.Config, lane.Assignment = r.config.Lanes[lane.Name], r.assigned[lane.Name]
-	name := before[lane.Name]
+	lane.First = lane
+	lane.File = r.config.Root.Heartbeat(lane.Name)
+	lane.Config = r.config.entry(lane.Name)
+	lane.Assignment = r.assigned[lane.Name]
+
+	name := predecessors[lane.Name]
 	if name == "" {
 		return
 	}
-	// One that left no trace still passes on its entry and its assignment.
+	// A predecessor with no row and no file still passes on its entry and its assignment.
 	predecessor := cmp.Or(r.Lanes[name], &Lane{Name: name})
-	if r.link(predecessor, before); predecessor.First == lane {
+	r.link(predecessor, predecessors)
+	if predecessor.First == lane {
 		r.note("the succession goes round in a circle: %s", lane.Succession.Source)
 		return
 	}
 	if predecessor.Successor != "" {
 		r.note("%s has two successors, %s and %s: %s", name, predecessor.Successor, lane.Name, lane.Row.Source)
 	}
-	predecessor.Successor, predecessor.Retired, predecessor.RetiredBy = lane.Name, "succeeded by "+string(lane.Name), Row{Source: lane.Row.Source, Time: lane.Row.Time, Lane: lane.Name}
-	lane.Predecessor, lane.First = predecessor, predecessor.First
-	lane.Config, lane.Assignment = cmp.Or(lane.Config, predecessor.Config), cmp.Or(lane.Assignment, predecessor.Assignment)
-	if lane.Succession.Lane != "" && !lane.hasFile {
-		lane.File, lane.SharedSince = lane.First.File, lane.Succession.Time
+	predecessor.Successor = lane.Name
+	predecessor.Retired = "succeeded by " + string(lane.Name)
+	predecessor.RetiredBy = Row{Source: lane.Row.Source, Time: lane.Row.Time, Lane: lane.Name}
+	r.inherit(lane, predecessor)
+}
+
+// inherit gives a successor whatever it does not have of its own.
+func (r *Roster) inherit(lane, predecessor *Lane) {
+	lane.Predecessor = predecessor
+	lane.First = predecessor.First
+	lane.Assignment = cmp.Or(lane.Assignment, predecessor.Assignment)
+	if r.config.lanes[lane.Name] == (LaneConfig{}) {
+		lane.Config = predecessor.Config
+	}
+	if lane.Succession.Exists() && !lane.hasFile {
+		lane.File = lane.First.File
+		lane.SharedSince = lane.Succession.Time
 	}
 }
 
-// NextName is the successor's name: <first lane>-N, with an N that no record, file
-// or config entry has used, and that is not otherwise taken.
+// NextName names a lane's successor: FIRST-N, with the next N that the run has never
+// used and that is not otherwise taken.
 func (r *Roster) NextName(lane *Lane, taken []Name) Name {
-	first := string(lane.First.Name)
-	suffix, _ := strings.CutPrefix(string(lane.Name), first+"-")
-	n, _ := strconv.Atoi(suffix)
-	for n = max(n+1, 2); ; n++ {
-		name := Name(first + "-" + strconv.Itoa(n))
-		_, listed := r.config.Lanes[name]
-		_, briefErr := os.Lstat(r.config.Root.Brief(name))
-		_, reportErr := os.Lstat(r.config.Root.Report(name))
-		if !listed && !slices.Contains(taken, name) && r.Lanes[name] == nil && r.assigned[name].Lane == "" && briefErr != nil && reportErr != nil {
+	prefix := string(lane.First.Name) + "-"
+	current, _ := strconv.Atoi(strings.TrimPrefix(string(lane.Name), prefix))
+	for number := max(current+1, 2); ; number++ {
+		name := Name(prefix + strconv.Itoa(number))
+		if !r.hasUsed(name) && !slices.Contains(taken, name) {
 			return name
 		}
 	}
+}
+
+// hasUsed reports whether any record, file or config entry has a lane's name.
+func (r *Roster) hasUsed(name Name) bool {
+	_, assigned := r.assigned[name]
+	_, briefErr := os.Lstat(r.config.Root.Brief(name))
+	_, reportErr := os.Lstat(r.config.Root.Report(name))
+	return r.config.lists(name) || r.Lanes[name] != nil || assigned || briefErr == nil || reportErr == nil
 }

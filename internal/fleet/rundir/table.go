@@ -8,42 +8,49 @@ import (
 	"time"
 	"unicode"
 
-	"swarph/internal/file"
 	"swarph/internal/fleet/heartbeat"
 )
 
-// cells splits a row of four cells whose first is meant for a time. The last keeps
+// tableWidth is the number of cells in a row of the registry or the queue.
+const tableWidth = 4
+
+// splitRow returns the cells of a row whose first is meant for a time. The last keeps
 // any further pipes. It returns nil for a header, a rule or prose, and an error
-// for what would otherwise hide a row.
-func cells(line string) ([]string, error) {
-	const width = 4
-	text := strings.TrimLeft(strings.NewReplacer("\x00", "", "\xff\xfe", "").Replace(line), "-* \ufeff")
-	row := strings.SplitN(strings.TrimSuffix(strings.TrimPrefix(text, "|"), "|"), "|", width)
-	// A header's first cell is a word, and a row's is a time or a slip for one.
-	heading := strings.ContainsFunc(row[0], unicode.IsLetter) && !strings.ContainsAny(row[0], "0123456789$")
-	switch {
-	case zeroed(line):
+// for damage that would otherwise hide a row.
+func splitRow(line string) ([]string, error) {
+	if isZeroed(line) {
 		return nil, errors.New("a run of zero bytes, as a crash leaves; restore the rows or delete the line")
-	case file.Misencoded([]byte(line)):
-		return nil, errors.New("UTF-8 was appended to a UTF-16 file")
-	case len(row) < 2, heading, strings.Trim(text, "|-: ") == "", text[0] != '|' && !isTime(row[0]):
+	}
+	// A row that was appended as UTF-16 must be recognised, so that it can be reported.
+	text := strings.NewReplacer("\x00", "", "\xff\xfe", "").Replace(line)
+	text = strings.TrimLeft(text, "-* \ufeff")
+	text, startsWithPipe := strings.CutPrefix(text, "|")
+	cells := strings.SplitN(strings.TrimSuffix(text, "|"), "|", tableWidth)
+
+	// A header's first cell is a word. A row's is a time, or a failed attempt at one such as $(date).
+	isHeader := strings.ContainsFunc(cells[0], unicode.IsLetter) && !strings.ContainsAny(cells[0], "0123456789$")
+	isRule := strings.Trim(text, "|-: ") == ""
+	isProse := len(cells) < 2 || (!startsWithPipe && !isTime(cells[0]))
+	if isHeader || isRule || isProse {
 		return nil, nil
 	}
-	row = append(row, make([]string, width-len(row))...)
-	for i := range row {
-		row[i] = strings.TrimSpace(row[i])
+
+	row := make([]string, tableWidth)
+	for i, cell := range cells {
+		row[i] = strings.TrimSpace(cell)
 	}
-	switch rest := strings.Split(row[width-1], "|"); {
+	further := strings.Split(row[tableWidth-1], "|")
+	switch {
 	case strings.ContainsRune(line, 0):
 		return nil, errors.New("NUL bytes, as from a UTF-16 append")
-	case slices.ContainsFunc(rest[:len(rest)-1], isTime):
+	case slices.ContainsFunc(further[:len(further)-1], isTime):
 		return nil, errors.New("two rows are fused by a missing newline")
 	}
 	return row, nil
 }
 
-// zeroed tells a block that was never written from the zero bytes of UTF-16.
-func zeroed(line string) bool { return strings.Contains(line, "\x00\x00\x00\x00") }
+// isZeroed reports a block that a crash left unwritten. UTF-16 text never has four zero bytes in a row.
+func isZeroed(line string) bool { return strings.Contains(line, "\x00\x00\x00\x00") }
 
 // bare takes Markdown's emphasis off a name.
 func bare(cell string) string { return strings.Trim(cell, "`*") }
