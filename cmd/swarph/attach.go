@@ -1,11 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os/exec"
+	"slices"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -34,9 +34,12 @@ func (c *call) attachCommand() *node {
 
 // attach ends by becoming tmux.
 func (c *call) attach(ctx context.Context, name string) error {
-	w := c.newWatchdog()
 	role, err := parseRole(name)
-	if err = cmp.Or(err, c.ready(w)); err != nil {
+	if err != nil {
+		return err
+	}
+	w, err := c.readyWatchdog()
+	if err != nil {
 		return err
 	}
 	if err := c.checkKnown(role); err != nil {
@@ -52,53 +55,72 @@ func (c *call) attach(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	pane := string(c.paneOf(report, panes))
+	pane := c.paneOf(report, panes)
 	if pane == "" {
 		return c.noPane(report)
 	}
-	verb := "switch-client"
-	if !file.SameDir(tmux.SocketOf(c.env("TMUX")), server.Socket) {
-		if verb = "attach-session"; !isTerminal(c.stdin) {
-			return errors.New("attach needs a terminal")
-		}
+	return c.becomeTmux(server, string(pane))
+}
+
+func (c *call) becomeTmux(server tmux.Server, pane string) error {
+	verb := "attach-session"
+	if file.SameDir(tmux.SocketOf(c.env("TMUX")), server.Socket) {
+		verb = "switch-client"
+	} else if !isTerminal(c.stdin) {
+		return errors.New("attach needs a terminal")
 	}
-	// Only the server's own version is sure to talk to it.
+	// Only the server's own version of tmux is sure to talk to it.
 	program, err := exec.LookPath(server.Native)
 	if err != nil {
-		if program, err = exec.LookPath(server.Program); err != nil {
-			return err
-		}
+		program, err = exec.LookPath(server.Program)
 	}
-	args := []string{program, "-S", server.Socket, "select-window", "-t", pane, ";", "select-pane", "-t", pane, ";", verb, "-t", pane}
+	if err != nil {
+		return err
+	}
+	args := []string{
+		program, "-S", server.Socket,
+		"select-window", "-t", pane, ";",
+		"select-pane", "-t", pane, ";",
+		verb, "-t", pane,
+	}
 	return fmt.Errorf("%s: %w", program, syscall.Exec(program, args, c.environ))
 }
 
-// paneOf is where there is something of a cell to see: its client, one that is still
-// coming up, or what a dead one left on the screen.
-func (c *call) paneOf(r watchdog.Report, panes []tmux.Pane) (found tmux.PaneID) {
-	for _, pane := range panes {
-		started, _ := proc.ReadLaunch(pane.PID)
-		switch place := r.Client.Place; {
-		case r.State == rule.Stopped:
-		case !r.Live && launch.RunsInPane(started, c.env, r.Cell.Role):
-			return pane.ID
-		// A new server gives out the same ids again.
-		case string(pane.ID) == place.Pane && proc.ID(place.Server).Alive() && (place.Job == "" || proc.ID(place.Viewer).Alive()):
-			found = pane.ID
+// paneOf finds the pane that shows a cell: its client, a client that is still coming up,
+// or what a dead one left on the screen. It is "" if there is none.
+func (c *call) paneOf(r watchdog.Report, panes []tmux.Pane) tmux.PaneID {
+	if r.State == rule.Stopped {
+		return ""
+	}
+	if !r.Live {
+		for _, pane := range panes {
+			started, _ := proc.ReadLaunch(pane.PID)
+			if launch.RunsInPane(started, c.env, r.Cell.Role) {
+				return pane.ID
+			}
 		}
 	}
-	return found
+	place := r.Client.Place
+	stillThere := slices.ContainsFunc(panes, func(pane tmux.Pane) bool { return string(pane.ID) == place.Pane })
+	// A new server gives out the same pane ids again.
+	sameServer := proc.ID(place.Server).Alive()
+	parkedOutOfSight := place.Job != "" && !proc.ID(place.Viewer).Alive()
+	if stillThere && sameServer && !parkedOutOfSight {
+		return tmux.PaneID(place.Pane)
+	}
+	return ""
 }
 
 func (c *call) noPane(r watchdog.Report) error {
 	next := "to start it: swarph start " + string(r.Cell.Role)
-	switch configDir := r.Client.Conversation.ConfigDir; {
+	switch {
 	case r.Cell.Marker == "" || r.RecordErr != nil || r.SpecErr != nil:
 		next = "" // The evidence names a damaged file, which keeps it from starting too.
 	case r.Guest:
 		next = "to make a cell of its session: swarph adopt"
 	case r.Live && r.Client.Place.Job != "":
-		next = "to open it here: " + adopt.ClientCommand(c.env, configDir) + " attach " + r.Client.Place.Job
+		client := adopt.ClientCommand(c.env, r.Client.Conversation.ConfigDir)
+		next = "to open it here: " + client + " attach " + r.Client.Place.Job
 	case r.Unsure && r.Client.Known():
 		next = "to see more: swarph status " + string(r.Cell.Role)
 	}

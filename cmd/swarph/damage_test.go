@@ -49,7 +49,7 @@ var mustNotice = map[string]string{
 var (
 	// byHand are the files that people write. The way out is to edit the one that is named.
 	byHand = regexp.MustCompile(`\.yaml$|settings\.json$|fleet\.config\.json$|heartbeats/`)
-	// sameAgain are the files that add no kind.
+	// sameAgain are the files that are skipped, since another of their kind is damaged.
 	sameAgain = regexp.MustCompile(`^note/|/c\.(jsonl?|lock)$|/old\.md$`)
 	// wayOut finds a command in what was printed, and firstBroken in what doctor did.
 	wayOut      = regexp.MustCompile(`(?m)(?:: |")((?:swarph|rm|\$\{EDITOR:-vi\}) [^"\n]*)`)
@@ -76,12 +76,14 @@ func TestEveryCommandSurvivesEveryDamagedFile(t *testing.T) {
 				text := string(damages[how]([]byte(w.files[name].text), random))
 				for _, line := range everyCommand {
 					// Damage to a file that a command never opens cannot reach it. Taking a lock leaves no trace.
-					if lock := strings.HasSuffix(name, ".lock") && how == "garbled"; !touched[line][name] && !lock {
+					mayBeLocked := strings.HasSuffix(name, ".lock") && how == "garbled"
+					if !touched[line][name] && !mayBeLocked {
 						continue
 					}
 					w.restore()
 					w.put(name, text)
-					if fault := w.try(line, name, usual[line], how == "zeros" && mustNotice[name] == line); fault != "" {
+					mustName := how == "zeros" && mustNotice[name] == line
+					if fault := w.try(line, name, usual[line], mustName); fault != "" {
 						t.Errorf("%s, swarph %s: %s", how, line, fault)
 					}
 				}
@@ -96,8 +98,9 @@ func (w wreck) try(line, damaged string, usual testenv.Result, mustName bool) (f
 	// name the file or begin with other words, unless those are only a lane's class.
 	gist := func(r testenv.Result) string { return strings.SplitN(r.Stderr, ";", 2)[0] }
 	fails := func(r testenv.Result) bool {
-		anew := strings.Contains(r.Stderr, damaged) && r.Stderr != usual.Stderr || gist(r) != gist(usual) && !strings.Contains(r.Stderr, "not HUNG")
-		return r.Code != 0 && (r.Code != usual.Code || anew)
+		namesTheFile := strings.Contains(r.Stderr, damaged) && r.Stderr != usual.Stderr
+		hasOtherWords := gist(r) != gist(usual) && !strings.Contains(r.Stderr, "not HUNG")
+		return r.Code != 0 && (r.Code != usual.Code || namesTheFile || hasOtherWords)
 	}
 	got := w.run(line)
 	printed := got.Stdout + got.Stderr
@@ -118,8 +121,10 @@ func (w wreck) try(line, damaged string, usual testenv.Result, mustName bool) (f
 	// The editor is a person who knows what the file held, and who opens only the one that they are told to.
 	w.Write("whole", strings.ReplaceAll(w.files[damaged].text, rootMark, w.Root))
 	editor := w.Script("bin/editor", `[ "$1" -ef `+w.Path(damaged)+` ] && /bin/cat `+w.Path("whole")+` >"$1"`)
-	way := testenv.Run(w.T, w.With("EDITOR="+editor).Command("a", "/bin/sh", "-c", strings.Replace(advice[1], "./DIR", "../note --yes", 1)))
-	if again := w.run(line); way.Code != 0 || fails(again) {
+	pasted := strings.Replace(advice[1], "./DIR", "../note --yes", 1)
+	way := testenv.Run(w.T, w.With("EDITOR="+editor).Command("a", "/bin/sh", "-c", pasted))
+	again := w.run(line)
+	if way.Code != 0 || fails(again) {
 		return fmt.Sprintf("%q is no way out:\n%s%+v\n%+v", advice[1], printed, way, again)
 	}
 	return ""

@@ -47,7 +47,7 @@ func (c *call) knownRoles() (names []string) {
 
 // suggest adds the role that was probably meant.
 func (c *call) suggest(err error, role cellyaml.Role) error {
-	return message.WithHint(err, cmp.Or(message.DidYouMean(string(role), c.knownRoles()), "to list the cells: swarph status"))
+	return message.WithHint(err, cmp.Or(message.DidYouMean(string(role), c.knownRoles()), howToList))
 }
 
 // checkKnown is an error for a role that swarph has never heard of. A role whose files
@@ -55,9 +55,13 @@ func (c *call) suggest(err error, role cellyaml.Role) error {
 func (c *call) checkKnown(role cellyaml.Role) error {
 	resolver := hooks.NewResolver(c.env)
 	known, err := resolver.Known()
-	here, _ := resolver.FromDir(workDir())
-	if err != nil || slices.Contains(known, role) || here.Role == role && here.File != "" {
+	if err != nil {
 		return err
+	}
+	here, _ := resolver.FromDir(workDir())
+	isThisDirectorys := here.Role == role && here.File != ""
+	if slices.Contains(known, role) || isThisDirectorys {
+		return nil
 	}
 	return badCall{c.suggest(fmt.Errorf("no cell %s is registered or has a journal", role), role)}
 }
@@ -76,11 +80,12 @@ type selection struct{ all bool }
 func (s *selection) flag() cli.Flag { return switchFlag("all", "every registered cell", &s.all) }
 
 func (s *selection) roles(c *call, ctx *cli.Context) ([]cellyaml.Role, error) {
-	switch named := ctx.Args().Present(); {
+	named := ctx.Args().Present()
+	switch {
 	case named && s.all:
 		return nil, badCall{errors.New("give roles or --all, not both")}
 	case !named && !s.all:
-		return nil, badCall{message.WithHint(errors.New("missing ROLE, or --all"), "to list the cells: swarph status")}
+		return nil, badCall{message.WithHint(errors.New("missing ROLE, or --all"), howToList)}
 	case c.needHome() != nil:
 		return nil, c.needHome()
 	case named:
@@ -96,13 +101,21 @@ func (s *selection) roles(c *call, ctx *cli.Context) ([]cellyaml.Role, error) {
 // knownRoles is roles for a command that does nothing if one of them is mistyped.
 func (s *selection) knownRoles(c *call, ctx *cli.Context) ([]cellyaml.Role, error) {
 	roles, err := s.roles(c, ctx)
-	for i := 0; err == nil && !s.all && i < len(roles); i++ {
-		err = c.checkKnown(roles[i])
+	if err != nil || s.all {
+		return roles, err
 	}
-	return roles, err
+	for _, role := range roles {
+		if err := c.checkKnown(role); err != nil {
+			return nil, err
+		}
+	}
+	return roles, nil
 }
 
-const howToRegister = "to make cells of the running sessions: swarph adopt"
+const (
+	howToRegister = "to make cells of the running sessions: swarph adopt"
+	howToList     = "to list the cells: swarph status"
+)
 
 func errNoCells() error { return message.WithHint(errors.New("no cell is registered"), howToRegister) }
 

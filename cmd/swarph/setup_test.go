@@ -59,7 +59,7 @@ func TestSetupChangesNothingWithoutAYes(t *testing.T) {
 	before := w.Snapshot("home")
 
 	plan := w.Swarph(".", "setup", "--dry-run")
-	testenv.MustSay(t, plan.Stdout, "session-events", "api", `Would add "adopt: true"`, "--no-respawn", "lingering")
+	testenv.MustSay(t, plan.Stdout, "session-events", "api", "adopt: true", "--no-respawn", "lingering")
 	unasked := w.Swarph(".", "setup")
 	testenv.MustSay(t, unasked.Stderr, "to go ahead: swarph setup --yes")
 	if plan.Code != 0 || unasked.Code != 1 {

@@ -37,6 +37,12 @@ func (c *call) ready(w *watchdog.Watchdog) error {
 	return c.needHome()
 }
 
+// readyWatchdog is a watchdog for a command that has no flags to change it.
+func (c *call) readyWatchdog() (*watchdog.Watchdog, error) {
+	w := c.newWatchdog()
+	return w, c.ready(w)
+}
+
 // watchdogFlags is the command line. Most flags are fields of the watchdog itself.
 type watchdogFlags struct {
 	*watchdog.Watchdog
@@ -89,7 +95,7 @@ func (f *watchdogFlags) flags() []cli.Flag {
 	asService := []cli.Flag{
 		switchFlag("install-service", "keep it running with these flags, under systemd or launchd", &f.installService),
 		switchFlag("arm-respawn", "let the service respawn; without this it has --no-respawn", &f.armRespawn),
-		switchFlag("yes", "with --install-service, do not ask before dropping the installed service's flags", new(bool)),
+		switchFlag("yes", "with --install-service, drop the installed service's flags without asking", new(bool)),
 		switchFlag("uninstall-service", "stop and remove the service", &f.uninstallService),
 	}
 	return slices.Concat(howToRun, f.settings(), asService)
@@ -104,7 +110,8 @@ func (c *call) watchdogCommand() *node {
 			Flags:  f.flags(),
 			Action: func(ctx *cli.Context) error { return c.runWatchdog(ctx, f) },
 		},
-		about: "With neither --cell nor --all, it acts on this directory's cell. A TIME is 90s, 30m or bare seconds.\n" +
+		about: "With neither --cell nor --all, it acts on this directory's cell.\n" +
+			"A TIME is 90s, 30m or bare seconds.\n" +
 			"--every prints only what has changed, unless it has --json.\n" +
 			"Exit: 0 nothing to do, 1 woke or interrupted, 2 respawned (or would have), 3 could not tell,\n" +
 			"4 bad call or failed action, 6 breaker open. With several cells, the highest.",

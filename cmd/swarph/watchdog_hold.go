@@ -44,8 +44,8 @@ func (c *call) holdVerbCommand(verb holdVerb) *node {
 		if err != nil {
 			return err
 		}
-		w := c.newWatchdog()
-		if err := c.ready(w); err != nil {
+		w, err := c.readyWatchdog()
+		if err != nil {
 			return err
 		}
 		return c.each(roles, exitCouldNotAct, func(role cellyaml.Role) error {

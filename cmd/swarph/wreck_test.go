@@ -21,7 +21,7 @@ echo '#!/bin/sh' >note/note.sh
 echo '{"logRoot": "../run", "heartbeat": {"intervalMinutes": 15, "staleMinutes": 25}}' >a/fleet.config.json
 swarph hooks install ./note --yes
 rm -r home/.swarph/backups
-swarph hooks install activity-marker
+swarph hooks install activity-marker session-events
 (cd c && swarph init && swarph hooks touch-activity)
 cd a
 swarph init --register
@@ -37,7 +37,7 @@ touch -t 202601010000 ../run/heartbeats/*
 swarph fleet assign b --issue 1 --branch b/one
 swarph fleet ping old --sent
 printf '## HUNG RULING — old\n\n- Successor (swarph ruling, format 1): old-2\n' >../run/escalations.md
-echo 'exec claude' >../home/.swarph/watchdog/a.launch.sh
+printf 'watchdog:\n  threshold: 45m\n  ignore_env: [BUILD_ID]\n' >../home/.config/swarph/config.yaml
 swarph fleet register old-2 third succeeds=old`
 
 // wreck is a machine whose files can be put back as they were.
@@ -95,7 +95,8 @@ func (w wreck) put(name, text string) { w.Write(name, strings.ReplaceAll(text, r
 func (w wreck) restore() {
 	intact := map[string]bool{}
 	w.walk(func(name string, info fs.FileInfo) {
-		if f, stored := w.files[name]; stored && info.ModTime().Equal(f.ModTime()) {
+		f, stored := w.files[name]
+		if stored && info.ModTime().Equal(f.ModTime()) {
 			intact[name] = true
 		} else {
 			testenv.Must(w.T, os.Remove(w.Path(name)))
@@ -120,7 +121,10 @@ func (w wreck) touchedBy(do func()) map[string]bool {
 	}
 	wasTouched := func(name string) bool {
 		var now unix.Stat_t
-		return unix.Stat(w.Path(name), &now) != nil || now.Atim.Sec != longAgo.Unix() || now.Mtim.Nano() != w.files[name].ModTime().UnixNano()
+		removed := unix.Stat(w.Path(name), &now) != nil
+		read := now.Atim.Sec != longAgo.Unix()
+		written := now.Mtim.Nano() != w.files[name].ModTime().UnixNano()
+		return removed || read || written
 	}
 	do()
 	touched := map[string]bool{}

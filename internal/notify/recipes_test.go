@@ -55,7 +55,8 @@ func TestTheTelegramRecipe(t *testing.T) {
 	form, err := url.ParseQuery(got.body)
 	testenv.Must(t, err)
 	isForm := got.method == http.MethodPost && got.contentType == "application/x-www-form-urlencoded"
-	if !isForm || got.uri != "/botTOKEN/sendMessage" || form.Get("chat_id") != "CHAT_ID" || form.Get("text") != awkward {
+	hasFields := form.Get("chat_id") == "CHAT_ID" && form.Get("text") == awkward
+	if !isForm || !hasFields || got.uri != "/botTOKEN/sendMessage" {
 		t.Errorf("%+v", got)
 	}
 }

@@ -64,7 +64,10 @@ watchdog:
 }
 
 func TestNothingSet(t *testing.T) {
-	for path, text := range map[string]string{"home/a/cell.yaml": mine, registry + "a.yaml": head + "# watchdog: {}\n"} {
+	for path, text := range map[string]string{
+		"home/a/cell.yaml":  mine,
+		registry + "a.yaml": head + "# watchdog: {}\n",
+	} {
 		m := machine(t)
 		m.Write(path, text)
 		if got, err := read(m); err != nil || !reflect.DeepEqual(got, Settings{}) {
@@ -106,17 +109,31 @@ func TestFaults(t *testing.T) {
 
 func TestOnlyTheUsersOwnFileIsHonoured(t *testing.T) {
 	const entry, through = registry + "a.yaml", "through the cell's own directory"
+	type links map[string]string
 	for name, c := range map[string]struct {
 		file, text string
-		links      map[string]string
-		want       string
+		links      links
+		// want is the refusal, or "" for a file that is honoured.
+		want string
 	}{
-		"a link to dotfiles":     {"home/dotfiles/a.yaml", mine, map[string]string{entry: "../../../dotfiles/a.yaml"}, ""},
-		"a cell at home":         {entry, "role: a\ncwd: ~\nwatchdog: {command: mine}\n", nil, ""},
-		"a link into the cell":   {"home/a/deep/x.yaml", mine, map[string]string{entry: "../../../a/deep/x.yaml"}, through},
-		"a link in and out":      {"home/x.yaml", mine, map[string]string{entry: "../../../a/hop", "home/a/hop": "../x.yaml"}, through},
-		"a linked registry":      {"home/a/cells/a.yaml", mine, map[string]string{registry: "../../a/cells"}, through},
-		"a link to another cell": {"home/b/cell.yaml", mine, map[string]string{entry: "../../../b/cell.yaml"}, "can come with a clone"},
+		"a link to dotfiles": {
+			"home/dotfiles/a.yaml", mine, links{entry: "../../../dotfiles/a.yaml"}, "",
+		},
+		"a cell at home": {
+			entry, "role: a\ncwd: ~\nwatchdog: {command: mine}\n", nil, "",
+		},
+		"a link into the cell": {
+			"home/a/deep/x.yaml", mine, links{entry: "../../../a/deep/x.yaml"}, through,
+		},
+		"a link in and out": {
+			"home/x.yaml", mine, links{entry: "../../../a/hop", "home/a/hop": "../x.yaml"}, through,
+		},
+		"a linked registry": {
+			"home/a/cells/a.yaml", mine, links{registry: "../../a/cells"}, through,
+		},
+		"a link to another cell": {
+			"home/b/cell.yaml", mine, links{entry: "../../../b/cell.yaml"}, "can come with a clone",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := machine(t)
@@ -126,7 +143,8 @@ func TestOnlyTheUsersOwnFileIsHonoured(t *testing.T) {
 				testenv.Must(t, os.Symlink(target, m.Path(link)))
 			}
 			got, err := read(m)
-			if testenv.MustSay(t, fmt.Sprint(err), c.want); (got.Command == "mine") != (c.want == "") {
+			testenv.MustSay(t, fmt.Sprint(err), c.want)
+			if (got.Command == "mine") != (c.want == "") {
 				t.Errorf("got %+v, %v", got, err)
 			}
 		})
@@ -150,7 +168,8 @@ func BenchmarkThousandCells(b *testing.B) {
 	cells := make([]hooks.Cell, 1000)
 	for i := range cells {
 		cells[i].Role = cellyaml.Role(fmt.Sprint("c", i))
-		m.Write(fmt.Sprint(registry, i, ".yaml"), fmt.Sprintf("role: c%d\ncwd: %s\n", i, m.Mkdir(fmt.Sprint("home/c", i))))
+		dir := m.Mkdir(fmt.Sprint("home/c", i))
+		m.Write(fmt.Sprint(registry, i, ".yaml"), fmt.Sprintf("role: c%d\ncwd: %s\n", i, dir))
 	}
 	b.Run("resolve", func(b *testing.B) {
 		for b.Loop() {
