@@ -53,7 +53,7 @@ var (
 	sameAgain = regexp.MustCompile(`^note/|/c\.(jsonl?|lock)$|/old\.md$`)
 	// wayOut finds a command in what was printed, and firstBroken in what doctor did.
 	wayOut      = regexp.MustCompile(`(?m)(?:: |")((?:swarph|rm|\$\{EDITOR:-vi\}) [^"\n]*)`)
-	firstBroken = regexp.MustCompile(`(?m)^broken .*\n +fix: (.*)`)
+	firstBroken = regexp.MustCompile(`(?m)^broken .*(?:\n +fix: (.*))?(?:\n +advice: .*)?`)
 )
 
 func TestEveryCommandSurvivesEveryDamagedFile(t *testing.T) {
@@ -104,28 +104,37 @@ func (w wreck) try(line, damaged string, usual testenv.Result, mustName bool) (f
 	}
 	got := w.run(line)
 	printed := got.Stdout + got.Stderr
-	failed, advice := fails(got), wayOut.FindStringSubmatch(printed)
+	failed := fails(got)
+	advice := firstGroup(wayOut, printed)
 	if line == "doctor" {
-		printed, advice = firstBroken.FindString(got.Stdout)+got.Stderr, firstBroken.FindStringSubmatch(got.Stdout)
+		printed = firstBroken.FindString(got.Stdout) + got.Stderr
+		advice = firstGroup(firstBroken, got.Stdout)
 	}
 	switch {
 	case got.Code < 0 || strings.Contains(got.Stderr, "goroutine "):
 		return "it crashed, or did not end:\n" + printed
 	case (failed || mustName) && !strings.Contains(printed, filepath.Base(damaged)):
 		return "it does not name the file:\n" + printed
-	case !failed, advice == nil && byHand.MatchString(damaged) && line != "doctor":
+	case !failed, advice == "" && byHand.MatchString(damaged):
 		return ""
-	case advice == nil:
+	case advice == "":
 		return "it gives no way out:\n" + printed
 	}
 	// The editor is a person who knows what the file held, and who opens only the one that they are told to.
 	w.Write("whole", strings.ReplaceAll(w.files[damaged].text, rootMark, w.Root))
 	editor := w.Script("bin/editor", `[ "$1" -ef `+w.Path(damaged)+` ] && /bin/cat `+w.Path("whole")+` >"$1"`)
-	pasted := strings.Replace(advice[1], "./DIR", "../note --yes", 1)
+	pasted := strings.Replace(advice, "./DIR", "../note --yes", 1)
 	way := testenv.Run(w.T, w.With("EDITOR="+editor).Command("a", "/bin/sh", "-c", pasted))
 	again := w.run(line)
 	if way.Code != 0 || fails(again) {
-		return fmt.Sprintf("%q is no way out:\n%s%+v\n%+v", advice[1], printed, way, again)
+		return fmt.Sprintf("%q is no way out:\n%s%+v\n%+v", advice, printed, way, again)
+	}
+	return ""
+}
+
+func firstGroup(pattern *regexp.Regexp, text string) string {
+	if match := pattern.FindStringSubmatch(text); match != nil {
+		return match[1]
 	}
 	return ""
 }

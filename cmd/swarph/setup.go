@@ -89,7 +89,7 @@ func (s *setup) armed() bool { return s.armRespawn || s.serviceArmed() }
 
 func (s *setup) bindHooks(ctx context.Context, dryRun bool) error {
 	err := s.bindBundles(ctx, dryRun)
-	if dryRun {
+	if dryRun && err == nil {
 		s.say("To see the diff: swarph hooks install activity-marker session-events --dry-run")
 	}
 	return err

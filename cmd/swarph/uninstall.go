@@ -98,7 +98,7 @@ func (u *uninstall) stopWatchdog(ctx context.Context, dryRun bool) error {
 		}
 	}
 	if mayBeCron {
-		u.say(`"swarph watchdog --check" has run lately. If cron runs it, remove its line with "crontab -e".`)
+		u.say(`A watchdog has made a single pass lately. If cron runs it, remove its line with "crontab -e".`)
 	}
 	return nil
 }
