@@ -3,8 +3,11 @@ package proc
 import (
 	"encoding/binary"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"swarph/internal/file"
 )
 
 // words splits strings that each end in a zero byte.
@@ -26,8 +29,17 @@ func parseProcargs(raw []byte) (Launch, error) {
 		executable, rest, _ := strings.Cut(string(raw[4:]), "\x00")
 		list := words(strings.TrimLeft(rest, "\x00"))
 		if argc := int(binary.LittleEndian.Uint32(raw)); 0 < argc && argc <= len(list) {
-			return Launch{executable, list[:argc], variables(list[argc:])}, nil
+			return Launch{followLinks(executable), list[:argc], variables(list[argc:])}, nil
 		}
 	}
 	return Launch{}, errors.New("kern.procargs2 holds no arguments")
+}
+
+// followLinks makes the path that macOS gives, which is the one that was run, into the
+// path that Linux would give. A relative one cannot be followed from here.
+func followLinks(executable string) string {
+	if !filepath.IsAbs(executable) {
+		return executable
+	}
+	return file.RealPath(executable)
 }

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"encoding/hex"
+	"syscall"
 	"time"
 	"unsafe"
 
@@ -73,3 +74,9 @@ func ReadLaunch(pid int) (Launch, error) {
 	}
 	return parseProcargs(raw)
 }
+
+// OOMKills is nil, since macOS keeps no count of the processes that it kills for memory.
+func OOMKills() *int64 { return nil }
+
+// EndsWithParent only detaches a child from the terminal. macOS cannot tie it to its parent.
+func EndsWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -114,3 +114,21 @@ func ReadLaunch(pid int) (Launch, error) {
 	executable, _ := os.Readlink(dir + "/exe")
 	return Launch{strings.TrimSuffix(executable, " (deleted)"), words(string(args)), variables(words(string(env)))}, err
 }
+
+// OOMKills is how many processes the kernel has killed for want of memory since boot, or
+// nil if it does not say.
+func OOMKills() *int64 {
+	text, _ := os.ReadFile("/proc/vmstat")
+	for line := range strings.Lines(string(text)) {
+		var count int64
+		if _, err := fmt.Sscanf(line, "oom_kill %d", &count); err == nil {
+			return &count
+		}
+	}
+	return nil
+}
+
+// EndsWithParent has the kernel kill a child when the thread that started it ends.
+func EndsWithParent() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
+}

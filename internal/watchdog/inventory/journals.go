@@ -50,7 +50,7 @@ func (inv *Inventory) readJournals() journalIndex {
 		fromFile := 0
 		perClient := map[int]int{}
 		perConversation := map[string]int{}
-		_ = hooks.ReadJournal(inv.machine.Env, role, file.WholeLog, func(e hooks.Entry) bool {
+		_ = hooks.ReadAllEvents(inv.machine.Env, role, file.WholeLog, func(e hooks.Entry) bool {
 			// A pid outlasts /clear, which changes the id, but clients before 2.1.220 give none.
 			switch {
 			case e.PID != 0 && perClient[e.PID] < linesKept:

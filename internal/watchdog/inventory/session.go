@@ -29,7 +29,9 @@ type Session struct {
 	Born time.Time
 
 	// The rest is set only for a live session.
-	Launch proc.Launch
+	// Suspended is set while its process is stopped, as by Ctrl-Z.
+	Suspended bool
+	Launch    proc.Launch
 	// Env is the client's own environment, or ours where that cannot be read.
 	Env hooks.Env
 	// OtherHome is set when its HOME is not ours, so that its hook uses other files.
@@ -89,6 +91,7 @@ func (inv *Inventory) newSession(f claude.Session) *Session {
 	}
 
 	s.Running = p.ID
+	s.Suspended = p.Suspended
 	if began := p.Began(inv.Clock); began.Before(s.Born) {
 		s.Born = began
 	}

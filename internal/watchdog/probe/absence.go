@@ -5,130 +5,239 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
+	"time"
 
 	"swarph/hooks"
 	"swarph/internal/claude"
+	"swarph/internal/file"
+	"swarph/internal/message/span"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
+	"swarph/internal/watchdog/inventory"
 	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
 )
 
-// findAbsent works out what became of a cell that has no live session of its own.
-func (o *Cell) findAbsent(ctx context.Context, candidates []*session) {
-	if o.seen.Foreign = o.failed(o.elsewhere(candidates)); o.seen.Foreign {
-		return
+// longestPause is the longest sleep that is taken for a restart loop's.
+const longestPause = 5 * time.Minute
+
+// sightAbsent describes a cell that has no live session of its own.
+func (s *Snapshot) sightAbsent(ctx context.Context, sub subject, related, guests []*inventory.Session) (sighting, error) {
+	found := sub.asRecorded()
+	if err := s.checkNotElsewhere(sub, related); err != nil {
+		found.foreign = true
+		return found, err
 	}
-	for _, s := range candidates {
-		o.adoptEnded(s)
+	for _, f := range related {
+		found.client = s.succeededBy(f, found.client, sub)
 	}
-	c := o.client
+	client := found.client
+	if s.isRunning(client.Process) {
+		return found, whyUnlisted(client)
+	}
+	starting, err := s.isStarting(ctx, sub)
 	switch {
-	case c.Process.Boot == o.clock.Boot && o.table.Has(proc.ID(c.Process.ProcessID)):
-		o.failed(o.whyNotOwn(c))
-	case o.isStarting(ctx):
-		o.seen.Presence, o.seen.Whereabouts = rule.Starting, "the client that swarph started has not come up; look at its pane"
-	case !c.Known():
-		o.describeGuests()
-	default:
-		o.checkNoneUnlisted(ctx)
-		o.findRestartLoop(ctx)
-		index, _ := o.sessionsIn(c.Conversation.ConfigDir)
-		if left := index.byPID[c.Process.PID]; left != nil && o.isRemembered(left) {
-			o.session, o.client.Conversation = left, o.conversation(left, c.Conversation.ID)
-		}
-		o.seen.Presence = rule.Lost
+	case err != nil:
+		return found, err
+	case starting:
+		found.presence = rule.Starting
+		found.whereabouts = "the client that swarph started has not come up; look at its pane"
+		return found, nil
+	case !client.Known():
+		return s.sightGuests(sub, guests), nil
 	}
+
+	found.presence = rule.Lost
+	if left := s.inv.Config(client.Conversation.ConfigDir).File(client.Process.PID); s.isRemembered(left, client) {
+		found.session = left
+		found.client.Conversation.ID = s.conversationOf(left, client.Conversation.ID).ID
+	}
+	found.blocker, err = s.findRestartLoop(ctx, client)
+	return found, cmp.Or(err, s.checkNoneUnlisted(ctx, sub, client))
 }
 
-// elsewhere is an error if the cell's client may be alive where no pid of ours reaches.
-func (o *Cell) elsewhere(candidates []*session) error {
-	p := o.client.Process
-	other := p.Host != "" && p.Host != o.host || p.Boot == o.clock.Boot && p.Domain != "" && p.Domain != o.domain
-	for _, s := range candidates {
-		if s.foreign && !s.Started.Before(p.Started) && (s.Interactive || s.Background) {
-			other, p.PID = true, s.PID
+// checkNotElsewhere is an error if the cell's client may be alive where no pid of ours reaches.
+func (s *Snapshot) checkNotElsewhere(sub subject, related []*inventory.Session) error {
+	p := sub.record.Client.Process
+	otherHost := p.Host != "" && p.Host != s.inv.Host
+	otherNamespace := p.Boot == s.Boot() && p.Domain != "" && p.Domain != s.inv.Domain
+	elsewhere, pid := otherHost || otherNamespace, p.PID
+	for _, f := range related {
+		if f.Foreign && !f.Started.Before(p.Started) && (f.Interactive || f.Background) {
+			elsewhere, pid = true, f.PID
 		}
 	}
-	if !other {
+	if !elsewhere {
 		return nil
 	}
-	return fmt.Errorf("its client (pid %d) is on another host or in another pid namespace, so it cannot be told from here whether it lives; if it does not: swarph start %s --force", p.PID, o.Cell.Role)
+	return fmt.Errorf("its client (pid %d) is on another host or in another pid namespace, so it cannot be told "+
+		"from here whether it lives; if it does not: swarph start %s --force", pid, sub.cell.Role)
 }
 
-func (o *Cell) whyNotOwn(c rule.Client) error {
-	switch file := claude.ReadSession(c.Conversation.ConfigDir, c.Process.PID); {
-	case file.Err != nil:
-		return fmt.Errorf("its client (pid %d) is alive, but its session file cannot be read: %w", c.Process.PID, file.Err)
-	case file.ParkedJobID != "":
-		return fmt.Errorf("its client (pid %d) has parked its conversation as background session %s, which is not running", c.Process.PID, file.ParkedJobID)
+// whyUnlisted explains a client that is running, but is no live session.
+func whyUnlisted(c rule.Client) error {
+	pid := c.Process.PID
+	f := claude.ReadSession(c.Conversation.ConfigDir, pid)
+	switch {
+	case f.Err != nil:
+		return fmt.Errorf("its client (pid %d) is alive, but its session file cannot be read: %w", pid, f.Err)
+	case f.ParkedJobID != "":
+		return fmt.Errorf("its client (pid %d) has parked its conversation as background session %s, which is not running",
+			pid, f.ParkedJobID)
 	}
-	return fmt.Errorf("its client (pid %d) is alive, but not in tmux session %q on %s", c.Process.PID, o.Cell.TmuxSession, c.Place.Socket)
+	return fmt.Errorf("its client (pid %d) is alive, but its session file is not that of an interactive client", pid)
 }
 
-// adoptEnded takes a client that came and was killed between two passes for the cell's
-// own: the job that its client parked, or one whose file and the journal agree. How it
-// was launched is not known, so that stays as remembered.
-func (o *Cell) adoptEnded(s *session) {
-	c := o.client
-	i := slices.IndexFunc(o.recent, func(e hooks.Entry) bool { return e.Entrypoint == claude.InteractiveEntrypoint })
-	switch job := o.job(s.ConfigDir, s.ParkedJobID); {
-	case o.isRemembered(s) && job.PID != 0 && job.JobID != c.Place.Job:
-		c.Place.Job, c.Place.Viewer, s = job.JobID, rule.ProcessID(s.process), job
-	case s.live(), i < 0, !s.Interactive, s.ParkedJobID != "", !s.Started.After(c.Process.Started):
-		return
-	case o.wrote(s, o.recent[i]) && o.recent[i].TmuxSocket != "" && (tmux.Pane{Session: s.TmuxSession}).InSession(o.Cell.TmuxSession) && o.startedHere(s):
-		c.Launch.Dir, c.Place.Socket, c.Place.Job, c.Place.Viewer = o.Cell.Dir, o.recent[i].TmuxSocket, "", rule.ProcessID{}
+// succeededBy returns the client to remember, given one more session file. A client that came
+// and was killed between two passes takes the place of the one before. How it was launched
+// is not known, so that stays as remembered.
+func (s *Snapshot) succeededBy(f *inventory.Session, c rule.Client, sub subject) rule.Client {
+	job := s.inv.Config(f.ConfigDir).Job(f.ParkedJobID)
+	last := sub.recent.newest(func(e hooks.Entry) bool { return e.Entrypoint == claude.InteractiveEntrypoint })
+	switch {
+	case job != nil && job.JobID != c.Place.Job && s.isRemembered(f, c):
+		c.Place.Job, c.Place.Viewer = job.JobID, rule.ProcessID(f.Running)
+		f = job
+	case s.tookItsPlace(f, last, c, sub):
+		c.Launch.Dir, c.Place.Socket = sub.cell.Dir, last.TmuxSocket
+		c.Place.Job, c.Place.Viewer = "", rule.ProcessID{}
 	default:
-		return
+		return c
 	}
-	c.Conversation = o.conversation(s, c.Conversation.ID)
-	c.Process = rule.Process{ProcessID: rule.ProcessID(s.Process()), Started: s.Started, Boot: o.clock.Boot, Host: o.host, Domain: o.domain}
-	if o.clock.Wall.Sub(s.Started) > o.clock.SinceBoot {
+	c.Conversation = s.conversationOf(f, c.Conversation.ID)
+	c.Process = s.processOf(f, f.Process())
+	c.Ended = ""
+	if s.now().Sub(f.Started) > s.inv.Clock.SinceBoot {
 		c.Process.Boot = ""
 	}
-	o.client = c
+	return c
 }
 
-// isStarting looks for the shell that runs our launch script. It has the script's
-// path among its arguments for as long as the script runs.
-func (o *Cell) isStarting(ctx context.Context) bool {
-	if !o.record.Respawn.Begun {
+// tookItsPlace reports whether a killed client, which wrote the journal's last line, would
+// have been chosen as the cell's had a pass seen it.
+func (s *Snapshot) tookItsPlace(f *inventory.Session, last hooks.Entry, c rule.Client, sub subject) bool {
+	killed := !f.Live() && f.Interactive && f.ParkedJobID == ""
+	if !killed || !wrote(f, last) || !f.Started.After(c.Process.Started) {
 		return false
 	}
-	panes, err := o.list(ctx, o.Tmux(o.client))
-	o.failed(err)
+	pane := tmux.Pane{Session: f.TmuxSession}
+	startedHere := file.SameDir(claude.OutsideWorktree(last.ProjectDir), sub.cell.Dir) ||
+		file.SameDir(last.ProjectDir, sub.cell.Dir)
+	_, chosen := rule.ChooseOwn([]rule.Candidate{{
+		Eligible:          startedHere && last.TmuxSocket != "",
+		Bystander:         c.Known() && ranBeside(f, c, sub),
+		HoldsConversation: f.ID == c.Conversation.ID,
+		InTmuxSession:     f.TmuxSession != "" && (pane.InSession(sub.cell.TmuxSession) || pane.InSession(c.Place.Session)),
+	}})
+	return chosen
+}
+
+// ranBeside reports whether an ended client began while the cell's was known to be alive.
+func ranBeside(f *inventory.Session, c rule.Client, sub subject) bool {
+	lastLine := sub.recent.newest(func(e hooks.Entry) bool { return e.PID == c.Process.PID })
+	return f.Started.Before(c.Conversation.Seen) || f.Started.Before(lastLine.Time)
+}
+
+// isStarting reports whether a pane that swarph opened for the cell is still running its launch.
+func (s *Snapshot) isStarting(ctx context.Context, sub subject) (bool, error) {
+	if !isRespawning(sub.record) {
+		return false, nil
+	}
+	panes, err := s.inv.Panes(ctx, s.Tmux(sub.record.Client))
 	return slices.ContainsFunc(panes, func(pane tmux.Pane) bool {
-		started, _ := proc.ReadLaunch(pane.PID)
-		return launch.RunsInPane(started, o.Env, o.Cell.Role) && !o.holdsViewer(pane)
-	})
+		started, _ := proc.ReadLaunch(pane.PID) // The pane may be newer than the process table.
+		return launch.RunsInPane(started, s.Env, sub.cell.Role) && !s.holdsViewer(pane)
+	}), err
 }
 
 // holdsViewer tells the pane of an earlier launch, whose client has parked its conversation.
-func (o *Cell) holdsViewer(pane tmux.Pane) bool {
-	index, _ := o.sessionsIn(cmp.Or(o.client.Conversation.ConfigDir, claude.ConfigDir(o.Env)))
-	for pid, s := range index.byPID {
-		if s.live() && s.ParkedJobID != "" && slices.ContainsFunc(slices.Collect(o.table.Lineage(pid)), func(p proc.Process) bool { return p.PID == pane.PID }) {
-			return true
+func (s *Snapshot) holdsViewer(pane tmux.Pane) bool {
+	live, _ := s.inv.Live()
+	for _, viewer := range live {
+		if viewer.ParkedJobID == "" {
+			continue
+		}
+		for p := range s.inv.Table.Lineage(viewer.PID) {
+			if p.PID == pane.PID {
+				return true
+			}
 		}
 	}
 	return false
 }
 
-// checkNoneUnlisted fails if the cell's tmux session holds a client that we cannot
-// read, such as one at the trust dialog. A respawn beside it would make two writers.
-func (o *Cell) checkNoneUnlisted(ctx context.Context) {
-	configDir := o.client.Conversation.ConfigDir
-	for pid, launch := range o.programs() {
-		if o.hasSessionFile(pid, launch, configDir) || claude.LeadOf(launch) != "" || claude.HoldsNoConversation(launch) {
+// unlistedClients are the clients that have no session file yet, such as one at the trust dialog.
+func unlistedClients(inv *inventory.Inventory) []int {
+	return slices.DeleteFunc(slices.Clone(inv.Programs()), func(pid int) bool {
+		started := inv.Launch(pid)
+		return inv.HasSessionFile(pid) || claude.LeadOf(started) != "" || claude.HoldsNoConversation(started)
+	})
+}
+
+// checkNoneUnlisted fails if the cell's tmux session holds a client that we cannot read,
+// and that may be the cell's. A respawn beside it would make two writers.
+func (s *Snapshot) checkNoneUnlisted(ctx context.Context, sub subject, c rule.Client) error {
+	for _, pid := range s.unlisted() {
+		place, err := s.placeOnServerOf(ctx, c, pid)
+		if err != nil {
+			return err
+		}
+		if !place.InSession(cmp.Or(c.Place.Session, sub.cell.TmuxSession)) {
 			continue
 		}
-		at, found := o.onOwnServer(ctx, pid, launch)
-		if !found {
-			continue
-		}
-		if sibling, _ := o.resolver.FromDir(proc.WorkDir(pid, launch)); sibling.File == "" || sibling.Role == o.Cell.Role {
-			o.failed(fmt.Errorf("a client (pid %d) in pane %s of its tmux session has no session file that can be read", pid, at.pane.ID))
+		if !isOtherCell(s.cellAt(proc.WorkDir(pid, s.inv.Launch(pid))), sub.cell.Role) {
+			return fmt.Errorf("a client (pid %d) in pane %s of its tmux session has no session file that can be read",
+				pid, place.Pane().ID)
 		}
 	}
+	return nil
+}
+
+// shortSleeps are the foreground runs of sleep that could be a restart loop's pause.
+func shortSleeps(inv *inventory.Inventory) (pids []int) {
+	for pid, p := range inv.Table {
+		args := inv.Launch(pid).Args
+		if p.Name != "sleep" || !p.Foreground || len(args) < 2 {
+			continue
+		}
+		pause, err := span.Parse(args[1], true)
+		if err == nil && pause <= longestPause {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// findRestartLoop looks for a shell in the old pane that is pausing, as in "while true; do
+// claude; sleep 5; done". A client of ours beside its next would make two writers.
+func (s *Snapshot) findRestartLoop(ctx context.Context, c rule.Client) (blocker, error) {
+	for _, pid := range s.sleepers() {
+		if s.inv.Launch(pid).Getenv("CLAUDE_PID") == strconv.Itoa(c.Process.PID) {
+			continue // It is a tool of the old client's.
+		}
+		place, err := s.placeOnServerOf(ctx, c, pid)
+		if err != nil {
+			return blocker{}, err
+		}
+		pane := place.Pane()
+		if pane.PID != pid && string(pane.ID) == c.Place.Pane && s.isLastServer(pane.ServerPID, c) {
+			description := fmt.Sprintf("what may be a restart loop in its pane (pid %d, sleep)", pid)
+			return blocker{description: description, looping: true}, nil
+		}
+	}
+	return blocker{}, nil
+}
+
+// placeOnServerOf finds the pane of a process that is still running on a client's tmux
+// server. It asks no other server, since another's troubles are not this cell's.
+func (s *Snapshot) placeOnServerOf(ctx context.Context, c rule.Client, pid int) (inventory.Place, error) {
+	onServer := file.SameDir(tmux.SocketOf(s.inv.Launch(pid).Getenv("TMUX")), c.Place.Socket)
+	for p := range s.inv.Table.Lineage(pid) {
+		onServer = onServer || p.ID == proc.ID(c.Place.Server)
+	}
+	if !onServer || !s.inv.Table[pid].Alive() {
+		return inventory.Place{}, nil
+	}
+	return s.inv.PlaceOn(ctx, pid, c.Place.Socket)
 }

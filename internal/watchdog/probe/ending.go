@@ -1,105 +1,108 @@
 package probe
 
 import (
+	"bytes"
 	"context"
-	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
+	"swarph/hooks"
 	"swarph/internal/claude"
-	"swarph/internal/message/span"
+	"swarph/internal/file"
 	"swarph/internal/proc"
-	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
 )
 
-// explainEnd tells a client that was lost from one that a person ended. Where that
-// cannot be told, it was a person.
-func (o *Cell) explainEnd(ctx context.Context) {
-	c := o.client
-	if o.seen.OnlyGuests {
-		return
-	}
-	presence, how, respawn := rule.Lost, "", o.record.Respawn
-	o.seen.CameAndWent = respawn.Begun && !respawn.Launched.IsZero() &&
-		(o.seen.Turn.Responded.After(respawn.Launched) || claude.EndedByPerson(c.Conversation.ConfigDir, c.Conversation.ID, respawn.Launched))
-	if o.seen.CameAndWent && c.Process.ProcessID == respawn.Old {
-		// No look saw the new client, and the file that the old one left says nothing of it.
-		o.session, o.client.Process.Started = &session{}, respawn.Launched
-		o.client.Conversation.Seen = respawn.Launched
-	}
-	switch parked := c.Place.Job != ""; {
-	case respawn.Begun && !o.seen.CameAndWent:
-		how = "is gone, and its respawn did not finish"
-	case o.session.PID != 0:
-		how = "is gone, and left its session file behind"
-	case claude.EndedByPerson(c.Conversation.ConfigDir, c.Conversation.ID, o.lastKnownAlive()):
-		presence, how = rule.ExitedCleanly, "was ended from its keyboard"
-	case c.Process.Boot != o.clock.Boot:
-		how = "ran before the machine was last started"
-	case !parked && !o.table.Has(proc.ID(c.Place.Server)):
-		how = "is gone, and so is its tmux server"
-	case !parked && o.signalled(ctx):
-		how = "was ended by a signal in the middle of a turn"
-	default:
-		presence, how = rule.ExitedCleanly, "exited cleanly"
-	}
-	o.seen.Presence, o.seen.Whereabouts = presence, fmt.Sprintf("its client (pid %d) %s", c.Process.PID, how)
+// oomSpan is how lately a client must have been seen for an OOM kill since then to count
+// as coming with its end. It is the longest that a watchdog under cron is expected to wait.
+const oomSpan = 15 * time.Minute
+
+// clientEnd is how a cell's client ended.
+type clientEnd struct {
+	ending rule.Ending
+	// leftAt is when a person last left its conversation.
+	leftAt time.Time
+	// launched is when the client of a respawn that is still in progress was started.
+	launched time.Time
 }
 
-// exitTime is how long a client may still be seen alive after the key that ends it.
-const exitTime = 5 * time.Second
+func isRespawning(r rule.Record) bool { return r.Respawn.Begun }
 
-// lastKnownAlive leaves out an interruption that the client is known to have outlived.
-func (o *Cell) lastKnownAlive() time.Time {
-	if seen := o.client.Conversation.Seen.Add(-exitTime); seen.After(o.client.Process.Started) {
-		return seen
+// readEnd gathers the traces of a client that is gone, for the table of endings.
+func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own lines) clientEnd {
+	client, record := found.client, sub.record
+	goodbye := own.newest(endsClient)
+	end := clientEnd{leftAt: leftAt(goodbye, sub, client)}
+	if isRespawning(record) {
+		end.launched = record.Respawn.Launched
 	}
-	return o.client.Process.Started
+	leftSinceLaunch := !end.launched.IsZero() && end.leftAt.After(end.launched)
+
+	traces := rule.Traces{
+		WantedDown:      record.Want == rule.Down && client.Process.ProcessID == record.Client.Process.ProcessID,
+		Respawning:      isRespawning(record) && !leftSinceLaunch,
+		PersonLeft:      !end.leftAt.IsZero(),
+		Earlier:         client.Ended,
+		EarlierBoot:     client.Process.Boot != s.Boot(),
+		LeftSessionFile: found.session != nil,
+	}
+	if !traces.WantedDown {
+		traces.SystemStopping = s.systemIsStopping(ctx)
+	}
+	// The client's own service ends a parked session, at a person's word or by itself, with
+	// the same traces as a signal leaves.
+	if client.Place.Job == "" && !client.Ended.Lasts() {
+		traces.EndMissing = goodbye.Time.IsZero() && s.wouldRecordEnd(sub, client, own)
+		traces.HadTerminal = goodbye.Terminal == hooks.TerminalPresent
+		traces.ServerCrashed = s.servers.crashed(proc.ID(client.Place.Server))
+		traces.OOMKill = oomKillSince(client, s.oomKills, s.now())
+	}
+	end.ending = traces.Ending()
+	return end
 }
 
-// signalled reports a turn cut short in a pane that is still there, with nobody at the
-// keyboard since the client was last seen. Only that tells a signal from Ctrl-D.
-func (o *Cell) signalled(ctx context.Context) bool {
-	// A person who comes to look at a dead cell has not ended it.
-	for _, w := range []rule.Watch{o.record.Watch, o.record.DryWatch} {
-		if w.State == rule.Dead.String() && w.Checked.After(o.client.Conversation.Seen) && !o.seen.CameAndWent {
-			return true
-		}
-	}
-	if turn := o.seen.Turn; turn.Over || !turn.Moved.After(o.client.Process.Started) {
+// endsClient leaves out the SessionEnd of /clear and /resume, after which the client goes on.
+func endsClient(e hooks.Entry) bool {
+	return e.Event == hooks.SessionEnd && e.EndReason != hooks.EndedByClear && e.EndReason != hooks.EndedByResume
+}
+
+func byPerson(e hooks.Entry) bool {
+	return e.Event == hooks.SessionEnd && (e.EndReason == hooks.EndedAtPrompt || e.EndReason == hooks.EndedByLogout)
+}
+
+// leftAt is when a person left the client, or a later one that resumed its conversation in
+// a pane and was gone again before a pass could see it. It is zero if nobody did.
+func leftAt(goodbye hooks.Entry, sub subject, c rule.Client) time.Time {
+	successor := sub.recent.newest(func(e hooks.Entry) bool {
+		beside := e.PID == c.Place.Viewer.PID ||
+			slices.ContainsFunc(sub.record.Bystanders, func(id rule.ProcessID) bool { return id.PID == e.PID })
+		resumed := e.SessionID == c.Conversation.ID && e.Time.After(c.Conversation.Seen)
+		return byPerson(e) && resumed && e.TmuxPane != "" && !beside
+	})
+	return lines{goodbye, successor}.newest(byPerson).Time
+}
+
+// wouldRecordEnd reports whether an orderly end of the client would be in the journal: its
+// hooks ran, session-events was bound while it lived, and no hook has failed there since.
+func (s *Snapshot) wouldRecordEnd(sub subject, c rule.Client, own lines) bool {
+	settings := filepath.Join(c.Conversation.ConfigDir, "settings.json")
+	text, readErr := file.Read(settings, claude.LoadLimitMB)
+	info, statErr := os.Stat(settings)
+	if readErr != nil || statErr != nil || !bytes.Contains(text, []byte("hooks record-session")) {
 		return false
 	}
-	panes, err := o.list(ctx, o.Tmux(o.client))
-	o.failed(err)
-	seen := o.client.Conversation.Seen
-	return slices.ContainsFunc(panes, func(pane tmux.Pane) bool {
-		return string(pane.ID) == o.client.Place.Pane && !pane.LastVisit.After(seen) && pane.LastInput.Before(seen.Add(-exitTime))
+	// Only the client's own lines show that it heeds the settings.
+	sawStart := slices.ContainsFunc(own, func(e hooks.Entry) bool { return e.Event == hooks.SessionStart })
+	boundInTime := len(own) > 0 && info.ModTime().Before(c.Conversation.Seen)
+	failed := slices.ContainsFunc(s.hookFails(), func(f hooks.Failure) bool {
+		return f.Time.After(c.Conversation.Seen) && (isWithin(file.RealPath(f.Dir), sub.cell.Dir) || isGone(f.Dir))
 	})
+	return (sawStart || boundInTime) && !failed
 }
 
-// longestPause is the longest sleep that is taken for a restart loop's.
-const longestPause = 5 * time.Minute
-
-// findRestartLoop looks for a shell in the old pane that is pausing, as in "while true; do
-// claude; sleep 5; done". A client of ours beside its next would make two writers.
-func (o *Cell) findRestartLoop(ctx context.Context) {
-	for pid, p := range o.table {
-		if p.Name != "sleep" || !p.Foreground || o.client.Process.Boot != o.clock.Boot {
-			continue
-		}
-		launch, _ := proc.ReadLaunch(pid)
-		if len(launch.Args) < 2 {
-			continue
-		}
-		pause, err := span.Parse(launch.Args[1], true)
-		if err != nil || pause > longestPause || launch.Getenv("CLAUDE_PID") == strconv.Itoa(o.client.Process.PID) {
-			continue
-		}
-		at, found := o.onOwnServer(ctx, pid, launch)
-		if found && at.pane.PID != pid && string(at.pane.ID) == o.client.Place.Pane && at.pane.ServerPID == o.client.Place.Server.PID {
-			o.seen.BlockingGuest, o.seen.Looping = fmt.Sprintf("what may be a restart loop in its pane (pid %d, sleep)", pid), true
-		}
-	}
+func oomKillSince(c rule.Client, count *int64, now time.Time) bool {
+	counted := c.OOMKills != nil && count != nil
+	return counted && *count > *c.OOMKills && now.Sub(c.Conversation.Seen) < oomSpan
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,179 +11,233 @@ import (
 	"swarph/internal/claude"
 	"swarph/internal/file"
 	"swarph/internal/proc"
+	"swarph/internal/watchdog/inventory"
 	"swarph/internal/watchdog/rule"
 )
 
-// claimant is a live session that may be the cell's own, with the client in its pane.
-type claimant struct {
-	*session
-	viewer *session
-	at     place
+// contender is a live session that may be the cell's own.
+type contender struct {
+	rule.Candidate
+	// holder has the conversation, and viewer is the client in the pane. They differ once the
+	// conversation is parked, and viewer is nil if it has then gone.
+	holder, viewer *inventory.Session
+	place          inventory.Place
 }
 
-// locate finds the cell's own session: the interactive client that was started in its
-// directory and runs in its tmux session, or the background session to which that has
-// passed its conversation. Any other there is a guest.
-func (o *Cell) locate(ctx context.Context) {
-	candidates := o.candidates()
-	var own []claimant
-	for _, s := range candidates {
-		if at, isOwn := o.ownPane(ctx, s); isOwn && s.ParkedJobID == "" {
-			own = append(own, claimant{s, s, at})
-		} else if job := o.job(s.ConfigDir, s.ParkedJobID); isOwn && job.live() {
-			own = append(own, claimant{job, s, at})
-		}
+// locate finds the cell's own session, or what became of it. With an error, the sighting
+// holds what could still be told.
+func (s *Snapshot) locate(ctx context.Context, sub subject) (sighting, error) {
+	related, err := s.related(sub)
+	if err != nil {
+		return sub.asRecorded(), err
 	}
-	if job := o.job(o.client.Conversation.ConfigDir, o.client.Place.Job); len(own) == 0 && job.live() {
-		own = append(own, claimant{session: job})
-	}
-	for _, s := range candidates {
-		if s.live() && s.ParkedJobID == "" && !slices.ContainsFunc(own, func(c claimant) bool { return c.session == s }) {
-			o.addGuest(s)
-		}
-	}
+	bystanders := s.bystanders(sub, related)
+	own, err := s.chooseOwn(ctx, sub, related, bystanders)
+	guests := slices.DeleteFunc(slices.Clone(related), func(other *inventory.Session) bool {
+		return !other.Live() || other.ParkedJobID != "" || other == own.holder
+	})
 
-	remembered := func(c claimant) bool { return o.isRemembered(c.session) }
+	found := sub.asRecorded()
 	switch {
-	case len(o.seen.Faults) > 0:
-	case len(own) == 1:
-		o.takeOwn(own[0])
-	case len(own) == 0:
-		o.findAbsent(ctx, candidates)
+	case err != nil:
+	case own.holder != nil:
+		found = s.sightLive(sub, own)
+		found.bystanders = peopleAmong(related, own.viewer)
 	default:
-		if slices.ContainsFunc(own, remembered) {
-			o.bystanders = nil
-			for _, c := range slices.DeleteFunc(slices.Clone(own), remembered) {
-				o.bystanders = append(o.bystanders, rule.ProcessID(c.viewer.process))
+		found, err = s.sightAbsent(ctx, sub, related, guests)
+		found.bystanders = bystanders
+		found.blocker = cmp.Or(found.blocker, newcomer(sub.cell, guests, bystanders))
+	}
+	found.guests = guests
+	found.blocker = cmp.Or(s.otherWriter(found), found.blocker)
+	return found, err
+}
+
+// related returns the session files that have to do with the cell, live or not, oldest first.
+func (s *Snapshot) related(sub subject) ([]*inventory.Session, error) {
+	if _, err := s.inv.Live(); err != nil {
+		return nil, err
+	}
+	client := sub.record.Client
+	related := slices.Concat(s.inv.StartedIn(sub.cell.Dir), s.inv.UnderRole(sub.cell.Role))
+	for _, dir := range s.configDirsOf(sub) {
+		config := s.inv.Config(dir)
+		if config.Err != nil {
+			return nil, config.Err
+		}
+		related = append(related, config.LastIn(file.RealPath(sub.cell.Dir))...)
+		for _, pid := range []int{client.Process.PID, client.Place.Viewer.PID} {
+			if f := config.File(pid); s.isRemembered(f, client) {
+				related = append(related, f)
 			}
 		}
-		o.failed(fmt.Errorf("two sessions qualify as its own: pids %d and %d", own[0].PID, own[1].PID))
+		for _, e := range sub.recent {
+			if f := config.File(e.PID); wrote(f, e) {
+				related = append(related, f)
+			}
+		}
 	}
+	related = slices.DeleteFunc(related, func(f *inventory.Session) bool {
+		return f.Spare || isOtherCell(f.Cell, sub.cell.Role) && !s.isRemembered(f, client)
+	})
+	slices.SortFunc(related, inventory.OldestFirst)
+	same := func(a, b *inventory.Session) bool { return a.PID == b.PID && a.Started.Equal(b.Started) }
+	return slices.CompactFunc(related, same), nil
 }
 
-// job is a background session, or an empty one.
-func (o *Cell) job(configDir, id string) *session {
-	if id == "" {
-		return &session{}
-	}
-	index, _ := o.sessionsIn(configDir)
-	return cmp.Or(index.byJob[id], &session{})
-}
-
-// configDirs are where its sessions may be. Under cron, only the journal and the record
-// know of a CLAUDE_CONFIG_DIR; before either does, only the clients themselves.
-func (o *Cell) configDirs() []string {
-	dirs := []string{claude.ConfigDir(o.Env), o.client.Conversation.ConfigDir}
-	for _, e := range o.recent {
+// configDirsOf are where the cell's ended clients may have left their files.
+func (s *Snapshot) configDirsOf(sub subject) []string {
+	dirs := []string{claude.ConfigDir(s.Env), sub.record.Client.Conversation.ConfigDir}
+	for _, e := range sub.recent {
 		dirs = append(dirs, claude.ConfigDirOf(e.Transcript))
 	}
-	if !o.table.Has(proc.ID(o.client.Process.ProcessID)) {
-		for _, launch := range o.programs() {
-			if launch.Getenv("HOME") == o.Env("HOME") {
-				dirs = append(dirs, claude.ConfigDir(launch.Getenv))
-			}
-		}
-	}
 	slices.Sort(dirs)
-	return slices.DeleteFunc(slices.Compact(dirs), func(dir string) bool { return !filepath.IsAbs(dir) })
+	return slices.Compact(dirs)
 }
 
-// candidates are the session files that have to do with the cell, oldest first.
-func (o *Cell) candidates() (found []*session) {
-	cwd := o.Cell.Dir
-	if o.Cell.File == "" {
-		cwd = file.RealPath(cwd) // The resolver has done so for any other.
+// isRemembered reports whether a session file is that of the record's client, or of the
+// client that shows its parked conversation.
+func (s *Snapshot) isRemembered(f *inventory.Session, c rule.Client) bool {
+	if f == nil || f.Err != nil {
+		return false
 	}
-	for _, dir := range o.configDirs() {
-		index, err := o.sessionsIn(dir)
-		o.failed(err)
-		related := slices.Concat(index.byCwd[cwd], index.byRole[o.Cell.Role])
-		for _, pid := range []int{o.client.Process.PID, o.client.Place.Viewer.PID} {
-			if s := index.byPID[pid]; s != nil && o.isRemembered(s) {
-				related = append(related, s)
-			}
+	isViewer := f.Live() && c.Process.Boot == s.Boot() && f.Running == proc.ID(c.Place.Viewer)
+	return isViewer || f.PID == c.Process.PID && f.Started.Equal(c.Process.Started)
+}
+
+// wrote reports whether a journal entry is from the client that wrote a session file.
+func wrote(f *inventory.Session, e hooks.Entry) bool {
+	return f != nil && f.Err == nil && e.PID == f.PID && !e.Time.Before(f.Born)
+}
+
+// chooseOwn returns the zero contender if the cell has no live session of its own.
+func (s *Snapshot) chooseOwn(
+	ctx context.Context, sub subject, related []*inventory.Session, bystanders []rule.ProcessID,
+) (contender, error) {
+	client := sub.record.Client
+	job := s.inv.Config(client.Conversation.ConfigDir).Job(client.Place.Job)
+	var contenders []contender
+	var unplaced error
+	for _, viewer := range related {
+		holder := s.inv.Holder(viewer)
+		if holder == nil || !viewer.Live() || !viewer.CanBeCell() {
+			continue
 		}
-		for _, e := range o.recent {
-			if s := index.byPID[e.PID]; s != nil && s.Err == nil && o.wrote(s, e) {
-				related = append(related, s)
-			}
+		c, err := s.weigh(ctx, sub, viewer, holder)
+		c.Remembered = s.isRemembered(viewer, client) || holder == job
+		c.Bystander = slices.Contains(bystanders, rule.ProcessID(viewer.Running))
+		if c.Remembered && err != nil {
+			return contender{}, err
 		}
-		for _, s := range related {
-			if !s.Spare && !slices.Contains(found, s) {
-				found = append(found, s)
-			}
+		if !c.Bystander {
+			unplaced = cmp.Or(unplaced, err)
+		}
+		contenders = append(contenders, c)
+	}
+	if job.Live() {
+		contenders = append(contenders, contender{Candidate: rule.Candidate{Remembered: true}, holder: job})
+	}
+
+	candidates := make([]rule.Candidate, len(contenders))
+	for i, c := range contenders {
+		candidates[i] = c.Candidate
+	}
+	i, found := rule.ChooseOwn(candidates)
+	if !found || !contenders[i].Remembered && unplaced != nil {
+		// A session whose pane cannot be told may be the cell's.
+		return contender{}, unplaced
+	}
+	own := contenders[i]
+	if !own.place.Found() && !own.holder.Background {
+		return contender{}, fmt.Errorf("its client (pid %d) is alive, but in no tmux pane", own.holder.PID)
+	}
+	return own, nil
+}
+
+// weigh finds where a client runs, and sets that against where the cell belongs.
+func (s *Snapshot) weigh(ctx context.Context, sub subject, viewer, holder *inventory.Session) (contender, error) {
+	c := contender{holder: holder, viewer: viewer}
+	client := sub.record.Client
+	here := startedIn(viewer, sub.cell.Dir)
+	if !here && !s.isRemembered(viewer, client) {
+		return c, nil
+	}
+	var err error
+	c.place, err = s.inv.PlaceOn(ctx, viewer.PID, client.Place.Socket)
+	pane := c.place.Pane()
+	c.Eligible = here && c.place.Found()
+	c.Adopted = s.Adopting[sub.cell.Role] == viewer.Running
+	c.HoldsConversation = viewer.ID == client.Conversation.ID || holder.ID == client.Conversation.ID
+	c.InLastPane = string(pane.ID) == client.Place.Pane && s.isLastServer(pane.ServerPID, client)
+	c.InTmuxSession = c.place.InSession(sub.cell.TmuxSession) || c.place.InSession(client.Place.Session)
+	return c, err
+}
+
+func (s *Snapshot) isLastServer(pid int, c rule.Client) bool {
+	return c.Process.Boot == s.Boot() && s.inv.Table[pid].ID == proc.ID(c.Place.Server)
+}
+
+// startedIn counts a session that "claude --worktree" has moved below dir, unless that
+// worktree has become a cell of its own, which related leaves out.
+func startedIn(f *inventory.Session, dir string) bool {
+	start := cmp.Or(f.Dir, f.Cwd)
+	return file.SameDir(start, dir) || file.SameDir(claude.OutsideWorktree(start), dir)
+}
+
+func (s *Snapshot) sightLive(sub subject, own contender) sighting {
+	found := sighting{presence: rule.Live, client: sub.record.Client, session: own.holder}
+	client := &found.client
+	if own.place.Found() {
+		found.viewer, found.server = own.viewer, own.place.Server
+		found.pane = own.place.Pane(client.Place.Session, sub.cell.TmuxSession)
+		found.whereabouts = fmt.Sprintf("its client is pid %d, in pane %s of tmux session %q",
+			own.holder.PID, found.pane.ID, found.pane.Session)
+		client.Place = rule.Place{
+			Tmux:    found.server.Native,
+			Socket:  found.server.Socket,
+			Server:  rule.ProcessID(s.inv.Table[found.pane.ServerPID].ID),
+			Pane:    string(found.pane.ID),
+			Session: found.pane.PlainSession(),
 		}
 	}
-	slices.SortFunc(found, func(a, b *session) int { return a.Started.Compare(b.Started) })
+	if own.holder.Background {
+		found.whereabouts = fmt.Sprintf("it is parked as background session %s (pid %d)", own.holder.JobID, own.holder.PID)
+		client.Place.Job = own.holder.JobID
+	}
+	if own.holder.Background && own.viewer != nil {
+		client.Place.Viewer = rule.ProcessID(own.viewer.Running)
+		client.Conversation.ID = own.viewer.ID
+	}
+	if own.holder.MovedFrom != "" && file.SameDir(own.holder.Dir, sub.cell.Dir) {
+		client.Launch.Dir = sub.cell.Dir
+		found.notes = []string{fmt.Sprintf("its directory was moved, so its hook fails until: swarph restart %s", sub.cell.Role)}
+	}
+	client.Process = s.processOf(own.holder, own.holder.Running)
+	client.Conversation = s.conversationOf(own.holder, client.Conversation.ID)
+	client.Ended, client.OOMKills = "", s.oomKills
 	return found
 }
 
-func (o *Cell) isRemembered(s *session) bool {
-	c := o.client
-	return s.Err == nil && s.PID == c.Process.PID && s.Started.Equal(c.Process.Started) || s.live() && s.process == proc.ID(c.Place.Viewer)
+func (s *Snapshot) processOf(f *inventory.Session, id proc.ID) rule.Process {
+	return rule.Process{
+		ProcessID: rule.ProcessID(id),
+		Started:   f.Started,
+		Boot:      s.Boot(),
+		Host:      s.inv.Host,
+		Domain:    s.inv.Domain,
+	}
 }
 
-func (o *Cell) wrote(s *session, e hooks.Entry) bool {
-	return e.PID == s.PID && !e.Time.Before(s.born(o.clock))
-}
-
-// startedHere asks the journal before the session file, whose cwd follows /cd.
-func (o *Cell) startedHere(s *session) bool {
-	dir := s.Cwd
-	if i := slices.IndexFunc(o.recent, func(e hooks.Entry) bool { return o.wrote(s, e) }); i >= 0 {
-		dir = o.recent[i].ProjectDir
+// conversationOf is a session's conversation. Until its next prompt, a parked one has its
+// history only under the id that it had before.
+func (s *Snapshot) conversationOf(f *inventory.Session, before string) rule.Conversation {
+	c := rule.Conversation{ID: f.ID, ConfigDir: f.ConfigDir, Seen: s.now()}
+	if !f.Background || !strings.HasPrefix(f.ID, f.JobID) {
+		return c
 	}
-	// "claude --worktree" moves there before it says where it is.
-	return o.isRemembered(s) || file.SameDir(dir, o.Cell.Dir) || file.SameDir(claude.OutsideWorktree(dir), o.Cell.Dir)
-}
-
-func (o *Cell) ownPane(ctx context.Context, s *session) (place, bool) {
-	if !s.live() || !s.Interactive || !o.startedHere(s) || isTeammate(s) {
-		return place{}, false
-	}
-	if slices.Contains(o.bystanders, rule.ProcessID(s.process)) && !o.table.Has(proc.ID(o.client.Process.ProcessID)) {
-		o.note("pid %d ran beside the cell's client, so it stays a guest until: swarph watchdog release %s", s.PID, o.Cell.Role)
-		return place{}, false
-	}
-	if !o.table.Has(s.process) {
-		o.failed(fmt.Errorf("a client (pid %d) started during this look, so its pane is not known yet", s.PID))
-		return place{}, false
-	}
-	at, found, err := o.place(ctx, s.PID, s.ConfigDir)
-	return at, !o.failed(err) && found
-}
-
-func isTeammate(s *session) bool {
-	launch, _ := proc.ReadLaunch(s.PID)
-	return claude.LeadOf(launch) != ""
-}
-
-func (o *Cell) takeOwn(own claimant) {
-	c := o.client
-	if own.viewer != nil {
-		inPane := rule.ProcessID(own.viewer.process)
-		c.Place = rule.Place{Tmux: own.at.server.Native, Socket: own.at.server.Socket, Server: rule.ProcessID(o.table[own.at.pane.ServerPID].ID), Pane: string(own.at.pane.ID)}
-		o.seen.Whereabouts = fmt.Sprintf("its client is pid %d, in pane %s of tmux session %q", own.PID, own.at.pane.ID, own.at.pane.Session)
-		if own.Background {
-			c.Place.Job, c.Place.Viewer, c.Conversation.ID = own.JobID, inPane, own.viewer.ID
-		}
-	}
-	if own.Background {
-		o.seen.Whereabouts = fmt.Sprintf("it is parked as background session %s (pid %d)", own.JobID, own.PID)
-	}
-	c.Process = rule.Process{ProcessID: rule.ProcessID(own.process), Started: own.Started, Boot: o.clock.Boot, Host: o.host, Domain: o.domain}
-	c.Conversation = o.conversation(own.session, c.Conversation.ID)
-	o.client, o.session, o.viewer, o.at, o.seen.Presence = c, own.session, own.viewer, own.at, rule.Live
-}
-
-// conversation is a session's. Until its next prompt, a parked one has its history only
-// under the id that it had before.
-func (o *Cell) conversation(s *session, before string) rule.Conversation {
-	c := rule.Conversation{ID: s.ID, ConfigDir: s.ConfigDir, Seen: o.clock.Wall}
-	if s.Background && strings.HasPrefix(s.ID, s.JobID) {
-		if resumable, err := claude.Resumable(s.ConfigDir, s.ID); !resumable && err == nil {
-			c.ID = cmp.Or(before, s.ID)
-		}
+	resumable, err := claude.Resumable(f.ConfigDir, f.ID)
+	if err == nil && !resumable {
+		c.ID = cmp.Or(before, f.ID)
 	}
 	return c
 }

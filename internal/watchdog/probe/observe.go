@@ -1,8 +1,8 @@
 package probe
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -10,7 +10,6 @@ import (
 	"swarph/cellyaml"
 	"swarph/hooks"
 	"swarph/internal/claude"
-	"swarph/internal/command"
 	"swarph/internal/file"
 	"swarph/internal/parallel"
 	"swarph/internal/proc"
@@ -19,31 +18,21 @@ import (
 	"swarph/internal/watchdog/spec"
 )
 
-// Cell is one cell in a snapshot.
+// Cell is what a snapshot shows of one cell. Nothing changes it once Observe has returned it.
 type Cell struct {
 	*Snapshot
 	Identity
 
-	record rule.Record
-	seen   rule.Evidence
-	// client and bystanders begin as recorded, and end as this look finds them.
-	client     rule.Client
-	bystanders []rule.ProcessID
-
-	// recent is the end of the journal, and own the session's newest entries in it.
-	recent, own []hooks.Entry
-
-	// session is the live one, or else the file that a killed client left, or else empty.
-	session *session
-	// viewer is the client in the pane, which is session unless that has been parked.
-	viewer     *session
-	at         place
-	guests     []*session
+	evidence rule.Evidence
+	found    sighting
+	// own are the newest lines that its session has written.
+	own        lines
 	transcript string
 }
 
 // Identity is what a look finds of a cell that is not evidence.
 type Identity struct {
+	// Cell has the tmux session in which it was last seen, if it has been seen.
 	Cell hooks.Cell
 	// OtherDirs are other directories that use the same role.
 	OtherDirs []string
@@ -52,73 +41,134 @@ type Identity struct {
 	SpecErr  error
 	// Watched is set while a watchdog keeps checking the cell.
 	Watched bool
-}
-
-func (s *Snapshot) newCell(role cellyaml.Role, record rule.Record) *Cell {
-	o := &Cell{Snapshot: s, record: record, client: record.Client, bystanders: record.Bystanders, session: &session{}}
-	w := record.Watch
-	o.Cell.Role, o.Watched = role, !w.Overdue(s.clock.Wall) && (w.Every == 0 || s.table.Has(proc.ID(w.Process)))
-	return o
+	// Vacant is set for a fallback role that stands for nothing: it has no client of its
+	// own, and the sessions that wrote its journal are listed by themselves, or are gone.
+	Vacant bool
 }
 
 // Observe gathers the cheap evidence on a cell. One whose files are on a hung mount
 // is unknown, and holds up no other.
 func (s *Snapshot) Observe(ctx context.Context, role cellyaml.Role, record rule.Record) *Cell {
+	unread := subject{cell: hooks.Cell{Role: role}, record: record}
+	if s.inv.Err != nil {
+		return s.unknown(unread, s.inv.Err)
+	}
 	o, err := parallel.Within(s.Hung, string(role), 2*s.patience(), func() *Cell {
-		o := s.newCell(role, record)
-		if !o.failed(s.err) {
-			o.observe(ctx)
-		}
+		journal := openJournal(s.Env, role)
+		o := s.observe(ctx, role, record, journal)
+		o.evidence.Faults = appendFault(o.evidence.Faults, journal.close())
 		return o
 	})
 	if err != nil {
-		o = s.newCell(role, record)
-		o.failed(hungMount(err))
+		return s.unknown(unread, hungMount(err))
 	}
 	return o
 }
 
-func (m *Machine) patience() time.Duration { return cmp.Or(m.Deadline, command.DefaultDeadline) }
+func (s *Snapshot) observe(ctx context.Context, role cellyaml.Role, record rule.Record, journal *journal) *Cell {
+	sub, err := s.identify(role, record, journal)
+	if err != nil {
+		return s.unknown(sub, err)
+	}
+	found, locateErr := s.locate(ctx, sub)
+	activity := s.readActivity(sub, found, journal)
+	if found.presence != rule.Live {
+		found.client.Conversation = activity.own.lastConversation(found.client)
+	}
+	o := s.describe(sub, found, activity)
+	if found.presence == rule.Lost && !found.onlyGuests {
+		o = o.ended(s.readEnd(ctx, sub, found, activity.own))
+	}
+	if o.evidence.HasOwnSession() {
+		s.servers.watch(found.server, proc.ID(found.client.Place.Server))
+	}
 
-func hungMount(err error) error {
-	return fmt.Errorf("its files cannot be read, as on a hung mount: %w", err)
+	// That the directory of a stopped cell has gone is no news.
+	if sub.dirGone != nil && !o.evidence.Ending.StaysDown() {
+		locateErr = sub.dirGone
+	}
+	if sub.dirGone == nil {
+		o.Settings, o.SpecErr = s.specs.Read(role, sub.cell)
+	}
+	o.evidence.Faults = appendFault(appendFault(o.evidence.Faults, locateErr), o.SpecErr)
+	return o
 }
 
-func (o *Cell) observe(ctx context.Context) {
-	journal := openJournal(o.Env, o.Cell.Role)
-	defer func() { o.failed(journal.close()) }()
-	cell, err := o.resolve(journal)
-	if o.failed(err) {
-		return
+// describe puts together what the readers found, with the end of each transcript.
+func (s *Snapshot) describe(sub subject, found sighting, activity activity) *Cell {
+	o := &Cell{Snapshot: s, Identity: s.identityOf(sub, found), found: found, own: activity.own}
+	turn, transcript := found.readTurn()
+	askQuestion(&turn, found.file(), transcript)
+	o.transcript = transcript
+	o.evidence = rule.Evidence{
+		Foreign:       found.foreign,
+		Presence:      found.presence,
+		Whereabouts:   found.whereabouts,
+		OnlyGuests:    found.onlyGuests,
+		Guests:        readGuests(found.guests),
+		BlockingGuest: found.blocker.description,
+		OtherWriter:   found.blocker.otherWriter,
+		Looping:       found.blocker.looping,
+		Journal:       activity.journal,
+		Outside:       activity.markerSigns,
+		Turn:          turn,
+		Notes:         slices.Concat(otherDirNotes(o.Identity), found.notes, activity.notes),
 	}
-	cell.Marker = cmp.Or(o.Overrides.Marker, cell.Marker)
-	cell.Cursor = cmp.Or(o.Overrides.Cursor, cell.Cursor)
-	cell.TmuxSession = cmp.Or(o.Overrides.TmuxSession, cell.TmuxSession)
-	o.Cell = cell
-
-	o.readRecent(journal)
-	o.locate(ctx)
-	o.readActivity(journal)
-	o.readTurns()
-	if o.seen.Presence == rule.ExitedCleanly || o.seen.Presence == rule.Lost {
-		o.explainEnd(ctx)
+	if found.presence == rule.Live {
+		o.evidence.Session = sessionFacts(found.session)
 	}
-	o.findOtherWriter()
+	return o
+}
 
-	o.Settings, o.SpecErr = o.specs.Read(cell.Role, cell)
-	o.failed(o.SpecErr)
+// ended is the same cell, with the end of its client explained.
+func (o Cell) ended(end clientEnd) *Cell {
+	if end.ending.Lasts() {
+		o.found.client.Ended = end.ending
+	}
+	seen := &o.evidence
+	seen.Ending, seen.LeftAt = end.ending, end.leftAt
+	seen.CameAndWent = !end.launched.IsZero() && end.leftAt.After(end.launched)
+	seen.Presence = end.ending.Presence()
+	seen.Whereabouts = fmt.Sprintf("its client (pid %d) %s", o.found.client.Process.PID, end.ending.Describe())
+	if end.ending == rule.EndedInShutdown {
+		seen.Faults = []string{seen.Whereabouts}
+	}
+	return &o
+}
+
+// unknown is a cell of which nothing could be read.
+func (s *Snapshot) unknown(sub subject, cause error) *Cell {
+	found := sub.asRecorded()
+	o := &Cell{Snapshot: s, Identity: s.identityOf(sub, found), found: found}
+	o.Vacant = false
+	o.evidence.Faults = appendFault(nil, cause)
+	return o
+}
+
+func appendFault(faults []string, err error) []string {
+	if err == nil {
+		return faults
+	}
+	return append(faults, err.Error())
 }
 
 // Evidence is what Observe found.
 func (o *Cell) Evidence() rule.Evidence {
-	seen, own := o.seen, o.Settings
+	seen := o.evidence
 	seen.Role = string(o.Cell.Role)
-	seen.Own = rule.Policy{Threshold: own.Threshold, Cycle: own.Cycle, ToolCeiling: own.ToolCeiling, ToolLimit: own.ToolLimit, NoRespawn: own.NoRespawn}
-	if seen.Presence == rule.Live {
-		seen.Session = o.session.facts()
+	seen.Own = rule.Policy{
+		Threshold:   o.Settings.Threshold,
+		Cycle:       o.Settings.Cycle,
+		ToolCeiling: o.Settings.ToolCeiling,
+		ToolLimit:   o.Settings.ToolLimit,
+		NoRespawn:   o.Settings.NoRespawn,
 	}
 	if !seen.Foreign {
-		seen.Observed = rule.Observed{Clock: rule.Clock(o.clock), Client: o.client, Bystanders: o.bystanders}
+		seen.Observed = rule.Observed{
+			Clock:      rule.Clock(o.inv.Clock),
+			Client:     o.found.client,
+			Bystanders: o.found.bystanders,
+		}
 	}
 	return seen
 }
@@ -126,18 +176,18 @@ func (o *Cell) Evidence() rule.Evidence {
 // Read returns the evidence with a costly piece added.
 func (o *Cell) Read(ctx context.Context, need rule.Need, seen rule.Evidence) rule.Evidence {
 	// The longest of these runs three programs, each with a deadline of its own.
-	more, err := parallel.Within(o.Hung, string(o.Cell.Role), 4*o.patience()+rule.MotionTime, func() rule.Evidence {
+	patience := 4*o.patience() + rule.MotionTime
+	more, err := parallel.Within(o.Hung, string(o.Cell.Role), patience, func() rule.Evidence {
 		more := seen
 		switch need {
 		case rule.NeedWork:
 			more.Work = o.readWork(ctx)
 		case rule.NeedPane:
-			more.Pane = readPane(ctx, o.terminal())
+			more.Pane = readPane(ctx, o.found.terminal())
 		case rule.NeedMotion:
-			more.Pane = watchPane(ctx, o.terminal(), seen.Pane)
+			more.Pane = watchPane(ctx, o.found.terminal(), seen.Pane)
 		case rule.NeedRenewal:
-			dir := o.session.ConfigDir
-			more.Renewal = rule.Renewal{Read: true, Credentials: claude.CredentialsChanged(dir), Response: claude.LastGoodResponse(dir, seen.Turn.Moved)}
+			more.Renewal = readRenewal(o.found.file().ConfigDir, seen.Turn.Moved)
 		}
 		return more
 	})
@@ -148,66 +198,67 @@ func (o *Cell) Read(ctx context.Context, need rule.Need, seen rule.Evidence) rul
 	return more
 }
 
-// resolve uses the hook's resolver. For a cell that is not registered and whose
-// hook has yet to run, it offers the directories that the watchdog knows of.
-func (o *Cell) resolve(journal *journal) (hooks.Cell, error) {
-	role, remembered := o.Cell.Role, o.client.Launch.Dir
-	cell, err := o.resolver.FromJournal(role, cmp.Or(remembered, o.WorkDir), journal.entries)
-	if err == nil && remembered != "" && !file.SameDir(remembered, cell.Dir) {
-		// The journal follows whichever directory used the role last, such as a clone.
-		registered, _ := o.resolver.Registered()
-		if own, err := o.resolver.FromDir(remembered); err == nil && own.Role == role && own.File != "" && !slices.Contains(registered, role) {
-			return own, nil
-		}
+func readRenewal(configDir string, since time.Time) rule.Renewal {
+	return rule.Renewal{
+		Read:        true,
+		Credentials: claude.CredentialsChanged(configDir),
+		Response:    claude.LastGoodResponse(configDir, since),
 	}
-	if err != nil || cell.File != "" {
-		return cell, err
-	}
-	if index, _ := o.sessionsIn(claude.ConfigDir(o.Env)); len(index.byRole[role]) > 0 {
-		return o.resolver.FromJournal(role, index.byRole[role][0].home, journal.entries)
-	}
-	// Any session may use a fallback role, so the journal's last is not always its own.
-	cell.Dir = cmp.Or(remembered, cell.Dir)
-	return cell, nil
-}
-
-// failed records a needed probe's failure, and reports whether there was one.
-func (o *Cell) failed(err error) bool {
-	if err != nil {
-		o.seen.Faults = append(o.seen.Faults, err.Error())
-	}
-	return err != nil
-}
-
-func (o *Cell) note(format string, args ...any) {
-	o.seen.Notes = append(o.seen.Notes, fmt.Sprintf(format, args...))
 }
 
 // Look is the pane as a remedy must see it, just before it acts: the session may have
 // shown life since the cell was judged.
 func (o *Cell) Look(ctx context.Context) rule.Pane {
-	pane, moved, read := readPane(ctx, o.terminal()), false, 0
-	err := readJournal(o.Env, o.Cell.Role, file.WholeLog, func(e hooks.Entry) bool {
-		known := slices.ContainsFunc(o.own, func(own hooks.Entry) bool { return own.Time.Equal(e.Time) })
-		fresh := e.Time.After(o.clock.Wall) && !rule.InFuture(e.Time, time.Now())
-		moved = fresh && !known && !o.byGuest(e)
-		read++
-		return !moved && (fresh || read < recentEntries)
-	})
+	pane := readPane(ctx, o.found.terminal())
 	// A tool's result, or the model's words, fire no hook.
-	if turn, _ := o.readOwnTurn(); moved || err != nil || !turn.Moved.Equal(o.seen.Turn.Moved) {
+	turn, _ := o.found.readTurn()
+	if o.hookRanSince() || !turn.Moved.Equal(o.evidence.Turn.Moved) {
 		pane.MovedOn = true
 	}
 	return pane
 }
 
-// Pane is the live session's pane, and its server.
-func (o *Cell) Pane() (tmux.Server, tmux.PaneID) { return o.at.server, o.at.pane.ID }
+// hookRanSince reports whether the session has written a line since the snapshot, or may have.
+func (o *Cell) hookRanSince() bool {
+	ran, read := false, 0
+	err := readJournal(o.Env, o.Cell.Role, file.WholeLog, func(e hooks.Entry) bool {
+		known := slices.ContainsFunc(o.own, func(own hooks.Entry) bool { return own.Time.Equal(e.Time) })
+		fresh := e.Time.After(o.now()) && !rule.InFuture(e.Time, time.Now())
+		ran = fresh && !known && isActivity(e) && !byGuest(e, o.Cell, o.found.client)
+		read++
+		return !ran && (fresh || read < recentEntries)
+	})
+	return ran || err != nil
+}
 
-func (o *Cell) terminal() terminal {
-	t := terminal{server: o.at.server, pane: o.at.pane, session: o.session.Session}
-	if o.viewer != nil {
-		t.viewer = o.viewer.process
+// Pane is the live session's pane, and its server.
+func (o *Cell) Pane() (tmux.Server, tmux.PaneID) { return o.found.server, o.found.pane.ID }
+
+// Unfinished returns the work that ends, or has ended, with the cell's client.
+func (o *Cell) Unfinished() rule.Unfinished {
+	return readUnfinished(traces{
+		turn:       o.evidence.Turn,
+		status:     rule.Status(o.found.file().Status),
+		transcript: o.transcript,
+		born:       o.found.born(),
+		lastEnd:    o.own.newest(endsTurn),
+	})
+}
+
+// Resumable returns the conversation that a new client can resume, or "" if it has had
+// no turn. It is an error if there has been a turn and the transcript cannot be read.
+func (o *Cell) Resumable() (id string, err error) {
+	c, fault := o.found.client.Conversation, o.evidence.Turn.Fault
+	if c.ID == "" || fault == "" {
+		return c.ID, nil
 	}
-	return t
+	resumable, err := claude.Resumable(c.ConfigDir, c.ID)
+	if resumable {
+		return c.ID, nil
+	}
+	hadTurn := slices.ContainsFunc(o.own, func(e hooks.Entry) bool { return isActivity(e) && e.SessionID == c.ID })
+	if err == nil && hadTurn {
+		err = errors.New(fault + ", though it has had a turn")
+	}
+	return "", err
 }

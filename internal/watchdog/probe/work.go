@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
+	"swarph/hooks"
 	"swarph/internal/claude"
+	"swarph/internal/command"
 	"swarph/internal/file"
 	"swarph/internal/git"
 	"swarph/internal/proc"
@@ -17,26 +20,18 @@ import (
 
 // readWork looks for what a busy but quiet session may be doing.
 func (o *Cell) readWork(ctx context.Context) rule.Work {
-	work, turn := rule.Work{Read: true}, o.seen.Turn
-	var err error
-	if o.transcript != "" {
-		var agents []claude.Subagent
-		agents, err = claude.ReadSubagents(o.transcript, o.born())
-		for _, agent := range agents {
-			if agent.Ended {
-				work.Changes = append(work.Changes, rule.Sign{At: agent.Progress, What: "a subagent ended"})
-			} else {
-				work.Subagents = append(work.Subagents, rule.Subagent{ID: agent.ID, Description: agent.Description, Moved: agent.Progress, Open: rule.ToolCall(agent.Open)})
-			}
-		}
-	}
-	for _, launch := range o.programs() {
-		if claude.LeadOf(launch) == o.session.ID {
-			work.Teammates++
-		}
-	}
-	if work.Open = cmp.Or(o.callOnlyTheHookSaw(), o.shellModeCommand(turn.Moved)); work.Open.Name == "" && (turn.Open.Name == "" || len(work.Subagents) > 0) {
-		err = errors.Join(err, o.readWorktree(ctx, &work))
+	session, turn := o.found.file(), o.evidence.Turn
+	work, err := readSubagents(o.transcript, o.found.born())
+	work.Read = true
+	work.Teammates = o.countTeammates(session.ID)
+	work.Open = cmp.Or(o.callOnlyTheHookSaw(), o.shellModeCommand(session.PID, turn.Moved))
+
+	// An open call explains the silence, unless it may be the one that waits for a subagent.
+	explained := work.Open.Name != "" || turn.Open.Name != "" && len(work.Subagents) == 0
+	if !explained {
+		changes, worktreeErr := o.readWorktree(ctx)
+		work.Changes = append(work.Changes, changes...)
+		err = errors.Join(err, worktreeErr)
 	}
 	if err != nil {
 		work.Fault = err.Error()
@@ -44,48 +39,117 @@ func (o *Cell) readWork(ctx context.Context) rule.Work {
 	return work
 }
 
+func readSubagents(transcript string, born time.Time) (work rule.Work, err error) {
+	if transcript == "" {
+		return work, nil
+	}
+	agents, err := claude.ReadSubagents(transcript, born)
+	for _, agent := range agents {
+		if agent.Ended {
+			work.Changes = append(work.Changes, rule.Sign{At: agent.Progress, What: "a subagent ended"})
+			continue
+		}
+		work.Subagents = append(work.Subagents, rule.Subagent{
+			ID:          agent.ID,
+			Description: agent.Description,
+			Moved:       agent.Progress,
+			Open:        rule.ToolCall(agent.Open),
+		})
+	}
+	return work, err
+}
+
+func (s *Snapshot) countTeammates(lead string) (n int) {
+	for _, pid := range s.inv.Programs() {
+		if claude.LeadOf(s.inv.Launch(pid)) == lead {
+			n++
+		}
+	}
+	return n
+}
+
 // callOnlyTheHookSaw is for a transcript that lags. The call's line may as well have
 // been written after its result, so the id has to tell.
 func (o *Cell) callOnlyTheHookSaw() rule.ToolCall {
-	e := o.newest(isParentsCall)
-	if e.Tool == "" || e.SessionID != o.session.ID || o.seen.Turn.Fault != "" || !e.Time.After(o.seen.Turn.Moved) {
+	call, turn := o.own.newest(isParentsCall), o.evidence.Turn
+	if call.Tool == "" || call.SessionID != o.found.file().ID || turn.Fault != "" || !call.Time.After(turn.Moved) {
 		return rule.ToolCall{}
 	}
-	if _, found := claude.FindCall(o.transcript, e.ToolUseID); found {
+	if _, found := claude.FindCall(o.transcript, call.ToolUseID); found {
 		return rule.ToolCall{}
 	}
-	return rule.ToolCall{ID: e.ToolUseID, Name: e.Tool, At: e.Time}
+	return rule.ToolCall{ID: call.ToolUseID, Name: call.Tool, At: call.Time}
 }
 
 // shellModeCommand finds a command typed after "!", which fires no hook and is in
 // the transcript only once it ends. A background command has its result at once,
 // so it began before the transcript last moved.
-func (o *Cell) shellModeCommand(progress time.Time) (call rule.ToolCall) {
-	for pid, p := range o.table {
-		if began := p.Began(o.clock); p.Parent == o.session.PID && began.After(progress) {
-			if launch, _ := proc.ReadLaunch(pid); claude.IsCommand(launch) {
-				call = rule.ToolCall{Name: "shell", At: began}
-			}
+func (s *Snapshot) shellModeCommand(client int, moved time.Time) rule.ToolCall {
+	for _, child := range s.children()[client] {
+		began := child.Began(s.inv.Clock)
+		if began.After(moved) && claude.IsCommand(s.inv.Launch(child.PID)) {
+			return rule.ToolCall{Name: "shell", At: began}
 		}
 	}
-	return call
+	return rule.ToolCall{}
 }
 
-func (o *Cell) readWorktree(ctx context.Context, work *rule.Work) error {
-	dir := file.RealPath(o.session.Cwd)
+func childrenOf(table proc.Table) map[int][]proc.Process {
+	children := map[int][]proc.Process{}
+	for _, p := range table {
+		children[p.Parent] = append(children[p.Parent], p)
+	}
+	return children
+}
+
+// readWorktree returns the commits and edits below the session's working directory that
+// can be its own work.
+func (o *Cell) readWorktree(ctx context.Context) ([]rule.Sign, error) {
+	dir := file.RealPath(o.found.file().Cwd)
 	if git.Top(dir) == "" {
-		return nil
+		return nil, nil
 	}
-	tree, err := git.Git{Program: o.find("git", o.client.Launch.Path), Env: o.Environ, Deadline: o.Deadline}.ReadWorktree(ctx, dir)
+	program := command.Find("git", o.Env("PATH")+":"+o.found.client.Launch.Path)
+	tool := git.Git{Program: program, Env: o.Environ, Deadline: o.Deadline}
+	tree, err := tool.ReadWorktree(ctx, dir, o.othersDirsBelow(dir)...)
 	if err != nil {
-		return fmt.Errorf("its worktree cannot be read: %w", err)
+		return nil, fmt.Errorf("its worktree cannot be read: %w", err)
 	}
-	work.Changes = append(work.Changes, rule.Sign{At: tree.Head.Time, What: "a commit in its worktree"})
+	signs := []rule.Sign{{At: tree.Head.Time, What: "a commit in its worktree"}}
 	marker, log, state := file.RealPath(o.Cell.Marker), file.RealPath(o.Log), file.RealPath(o.Env.StateDir())
 	for _, change := range tree.Changes {
-		if ours := change.Path == marker || strings.TrimSuffix(change.Path, ".1") == log || strings.HasPrefix(change.Path, state+"/"); !ours {
-			work.Changes = append(work.Changes, rule.Sign{At: change.Time, What: "a change to " + change.Path})
+		bySwarph := change.Path == marker || strings.TrimSuffix(change.Path, ".1") == log || isWithin(change.Path, state)
+		if !bySwarph {
+			signs = append(signs, rule.Sign{At: change.Time, What: "a change to " + change.Path})
 		}
 	}
-	return nil
+	return signs, nil
+}
+
+// othersDirsBelow returns the directories and worktrees inside dir that are another cell's,
+// or in which another person's session works.
+func (o *Cell) othersDirsBelow(dir string) []string {
+	dirs := slices.Clone(o.cellDirs())
+	live, _ := o.inv.Live()
+	for _, other := range live {
+		independent := other.CanBeCell() || other.Background
+		if independent && other != o.found.session && other != o.found.viewer {
+			dirs = append(dirs, other.Dir, other.Cwd)
+		}
+	}
+	return slices.DeleteFunc(dirs, func(other string) bool {
+		return other == dir || other == o.Cell.Dir || !isWithin(other, dir)
+	})
+}
+
+// cellDirs are the directories of all the cells that have a cell file.
+func cellDirs(resolver *hooks.Resolver) (dirs []string) {
+	roles, _ := resolver.Known() // Each cell reports its own faults.
+	for _, role := range roles {
+		cell, _ := resolver.FromRole(role, "")
+		if cell.File != "" {
+			dirs = append(dirs, cell.Dir)
+		}
+	}
+	return dirs
 }

@@ -15,6 +15,10 @@ type Client struct {
 	Process      Process      `json:"process"`
 	Launch       Launch       `json:"launch"`
 	Place        Place        `json:"place"`
+	// Ended is how it ended, kept because the traces of that do not last.
+	Ended Ending `json:"ended,omitempty"`
+	// OOMKills is the kernel's count when it was last seen alive, or nil if none is kept.
+	OOMKills *int64 `json:"oom_kills,omitempty"`
 }
 
 // Known reports whether a client has ever been seen.
@@ -24,7 +28,7 @@ func (c Client) Known() bool { return c.Process.PID != 0 }
 type Conversation struct {
 	ID        string `json:"id"`
 	ConfigDir string `json:"config_dir"`
-	// Seen is when ID was read.
+	// Seen is when ID was read, and so when its client was last known to be alive.
 	Seen time.Time `json:"seen"`
 }
 
@@ -38,12 +42,14 @@ type Process struct {
 	Domain string `json:"pid_domain,omitempty"`
 }
 
-// Place is the pane that the client was started in.
+// Place is the pane in which the client was last seen.
 type Place struct {
 	Tmux   string    `json:"tmux_program"`
 	Socket string    `json:"tmux_socket"`
 	Server ProcessID `json:"tmux_server"`
 	Pane   string    `json:"tmux_pane"`
+	// Session is the tmux session that held the pane, and where the next client is started.
+	Session string `json:"tmux_session,omitempty"`
 	// Job is set once the conversation is parked in the client's background service.
 	// Viewer is then the client that is left in the pane.
 	Job    string    `json:"job,omitempty"`
@@ -65,4 +71,5 @@ type Disowned struct{ At time.Time }
 
 func (e Disowned) apply(r *Record) {
 	r.Client.Process, r.Client.Place.Server = Process{Started: e.At}, ProcessID{}
+	r.Client.Ended = ""
 }

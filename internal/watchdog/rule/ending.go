@@ -16,6 +16,7 @@ const (
 	EndedInRespawn   Ending = "unfinished-respawn"
 	EndedByReboot    Ending = "reboot"
 	EndedByCrash     Ending = "crash"
+	EndedAbruptly    Ending = "abrupt"
 	EndedBySignal    Ending = "signal"
 	EndedWithServer  Ending = "tmux-crash"
 	EndedOutOfMemory Ending = "out-of-memory"
@@ -40,6 +41,9 @@ type Traces struct {
 	EarlierBoot bool
 	// LeftSessionFile is set when the file that an orderly end removes is still there.
 	LeftSessionFile bool
+	// EndMissing is set when the hook would have recorded its SessionEnd, and has none. A
+	// later launch of the client clears away the session file that a crash leaves.
+	EndMissing bool
 	// HadTerminal is set when its SessionEnd ran while it still had its terminal.
 	HadTerminal bool
 	// ServerCrashed is set when a running watchdog saw its tmux server die without a goodbye.
@@ -67,6 +71,8 @@ func (t Traces) Ending() Ending {
 		return EndedByReboot
 	case t.LeftSessionFile:
 		return EndedByCrash
+	case t.EndMissing:
+		return EndedAbruptly
 	case t.HadTerminal:
 		return EndedBySignal
 	case t.ServerCrashed:
@@ -104,6 +110,8 @@ func (e Ending) Describe() string {
 		return "ran before the machine was last started"
 	case EndedByCrash:
 		return "is gone, and left its session file behind"
+	case EndedAbruptly:
+		return "is gone, without the SessionEnd that every orderly exit sends"
 	case EndedBySignal:
 		return "was ended by a signal"
 	case EndedWithServer:

@@ -23,6 +23,7 @@ func TestAnEndingIsTheFirstRowThatFits(t *testing.T) {
 		"a closed pane, judged before boot": {Traces{EarlierBoot: true, Earlier: EndedUntold}, EndedUntold, true},
 		"SIGKILL":                           {Traces{LeftSessionFile: true}, EndedByCrash, false},
 		"SIGKILL, its file since cleared":   {Traces{Earlier: EndedByCrash}, EndedByCrash, false},
+		"SIGKILL, then another launch":      {Traces{EndMissing: true}, EndedAbruptly, false},
 		"SIGTERM":                           {Traces{HadTerminal: true}, EndedBySignal, false},
 		"a tmux crash":                      {Traces{ServerCrashed: true}, EndedWithServer, false},
 		"an OOM kill of its scope":          {Traces{OOMKill: true}, EndedOutOfMemory, false},

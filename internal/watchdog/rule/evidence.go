@@ -18,6 +18,10 @@ type Evidence struct {
 	Observed Observed
 
 	Presence Presence
+	// Ending is how its client ended, if it has.
+	Ending Ending
+	// LeftAt is when a person last left the cell's conversation, by the client's own word.
+	LeftAt time.Time
 	// CameAndWent is set when a respawn's client had worked, or was left by a person, before
 	// the respawn was seen to be over.
 	CameAndWent bool
@@ -28,7 +32,8 @@ type Evidence struct {
 	// session described is the newest of the others.
 	OnlyGuests bool
 	Guests     []Guest
-	// BlockingGuest describes a live guest that is interactive or on the cell's conversation.
+	// BlockingGuest describes a live guest that has begun since the cell's client ended, or
+	// that is on the cell's conversation.
 	// OtherWriter is set in the second case.
 	BlockingGuest string
 	OtherWriter   bool
