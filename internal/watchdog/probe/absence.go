@@ -49,12 +49,21 @@ func (s *Snapshot) sightAbsent(ctx context.Context, sub subject, related, guests
 	}
 
 	found.presence = rule.Lost
-	if left := s.inv.Config(client.Conversation.ConfigDir).File(client.Process.PID); s.isRemembered(left, client) {
-		found.session = left
-		found.client.Conversation.ID = s.conversationOf(left, client.Conversation.ID).ID
+	found.session = s.fileLeftBy(client)
+	if found.session != nil {
+		found.client.Conversation.ID = s.conversationOf(found.session, client.Conversation.ID).ID
 	}
 	found.blocker, err = s.findRestartLoop(ctx, client)
 	return found, cmp.Or(err, s.checkNoneUnlisted(ctx, sub, client))
+}
+
+// fileLeftBy returns the session file of a client that is gone, or nil.
+func (s *Snapshot) fileLeftBy(c rule.Client) *inventory.Session {
+	left := s.inv.Config(c.Conversation.ConfigDir).File(c.Process.PID)
+	if !s.isRemembered(left, c) {
+		return nil
+	}
+	return left
 }
 
 // checkNotElsewhere is an error if the cell's client may be alive where no pid of ours reaches.

@@ -34,8 +34,9 @@ type subject struct {
 	record rule.Record
 	// recent is the end of its journal, newest first.
 	recent lines
-	// dirGone is set when the directory in which its client ran is no longer there.
-	dirGone error
+	// unresolved says why its cell file cannot be used. Its client is then still looked for,
+	// in the directory where it was last seen, so that it can be stopped.
+	unresolved error
 }
 
 // identify finds a role's cell as its hook does, and reads the end of its journal.
@@ -47,11 +48,12 @@ func (s *Snapshot) identify(role cellyaml.Role, record rule.Record, journal *jou
 	switch {
 	case err == nil:
 		sub.cell = cell
-	case isGone(remembered):
-		sub.cell.Dir = remembered
-		sub.dirGone = s.explainGoneDir(role, record.Client, err)
-	default:
+	case !record.Client.Known():
 		return sub, err
+	case isGone(remembered):
+		sub.cell.Dir, sub.unresolved = remembered, s.explainGoneDir(role, record.Client, err)
+	default:
+		sub.cell.Dir, sub.unresolved = remembered, err
 	}
 	sub.cell.Marker = cmp.Or(s.Overrides.Marker, cell.Marker)
 	sub.cell.Cursor = cmp.Or(s.Overrides.Cursor, cell.Cursor)

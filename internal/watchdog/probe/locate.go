@@ -12,6 +12,7 @@ import (
 	"swarph/internal/file"
 	"swarph/internal/proc"
 	"swarph/internal/watchdog/inventory"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -40,6 +41,7 @@ func (s *Snapshot) locate(ctx context.Context, sub subject) (sighting, error) {
 	found := sub.asRecorded()
 	switch {
 	case err != nil:
+		return found, err
 	case own.holder != nil:
 		found = s.sightLive(sub, own)
 		found.bystanders = peopleAmong(related, own.viewer)
@@ -149,7 +151,8 @@ func (s *Snapshot) chooseOwn(
 	}
 	own := contenders[i]
 	if !own.place.Found() && !own.holder.Background {
-		return contender{}, fmt.Errorf("its client (pid %d) is alive, but in no tmux pane", own.holder.PID)
+		return contender{}, fmt.Errorf("its client (pid %d) is alive, but not in tmux session %q or any other on %s",
+			own.holder.PID, cmp.Or(client.Place.Session, sub.cell.TmuxSession), client.Place.Socket)
 	}
 	return own, nil
 }
@@ -167,6 +170,7 @@ func (s *Snapshot) weigh(ctx context.Context, sub subject, viewer, holder *inven
 	pane := c.place.Pane()
 	c.Eligible = here && c.place.Found()
 	c.Adopted = s.Adopting[sub.cell.Role] == viewer.Running
+	c.Launched = c.place.Found() && launch.RunsInPane(s.inv.Launch(pane.PID), s.Env, sub.cell.Role)
 	c.HoldsConversation = viewer.ID == client.Conversation.ID || holder.ID == client.Conversation.ID
 	c.InLastPane = string(pane.ID) == client.Place.Pane && s.isLastServer(pane.ServerPID, client)
 	c.InTmuxSession = c.place.InSession(sub.cell.TmuxSession) || c.place.InSession(client.Place.Session)
@@ -185,7 +189,7 @@ func startedIn(f *inventory.Session, dir string) bool {
 }
 
 func (s *Snapshot) sightLive(sub subject, own contender) sighting {
-	found := sighting{presence: rule.Live, client: sub.record.Client, session: own.holder}
+	found := sighting{presence: rule.Live, client: sub.record.Client, session: own.holder, isNew: !own.Remembered}
 	client := &found.client
 	if own.place.Found() {
 		found.viewer, found.server = own.viewer, own.place.Server

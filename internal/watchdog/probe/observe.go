@@ -82,16 +82,28 @@ func (s *Snapshot) observe(ctx context.Context, role cellyaml.Role, record rule.
 	if o.evidence.HasOwnSession() {
 		s.servers.watch(found.server, proc.ID(found.client.Place.Server))
 	}
+	o.evidence.Predecessor = s.predecessor(ctx, sub, found, journal)
 
-	// That the directory of a stopped cell has gone is no news.
-	if sub.dirGone != nil && !o.evidence.Ending.StaysDown() {
-		locateErr = sub.dirGone
-	}
-	if sub.dirGone == nil {
+	switch {
+	case sub.unresolved == nil:
 		o.Settings, o.SpecErr = s.specs.Read(role, sub.cell)
+	case o.evidence.Ending.StaysDown() && isGone(sub.cell.Dir):
+		// That the directory of a stopped cell has gone is no news.
+	default:
+		locateErr = sub.unresolved
 	}
 	o.evidence.Faults = appendFault(appendFault(o.evidence.Faults, locateErr), o.SpecErr)
 	return o
+}
+
+// predecessor is how the remembered client ended, if another has just taken its place.
+func (s *Snapshot) predecessor(ctx context.Context, sub subject, found sighting, journal *journal) rule.Ending {
+	if !found.isNew || !sub.record.Client.Known() {
+		return ""
+	}
+	old := sub.asRecorded()
+	old.session = s.fileLeftBy(old.client)
+	return s.readEnd(ctx, sub, old, s.readActivity(sub, old, journal).own).ending
 }
 
 // describe puts together what the readers found, with the end of each transcript.

@@ -17,6 +17,8 @@ type sighting struct {
 	notes       []string
 	// foreign is set when its client may be alive where no pid of ours reaches.
 	foreign bool
+	// isNew is set when the live session is not the one that the record remembers.
+	isNew bool
 	// client and bystanders are what the record is to say from now on.
 	client     rule.Client
 	bystanders []rule.ProcessID

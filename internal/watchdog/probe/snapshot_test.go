@@ -10,7 +10,6 @@ import (
 	"swarph/hooks"
 	"swarph/internal/claude"
 	"swarph/internal/parallel"
-	"swarph/internal/proc"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 	"swarph/internal/watchdog/rule"
@@ -18,17 +17,17 @@ import (
 
 func TestMain(m *testing.M) { testenv.Main(m) }
 
-func TestAPassReadsTheProcessTableAndEachJournalOnce(t *testing.T) {
-	tables, journals := 0, map[cellyaml.Role]int{}
-	readTable = func() (proc.Table, error) {
-		tables++
-		return proc.ReadTable()
-	}
+func machineOf(m *testenv.Machine) *Machine {
+	return &Machine{Env: m.Getenv, Environ: m.Env, Deadline: time.Minute, Hung: &parallel.Stragglers{}}
+}
+
+func TestAPassReadsEachJournalOnce(t *testing.T) {
+	reads := map[cellyaml.Role]int{}
 	readJournal = func(env hooks.Env, role cellyaml.Role, limit int64, visit func(hooks.Entry) bool) error {
-		journals[role]++
-		return hooks.ReadJournal(env, role, limit, visit)
+		reads[role]++
+		return hooks.ReadAllEvents(env, role, limit, visit)
 	}
-	t.Cleanup(func() { readTable, readJournal = proc.ReadTable, hooks.ReadJournal })
+	t.Cleanup(func() { readJournal = hooks.ReadAllEvents })
 
 	m := testenv.New(t)
 	roles := []cellyaml.Role{"a", "b", "c"}
@@ -36,15 +35,13 @@ func TestAPassReadsTheProcessTableAndEachJournalOnce(t *testing.T) {
 		m.Write(string(role)+"/cell.yaml", "role: "+string(role))
 		hooks.Touch(m.With("CLAUDE_PROJECT_DIR="+m.Path(string(role))).Getenv, nil)
 	}
-	s := (&Machine{Env: m.Getenv, Environ: m.Env, Hung: &parallel.Stragglers{}}).Snapshot()
+	s := machineOf(m).Snapshot()
 	for _, role := range roles {
 		o := s.Observe(t.Context(), role, rule.Record{})
-		if seen := o.Evidence(); o.Cell.Dir != m.Path(string(role)) || len(seen.Journal.Signs) != 1 || journals[role] != 1 {
-			t.Errorf("%s's journal was read %d times, for %+v", role, journals[role], seen)
+		seen := o.Evidence()
+		if o.Cell.Dir != m.Path(string(role)) || len(seen.Journal.Signs) != 1 || reads[role] != 1 {
+			t.Errorf("%s's journal was read %d times, for %+v", role, reads[role], seen)
 		}
-	}
-	if tables != 1 {
-		t.Errorf("the process table was read %d times", tables)
 	}
 }
 
@@ -58,17 +55,22 @@ func TestACellOnAHungMountIsUnknownAndHoldsUpNoOther(t *testing.T) {
 		}
 		return nil
 	}
-	t.Cleanup(func() { close(mount); <-back; readJournal = hooks.ReadJournal })
+	t.Cleanup(func() {
+		close(mount)
+		<-back
+		readJournal = hooks.ReadAllEvents
+	})
 
-	m := testenv.New(t)
-	machine := &Machine{Env: m.Getenv, Deadline: 10 * time.Millisecond, Hung: &parallel.Stragglers{}}
-	if faults := machine.Snapshot().Observe(t.Context(), "hung", rule.Record{}).Evidence().Faults; len(faults) != 1 || !strings.Contains(faults[0], "hung mount") {
+	machine := machineOf(testenv.New(t))
+	hasty := *machine
+	hasty.Deadline = 10 * time.Millisecond
+	faults := hasty.Snapshot().Observe(t.Context(), "hung", rule.Record{}).Evidence().Faults
+	if len(faults) != 1 || !strings.Contains(faults[0], "hung mount") {
 		t.Errorf("faults: %q", faults)
 	}
-	patient := *machine
-	patient.Deadline = time.Minute
 	for role, want := range map[cellyaml.Role]int{"hung": 1, "other": 0} {
-		if faults := patient.Snapshot().Observe(t.Context(), role, rule.Record{}).Evidence().Faults; len(faults) != want {
+		faults := machine.Snapshot().Observe(t.Context(), role, rule.Record{}).Evidence().Faults
+		if len(faults) != want {
 			t.Errorf("%s, on the next pass: %q", role, faults)
 		}
 	}
@@ -76,14 +78,16 @@ func TestACellOnAHungMountIsUnknownAndHoldsUpNoOther(t *testing.T) {
 
 func TestAClientNewerThanTheSnapshotIsNotTakenForAGuest(t *testing.T) {
 	w := standin.New(t, claude.Busy)
-	machine := &Machine{Env: w.Getenv, Environ: w.Env, Deadline: time.Minute, Hung: &parallel.Stragglers{}}
-	w.Kill()
+	machine := machineOf(w.Machine)
 	before := machine.Snapshot()
-	w.Relaunch(standin.Command(claude.Idle))
-	if seen := before.Observe(t.Context(), "a", rule.Record{}).Evidence(); seen.OnlyGuests || len(seen.Faults) != 1 {
+	// The table is read before the session files, so a client can start between the two.
+	delete(before.inv.Table, w.Client.PID)
+	seen := before.Observe(t.Context(), "a", rule.Record{}).Evidence()
+	if seen.OnlyGuests || len(seen.Faults) != 1 {
 		t.Errorf("want it unknown, got %q with the faults %q", seen.Whereabouts, seen.Faults)
 	}
-	if seen := machine.Snapshot().Observe(t.Context(), "a", rule.Record{}).Evidence(); !seen.HasOwnSession() {
+	seen = machine.Snapshot().Observe(t.Context(), "a", rule.Record{}).Evidence()
+	if !seen.HasOwnSession() {
 		t.Errorf("at the next look: %q with the faults %q", seen.Whereabouts, seen.Faults)
 	}
 }

@@ -13,6 +13,8 @@ type Candidate struct {
 	Adopted bool
 	// Bystander is set for a session that ran beside the remembered client.
 	Bystander bool
+	// Launched is set when it runs in a pane that swarph opened for the cell.
+	Launched bool
 	// HoldsConversation is set when it has the cell's conversation open.
 	HoldsConversation bool
 	// InLastPane is set when it runs in the pane where the cell was last seen.
@@ -30,6 +32,7 @@ const (
 	byTmuxSession
 	byPane
 	byConversation
+	byLaunch
 	byAdoption
 	byRecord
 )
@@ -42,10 +45,12 @@ func (c Candidate) claim() claim {
 		return noClaim
 	case c.Adopted:
 		return byAdoption
-	case c.Bystander:
-		return noClaim
+	case c.Launched && !c.Bystander:
+		return byLaunch
 	case c.HoldsConversation:
 		return byConversation
+	case c.Bystander:
+		return noClaim
 	case c.InLastPane:
 		return byPane
 	case c.InTmuxSession:

@@ -12,6 +12,7 @@ func TestChoosingACellsOwnSession(t *testing.T) {
 		resumed   = Candidate{Eligible: true, HoldsConversation: true}
 		bystander = Candidate{Eligible: true, InTmuxSession: true, Bystander: true}
 		twin      = Candidate{Eligible: true, InTmuxSession: true, Bystander: true, HoldsConversation: true}
+		launched  = Candidate{Eligible: true, Launched: true, HoldsConversation: true}
 		headless  = Candidate{InTmuxSession: true, InLastPane: true, HoldsConversation: true}
 		adopted   = Candidate{Eligible: true, Bystander: true, Adopted: true}
 	)
@@ -26,7 +27,9 @@ func TestChoosingACellsOwnSession(t *testing.T) {
 		"its conversation, resumed anywhere":           {[]Candidate{inPane, resumed}, 1},
 		"a new conversation in its pane":               {[]Candidate{beside, inPane}, 1},
 		"a respawn beside a second session":            {[]Candidate{bystander, resumed}, 1},
-		"never a second session":                       {[]Candidate{bystander, twin}, none},
+		"never a second session":                       {[]Candidate{bystander}, none},
+		"a second session on its conversation":         {[]Candidate{bystander, twin}, 1},
+		"swarph's own, of two on its conversation":     {[]Candidate{resumed, launched}, 1},
 		"never claude -p":                              {[]Candidate{headless}, none},
 		"never a stranger in another tmux session":     {[]Candidate{elsewhere}, none},
 		"a second session that is being adopted":       {[]Candidate{beside, adopted}, 1},

@@ -111,7 +111,7 @@ func (e Ending) Describe() string {
 	case EndedByCrash:
 		return "is gone, and left its session file behind"
 	case EndedAbruptly:
-		return "is gone, without the SessionEnd that every orderly exit sends"
+		return "is gone, with no sign of an orderly exit"
 	case EndedBySignal:
 		return "was ended by a signal"
 	case EndedWithServer:

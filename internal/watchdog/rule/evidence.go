@@ -20,6 +20,8 @@ type Evidence struct {
 	Presence Presence
 	// Ending is how its client ended, if it has.
 	Ending Ending
+	// Predecessor is how the remembered client ended, when this look has found another in its place.
+	Predecessor Ending
 	// LeftAt is when a person last left the cell's conversation, by the client's own word.
 	LeftAt time.Time
 	// CameAndWent is set when a respawn's client had worked, or was left by a person, before
