@@ -111,16 +111,15 @@ func (o *Cell) readWorktree(ctx context.Context) ([]rule.Sign, error) {
 	}
 	program := command.Find("git", o.Env("PATH")+":"+o.found.client.Launch.Path)
 	tool := git.Git{Program: program, Env: o.Environ, Deadline: o.Deadline}
-	tree, err := tool.ReadWorktree(ctx, dir)
+	tree, err := tool.ReadWorktree(ctx, dir, o.othersDirsBelow(dir)...)
 	if err != nil {
 		return nil, fmt.Errorf("its worktree cannot be read: %w", err)
 	}
-	others := o.othersDirsBelow(dir)
 	signs := []rule.Sign{{At: tree.Head.Time, What: "a commit in its worktree"}}
 	marker, log, state := file.RealPath(o.Cell.Marker), file.RealPath(o.Log), file.RealPath(o.Env.StateDir())
 	for _, change := range tree.Changes {
 		bySwarph := change.Path == marker || strings.TrimSuffix(change.Path, ".1") == log || isWithin(change.Path, state)
-		if !bySwarph && !slices.ContainsFunc(others, func(dir string) bool { return isWithin(change.Path, dir) }) {
+		if !bySwarph {
 			signs = append(signs, rule.Sign{At: change.Time, What: "a change to " + change.Path})
 		}
 	}
