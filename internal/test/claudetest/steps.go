@@ -4,63 +4,153 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
 )
 
+// serial makes the ids of messages, calls and tokens unique.
 var serial atomic.Int64
 
 func quote(s string) []byte { return gjson.AppendJSONString(nil, s) }
 
-// stream sends a message of one block. The function sends the block's deltas.
-func stream(w http.ResponseWriter, block, stopReason string, deltas func(send func(delta string))) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	event := func(name, fields string) {
-		fmt.Fprintf(w, "event: %[1]s\ndata: {\"type\":%[1]q%[2]s}\n\n", name, fields)
-		_ = http.NewResponseController(w).Flush()
-	}
-	event("message_start", fmt.Sprintf(`,"message":{"id":"msg_%d","type":"message","role":"assistant","model":"stand-in","content":[],"usage":{"input_tokens":1,"output_tokens":1}}`, serial.Add(1)))
-	event("content_block_start", `,"index":0,"content_block":`+block)
-	deltas(func(delta string) { event("content_block_delta", `,"index":0,"delta":`+delta) })
-	event("content_block_stop", `,"index":0`)
-	event("message_delta", `,"delta":{"stop_reason":"`+stopReason+`"},"usage":{"output_tokens":1}`)
-	event("message_stop", "")
+// message is a response that is being sent as server-sent events.
+type message struct {
+	w      http.ResponseWriter
+	blocks int
 }
 
-const textBlock = `{"type":"text","text":""}`
+// begin starts a message. The client takes inputTokens for the size of its context.
+func begin(w http.ResponseWriter, inputTokens int) *message {
+	w.Header().Set("Content-Type", "text/event-stream")
+	m := &message{w: w}
+	m.event("message_start", `,"message":{"id":"msg_%d","type":"message","role":"assistant","model":"stand-in",`+
+		`"content":[],"usage":{"input_tokens":%d,"output_tokens":1}}`, serial.Add(1), inputTokens)
+	return m
+}
 
-func textDelta(text string) string {
-	return fmt.Sprintf(`{"type":"text_delta","text":%s}`, quote(text))
+func (m *message) event(name, fieldsFormat string, args ...any) {
+	fmt.Fprintf(m.w, "event: %[1]s\ndata: {\"type\":%[1]q%[2]s}\n\n", name, fmt.Sprintf(fieldsFormat, args...))
+	_ = http.NewResponseController(m.w).Flush()
+}
+
+// block sends one block of the message. The function sends the block's deltas.
+func (m *message) block(start string, deltas func()) {
+	m.event("content_block_start", `,"index":%d,"content_block":%s`, m.blocks, start)
+	deltas()
+	m.event("content_block_stop", `,"index":%d`, m.blocks)
+	m.blocks++
+}
+
+func (m *message) delta(kind, field, text string) {
+	m.event("content_block_delta", `,"index":%d,"delta":{"type":%q,%q:%s}`, m.blocks, kind, field, quote(text))
+}
+
+func (m *message) text(text string)      { m.delta("text_delta", "text", text) }
+func (m *message) thought(text string)   { m.delta("thinking_delta", "thinking", text) }
+func (m *message) toolInput(part string) { m.delta("input_json_delta", "partial_json", part) }
+
+func (m *message) end(stopReason string) {
+	m.event("message_delta", `,"delta":{"stop_reason":%q},"usage":{"output_tokens":1}`, stopReason)
+	m.event("message_stop", "")
+}
+
+const (
+	textBlock     = `{"type":"text","text":""}`
+	thinkingBlock = `{"type":"thinking","thinking":"","signature":""}`
+)
+
+func toolBlock(name string) string {
+	return fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":%q,"input":{}}`, serial.Add(1), name)
+}
+
+// trickle sends five lines a second, for a while or until the client hangs up.
+func trickle(r *http.Request, length time.Duration, send func(line string)) {
+	end := time.Now().Add(length)
+	for n := 1; time.Now().Before(end) && r.Context().Err() == nil; n++ {
+		send(fmt.Sprintf("Line %d of a long answer.", n))
+		time.Sleep(200 * time.Millisecond)
+	}
 }
 
 // Say ends the turn with some text.
-func Say(text string) Step {
+func Say(text string) Step { return sayAndStop(text, "end_turn") }
+
+// OutputLimit is an answer that is cut off. A client asks for the rest three times, so
+// make it an Outage.
+func OutputLimit(w http.ResponseWriter, r *http.Request) { sayAndStop("and so", "max_tokens")(w, r) }
+
+func sayAndStop(text, stopReason string) Step {
 	return func(w http.ResponseWriter, _ *http.Request) {
-		stream(w, textBlock, "end_turn", func(send func(string)) { send(textDelta(text)) })
+		m := begin(w, 1)
+		m.block(textBlock, func() { m.text(text) })
+		m.end(stopReason)
 	}
 }
 
-// Stream ends the turn with an answer that takes a while, at five lines a second.
+// Stream ends the turn with an answer that takes a while.
 func Stream(length time.Duration) Step {
 	return func(w http.ResponseWriter, r *http.Request) {
-		stream(w, textBlock, "end_turn", func(send func(string)) {
-			for n, end := 1, time.Now().Add(length); time.Now().Before(end) && r.Context().Err() == nil; n++ {
-				send(textDelta(fmt.Sprintf("Line %d of a long answer.\n", n)))
-				time.Sleep(200 * time.Millisecond)
-			}
+		m := begin(w, 1)
+		m.block(textBlock, func() {
+			trickle(r, length, func(line string) { m.text(line + "\n") })
 		})
+		m.end("end_turn")
+	}
+}
+
+// StreamAndHang sends part of an answer, and never the rest.
+func StreamAndHang(length time.Duration) Step {
+	return func(w http.ResponseWriter, r *http.Request) {
+		m := begin(w, 1)
+		m.block(textBlock, func() {
+			trickle(r, length, func(line string) { m.text(line + "\n") })
+			Hang(w, r)
+		})
+	}
+}
+
+// Think thinks for a while, and then ends the turn.
+func Think(length time.Duration) Step {
+	return func(w http.ResponseWriter, r *http.Request) {
+		m := begin(w, 1)
+		m.block(thinkingBlock, func() {
+			trickle(r, length, m.thought)
+			m.delta("signature_delta", "signature", "stand-in")
+		})
+		m.block(textBlock, func() { m.text("done") })
+		m.end("end_turn")
+	}
+}
+
+// SlowWrite is a Write call whose content takes a while to arrive.
+func SlowWrite(path string, length time.Duration) Step {
+	return func(w http.ResponseWriter, r *http.Request) {
+		m := begin(w, 1)
+		m.block(toolBlock("Write"), func() {
+			m.toolInput(fmt.Sprintf(`{"file_path":%s,"content":"`, quote(path)))
+			trickle(r, length, m.toolInput)
+			m.toolInput(`"}`)
+		})
+		m.end("tool_use")
 	}
 }
 
 // Tool calls a tool.
-func Tool(name string, input json.RawMessage) Step {
+func Tool(name string, input json.RawMessage) Step { return callTool(name, input, 1) }
+
+// FillContext is a call after which the client finds its context full. Its next request
+// is for a summary.
+func FillContext(w http.ResponseWriter, r *http.Request) {
+	callTool("Bash", json.RawMessage(`{"command":"true"}`), 990_000)(w, r)
+}
+
+func callTool(name string, input json.RawMessage, inputTokens int) Step {
 	return func(w http.ResponseWriter, _ *http.Request) {
-		stream(w, fmt.Sprintf(`{"type":"tool_use","id":"toolu_%d","name":%q,"input":{}}`, serial.Add(1), name), "tool_use", func(send func(string)) {
-			send(fmt.Sprintf(`{"type":"input_json_delta","partial_json":%s}`, quote(string(input))))
-		})
+		m := begin(w, inputTokens)
+		m.block(toolBlock(name), func() { m.toolInput(string(input)) })
+		m.end("tool_use")
 	}
 }
 
@@ -72,51 +162,6 @@ func Bash(command string) Step {
 // Background starts a command and does not wait for it.
 func Background(command string) Step {
 	return Tool("Bash", fmt.Appendf(nil, `{"command":%s,"run_in_background":true}`, quote(command)))
-}
-
-func refuse(w http.ResponseWriter, status int, kind string) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"message":"stand-in"}}`, kind)
-}
-
-// RetryAfter is a 429. A client sits out a wait of minutes only under KeepRetrying.
-func RetryAfter(wait time.Duration) Step {
-	return func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Retry-After", fmt.Sprintf("%.0f", max(wait, time.Second).Seconds()))
-		refuse(w, http.StatusTooManyRequests, "rate_limit_error")
-	}
-}
-
-// RateLimit is a 429 with a wait so long that the client gives up at once.
-func RateLimit(w http.ResponseWriter, r *http.Request) { RetryAfter(time.Hour)(w, r) }
-
-// Unauthorized is a 401. A client with a Login tries twice, so make it an Outage.
-func Unauthorized(w http.ResponseWriter, _ *http.Request) {
-	refuse(w, http.StatusUnauthorized, "authentication_error")
-}
-
-// Window is the period of a subscription's usage limit.
-type Window string
-
-// At either limit, a client continues by itself about 90 seconds after
-// the reset. It opens a menu instead if the reset is days away, or if
-// the settings have "autoContinueAtUsageLimit": false.
-const (
-	FiveHour Window = "five_hour"
-	Weekly   Window = "seven_day"
-)
-
-// UsageLimit refuses a client that has a Login.
-func UsageLimit(window Window, reset time.Time) Step {
-	return func(w http.ResponseWriter, r *http.Request) {
-		for name, value := range map[string]string{
-			"status": "rejected", "overage-status": "rejected", "representative-claim": string(window), "reset": strconv.FormatInt(reset.Unix(), 10),
-		} {
-			w.Header().Set("anthropic-ratelimit-unified-"+name, value)
-		}
-		RetryAfter(time.Until(reset))(w, r)
-	}
 }
 
 // Hang never answers.
