@@ -51,6 +51,9 @@ func words(rows ...row) (all []string) {
 	return all
 }
 
+// textOfRows is the rows' words, with one space between them.
+func textOfRows(rows ...row) string { return strings.Join(words(rows...), " ") }
+
 // parseScreen follows the colour sequences, which carry on from line to line.
 func parseScreen(screen []string) []row {
 	rows := make([]row, len(screen))
@@ -62,7 +65,8 @@ func parseScreen(screen []string) []row {
 				parameters, piece, _ = strings.Cut(piece, "m")
 				pen.apply(strings.Split(parameters, ";"))
 			}
-			for _, pen.char = range piece {
+			for _, char := range piece {
+				pen.char = char
 				rows[y] = append(rows[y], pen)
 			}
 		}
@@ -70,27 +74,37 @@ func parseScreen(screen []string) []row {
 	return rows
 }
 
+// apply takes the parameters of one "select graphic rendition" sequence.
 func (pen *glyph) apply(parameters []string) {
-	for i := 0; i < len(parameters); i++ {
-		switch code := parameters[i]; code {
+	for len(parameters) > 0 {
+		code, used := parameters[0], 1
+		switch code {
 		case "", "0":
 			*pen = glyph{}
 		case "2", "22":
 			pen.dim = code == "2"
 		case "7", "27":
 			pen.reverse = code == "7"
-		case "38", "48", "58": // A colour follows, as 5;n or as 2;r;g;b.
-			start := i
-			if i += 2; i < len(parameters) && parameters[i-1] == "2" {
-				i += 2
-			}
-			if code == "38" {
-				pen.colour = strings.Join(parameters[start:min(i+1, len(parameters))], ";")
-			}
+		case "38": // the text's colour
+			used = colourLength(parameters)
+			pen.colour = strings.Join(parameters[:used], ";")
+		case "48", "58": // the background's and the underline's
+			used = colourLength(parameters)
+		case "39":
+			pen.colour = ""
 		default:
-			if len(code) == 2 && (code[0] == '3' || code[0] == '9') {
+			if len(code) == 2 && (code[0] == '3' || code[0] == '9') { // one of the sixteen named colours
 				pen.colour = code
 			}
 		}
+		parameters = parameters[used:]
 	}
+}
+
+// colourLength counts the parameters of a colour, which is 38;5;n or 38;2;r;g;b.
+func colourLength(parameters []string) int {
+	if len(parameters) > 1 && parameters[1] == "2" {
+		return min(5, len(parameters))
+	}
+	return min(3, len(parameters))
 }

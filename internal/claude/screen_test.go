@@ -1,6 +1,7 @@
 package claude
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 	"testing"
@@ -33,7 +34,8 @@ func readCapture(t *testing.T, capture string) Screen {
 	return ReadScreen(rows[1:], cursorY)
 }
 
-// mustShow compares all but the digest's value: "some" stands for any.
+// mustShow compares all but the digest's value: "some" stands for any. A prompt's mode
+// is "default" unless the table says otherwise.
 func mustShow(t *testing.T, file string, screens map[string]Screen) {
 	t.Helper()
 	captures := fixtures(t, "screens/"+file)
@@ -41,6 +43,9 @@ func mustShow(t *testing.T, file string, screens map[string]Screen) {
 		got := readCapture(t, captures[name])
 		if got.Output != "" {
 			got.Output = "some"
+		}
+		if want.HasPrompt {
+			want.Mode = cmp.Or(want.Mode, "default")
 		}
 		if got != want {
 			t.Errorf("%s %s:\n got %+v\nwant %+v", file, name, got, want)
@@ -50,14 +55,15 @@ func mustShow(t *testing.T, file string, screens map[string]Screen) {
 
 func TestReadScreen(t *testing.T) {
 	queued := squeeze(ping)
+	second := "secondmessage" + strings.Repeat("thatwrapsaround", 8)
 	for _, renderer := range []string{"fullscreen", "default"} {
 		mustShow(t, renderer, map[string]Screen{
 			"stream-2":     {HasPrompt: true, Output: "some"},
 			"hang-1":       {HasPrompt: true},
 			"hang-2":       {HasPrompt: true},
 			"queued":       {HasPrompt: true, Queued: queued},
-			"queued-two":   {HasPrompt: true, Queued: queued + "secondmessage" + strings.Repeat("thatwrapsaround", 8)},
-			"mcp-queued":   {HasPrompt: true, Queued: queued, Output: "some"},
+			"queued-two":   {HasPrompt: true, Queued: queued + second},
+			"mcp-queued":   {HasPrompt: true, Queued: queued, Tokens: 1, Output: "some"},
 			"retry":        {HasPrompt: true, Retry: 2 * time.Hour},
 			"retry-queued": {HasPrompt: true, Retry: 2 * time.Hour, Queued: queued},
 			"menu":         {LimitMenu: true},
@@ -65,19 +71,20 @@ func TestReadScreen(t *testing.T) {
 			"five-hour":    {HasPrompt: true},
 		})
 	}
+	pasted := "[swarph]" + strings.Repeat("wordbyword,", 27) + "wordbyword."
 	mustShow(t, "other", map[string]Screen{
-		"paragraph-1":       {HasPrompt: true},
-		"paragraph-2":       {HasPrompt: true, Output: "some"},
+		"paragraph-1":       {HasPrompt: true, Tokens: 16},
+		"paragraph-2":       {HasPrompt: true, Tokens: 40, Output: "some"},
 		"retry-53s":         {HasPrompt: true, Retry: 54 * time.Second},
 		"login":             {HasPrompt: true},
 		"vim-insert":        {HasPrompt: true, Queued: queued, Inserting: true},
 		"vim-normal":        {HasPrompt: true, Queued: queued},
-		"vim-pasted":        {HasPrompt: true, Typed: "[swarph]" + strings.Repeat("wordbyword,", 27) + "wordbyword.", Output: "some"},
+		"vim-pasted":        {HasPrompt: true, Typed: pasted, Output: "some"},
 		"parked-list":       {},
 		"parked-list-typed": {},
 		"parked-open":       {HasPrompt: true, Queued: queued},
 		"calm-hang":         {HasPrompt: true},
-		"calm-queued":       {HasPrompt: true, Queued: queued},
+		"calm-queued":       {HasPrompt: true, Tokens: 42, Queued: queued},
 		"calm-retry":        {HasPrompt: true, Retry: 8 * time.Minute, Output: "some"},
 		"question":          {},
 		"permission":        {},
@@ -85,11 +92,86 @@ func TestReadScreen(t *testing.T) {
 	})
 }
 
+func TestTheFooterGivesThePermissionMode(t *testing.T) {
+	mustShow(t, "prompts", map[string]Screen{
+		"manual":       {HasPrompt: true, Mode: "default"},
+		"accept-edits": {HasPrompt: true, Mode: "acceptEdits"},
+		"plan":         {HasPrompt: true, Mode: "plan"},
+		"bypass":       {HasPrompt: true, Mode: "bypassPermissions"},
+		"auto":         {HasPrompt: true, Mode: "auto"},
+		"dont-ask":     {HasPrompt: true, Mode: "dontAsk"},
+		"shell":        {},
+	})
+	for footer, want := range map[string]string{
+		"  ⏵⏵ bypass, says a status line\n  ⏸ plan mode on": "plan",
+		"  my plan mode on\n  ? for shortcuts":              "",
+		"  ⏵⏵ newfangled mode on":                           "",
+	} {
+		if got := readCapture(t, "1\n────\n❯\u00a0\n────\n"+footer).Mode; got != want {
+			t.Errorf("%q: got %q, want %q", footer, got, want)
+		}
+	}
+}
+
+func TestAStashedDraftIsSeen(t *testing.T) {
+	captures := fixtures(t, "screens/prompts")
+	for name, capture := range captures {
+		if got := readCapture(t, capture).Stashed; got != strings.HasPrefix(name, "stashed") {
+			t.Errorf("%s: %v", name, got)
+		}
+	}
+}
+
+func TestThePromptIsReadWhateverTheColoursWidthAndName(t *testing.T) {
+	queued := Screen{HasPrompt: true, Mode: "acceptEdits", Queued: "helloqueued"}
+	mustShow(t, "prompts", map[string]Screen{
+		"plain-named":            {HasPrompt: true, Mode: "acceptEdits"},
+		"plain-try-again":        {HasPrompt: true, Mode: "acceptEdits"},
+		"plain-queued":           queued,
+		"plain-name-fills-rule":  queued,
+		"plain-name-cut":         queued,
+		"plain-20-columns":       queued,
+		"plain-default-renderer": {HasPrompt: true, Mode: "auto", Queued: "squeued", Tokens: 199},
+		"plain-draft":            {HasPrompt: true, Mode: "acceptEdits", Queued: "helloqueued", Typed: "abc", MayBeHint: true},
+	})
+	typedHint := readCapture(t, fixtures(t, "screens/prompts")["plain-draft-like-hint"])
+	if typedHint.Typed != "Pressuptoeditqueuedmessages" || typedHint.MayBeHint {
+		t.Errorf("a draft with the cursor at its end: %+v", typedHint)
+	}
+}
+
+func TestTheSpinnerGivesTokensAndHooks(t *testing.T) {
+	captures := fixtures(t, "screens/spinners")
+	for name, want := range map[string]Screen{
+		"thinking":              {Tokens: 92},
+		"thinking-long":         {Tokens: 1200},
+		"thinking-narrow":       {},
+		"writing":               {Tokens: 98},
+		"compacting":            {Tokens: 126},
+		"reduced-motion":        {Tokens: 102},
+		"text":                  {},
+		"stop-hooks":            {Tokens: 1, Hook: "Stop hook"},
+		"stop-hooks-50-columns": {Tokens: 1, Hook: "Stop hook"},
+		"stop-hooks-30-columns": {Hook: "Stop hook"},
+		"prompt-hook":           {Hook: "UserPromptSubmit hook"},
+		"tool-hook":             {Tokens: 1, Hook: "PostToolUse hook"},
+		"hook-with-message":     {Tokens: 2, Hook: "hook"},
+		"compact-hook":          {Hook: "PreCompact hook"},
+	} {
+		got := readCapture(t, captures[name])
+		if !got.HasPrompt || got.Tokens != want.Tokens || got.Hook != want.Hook {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
 func TestOnlyOutputChangesTheDigest(t *testing.T) {
 	for _, renderer := range []string{"fullscreen", "default"} {
 		captures := fixtures(t, "screens/"+renderer)
 		groupOf := map[string]string{}
-		for _, group := range []string{"stream-1", "stream-2", "stream-3", "mcp-0 mcp-1 mcp-2 mcp-3 mcp-queued", "agent-1 agent-2", "agent-pinged"} {
+		for _, group := range []string{
+			"stream-1", "stream-2", "stream-3", "mcp-0 mcp-1 mcp-2 mcp-3 mcp-queued", "agent-1 agent-2", "agent-pinged",
+		} {
 			names := strings.Fields(group)
 			first := readCapture(t, captures[names[0]]).Output
 			if other, taken := groupOf[first]; taken || first == "" {
@@ -113,14 +195,14 @@ func TestAnnouncedWait(t *testing.T) {
 		"✻ API error · retrying in a while":               0,
 		"✻ No response · retrying, waiting up to 10m":     0,
 	} {
-		if got := announcedWait(status); got != want {
+		if got := spinner(status).retry(); got != want {
 			t.Errorf("%s: %v", status, got)
 		}
 	}
 }
 
 func FuzzReadScreen(f *testing.F) {
-	for _, file := range []string{"fullscreen", "other"} {
+	for _, file := range []string{"fullscreen", "other", "prompts", "spinners"} {
 		for _, capture := range fixtures(f, "screens/"+file) {
 			first, rest, _ := strings.Cut(capture, "\n")
 			cursorY, _ := strconv.Atoi(first)
@@ -129,8 +211,9 @@ func FuzzReadScreen(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, capture string, cursorY int) {
 		s := ReadScreen(strings.Split(capture, "\n"), cursorY)
-		if !s.HasPrompt && s != (Screen{LimitMenu: s.LimitMenu}) || s.HasPrompt && s.LimitMenu ||
-			s.Retry < 0 || s.Typed != squeeze(s.Typed) || s.Queued != squeeze(s.Queued) {
+		consistent := s.HasPrompt && !s.LimitMenu || s == Screen{LimitMenu: s.LimitMenu}
+		squeezed := s.Typed == squeeze(s.Typed) && s.Queued == squeeze(s.Queued)
+		if !consistent || !squeezed || s.Retry < 0 || s.Tokens < 0 {
 			t.Errorf("%+v", s)
 		}
 	})
