@@ -78,7 +78,7 @@ func ReadUnfinished(transcript string, since time.Time) (u Unfinished, err error
 	ended, running := map[string]bool{}, map[string]bool{} // by task, and by the call that began one
 	var lastPrompt time.Time
 	var scheduled bool
-	err = file.Tail(transcript, transcriptWindow, func(line []byte) bool {
+	_, err = readBackward(transcript, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
 		part, at := partOf(entry), entry.Get("timestamp").Time()
 		if notice := entry.Get("content").Str; strings.HasPrefix(notice, taskNotice) && strings.Contains(notice, "<status>") {

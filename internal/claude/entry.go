@@ -52,16 +52,43 @@ func userPart(entry gjson.Result) part {
 	if entry.Get(`message.content.#(type=="tool_result")`).Exists() {
 		return result
 	}
-	switch text := textOf(entry); {
+	text := textOf(entry)
+	switch {
 	case entry.Get("turnOrigin").Exists():
 		return prompt
 	case entry.Get("isMeta").Bool():
 		return bookkeeping
 	case strings.HasPrefix(text, "[Request interrupted by user"):
 		return interruption
-	case entry.Get("isCompactSummary").Bool(), entry.Get("queueTranscriptOnly").Bool(),
-		strings.HasPrefix(text, "<command-name>"), strings.HasPrefix(text, "<local-command-"), strings.HasPrefix(text, "<bash-"):
+	case entry.Get("isCompactSummary").Bool(), entry.Get("queueTranscriptOnly").Bool(), isLocalCommand(text):
 		return aside
 	}
 	return prompt
+}
+
+// isLocalCommand reports a command typed after "/" or "!", or its output.
+func isLocalCommand(text string) bool {
+	return strings.HasPrefix(text, "<command-name>") ||
+		strings.HasPrefix(text, "<local-command-") ||
+		strings.HasPrefix(text, "<bash-")
+}
+
+// errorOf names a failure. The client calls it "invalid_request" whenever the context is
+// full, also when that is only because the request for a summary failed.
+func errorOf(entry gjson.Result) string {
+	if entry.Get("apiError").Str == "prompt_too_long" {
+		return "prompt_too_long"
+	}
+	if entry.Get("apiErrorParams.context_full").Str != "compaction_failed" {
+		return cmp.Or(entry.Get("error").Str, "unknown")
+	}
+	// The cause is given only as it was shown to the user.
+	cause := strings.ToLower(entry.Get("apiErrorParams.compaction_error").Str)
+	switch {
+	case strings.Contains(cause, "/login"), strings.Contains(cause, "api error: 401"):
+		return "authentication_failed"
+	case strings.Contains(cause, "credit balance"):
+		return "billing_error"
+	}
+	return "compaction_failed"
 }

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"swarph/internal/file"
 )
 
 const (
@@ -41,12 +38,13 @@ type Exchange struct {
 	// MidTurn reports that the last turn has not ended, and Interrupted that it was
 	// ended from the keyboard or, for a subagent, by its parent.
 	MidTurn, Interrupted bool
-	// Error is the API error that ended the last turn, as StopFailure names it.
-	// ResetsAt is set if that was a usage limit.
+	// Error is the API error that ended the last turn, as StopFailure names it, or one of
+	// the two that only the transcript tells apart: "prompt_too_long" and
+	// "compaction_failed". ResetsAt is set if it was a usage limit.
 	Error             string
 	ErrorAt, ResetsAt time.Time
 	// LastGood is when the model last responded, and ErrorsInARow counts the turns
-	// that have failed since.
+	// that have failed since its last whole response.
 	LastGood     time.Time
 	ErrorsInARow int
 }
@@ -54,32 +52,46 @@ type Exchange struct {
 // exchangeReader builds an Exchange from entries that come newest first.
 type exchangeReader struct {
 	Exchange
-	entries       int
-	closed        bool
-	endKnown      bool
-	callsKnown    bool
-	newestMessage string
-	answered      map[string]bool
+	entries int
+	// closed is set once the client's own end of the turn has been passed.
+	closed bool
+	// Each of these is set once older entries can add nothing to that part.
+	endKnown, callsKnown, errorsKnown bool
+
+	// newestMessage and cutOffMessage are ids. Each block of a message is an entry of its own.
+	newestMessage, cutOffMessage string
+	// answered holds the ids of the calls that have a result.
+	answered map[string]bool
+}
+
+func (r *exchangeReader) wantsMore() bool {
+	turnKnown := !r.PromptAt.IsZero() && r.errorsKnown
+	return !r.callsKnown || !turnKnown && r.entries < exchangeEntries
 }
 
 // ReadExchange reads a transcript from the end, back to its last turn's start.
 func ReadExchange(path string) (Exchange, error) {
 	r := exchangeReader{answered: map[string]bool{}}
-	var damaged bool
-	err := file.Tail(path, transcriptWindow, func(line []byte) bool {
+	damaged := false
+	whole, err := readBackward(path, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
-		if part, at := partOf(entry), entry.Get("timestamp").Time(); part != bookkeeping && !at.IsZero() {
+		part, at := partOf(entry), entry.Get("timestamp").Time()
+		switch {
+		case part != bookkeeping && !at.IsZero():
 			r.take(entry, part, at)
-		} else if r.Progress.IsZero() {
-			damaged = damaged || part != bookkeeping || !entry.Get("type").Exists() || !gjson.ValidBytes(line)
+		case r.Progress.IsZero() && !damaged:
+			damaged = part != bookkeeping || !entry.Get("type").Exists() || !gjson.ValidBytes(line)
 		}
-		return !r.callsKnown || r.entries < exchangeEntries && (r.PromptAt.IsZero() || r.LastGood.IsZero())
+		return r.wantsMore()
 	})
-	if err != nil || !r.Progress.IsZero() {
+	switch {
+	case err != nil || !r.Progress.IsZero():
 		return r.Exchange, err
-	}
-	if info, err := os.Stat(path); damaged || err != nil || info.Size() > transcriptWindow {
-		return Exchange{}, fmt.Errorf("%s is damaged: no message can be read in its last %d MB", path, transcriptWindow>>20)
+	case !whole:
+		return Exchange{}, fmt.Errorf("no message of %s begins within its last %d MB, which is the most that is read",
+			path, transcriptWindow>>20)
+	case damaged:
+		return Exchange{}, fmt.Errorf("%s is damaged: no message can be read in it", path)
 	}
 	return Exchange{}, fmt.Errorf("%s %w", path, errNoMessage)
 }
@@ -98,12 +110,25 @@ func (r *exchangeReader) take(entry gjson.Result, part part, at time.Time) {
 	switch {
 	case part == prompt && r.PromptAt.IsZero():
 		text := textOf(entry)
-		r.Prompt, r.PromptAt = strings.Clone(strings.ToValidUTF8(text[:min(len(text), promptBytes)], "")), at
-	case part == response && r.LastGood.IsZero():
-		r.LastGood = at
-	case part == failure && r.LastGood.IsZero():
+		start := text[:min(len(text), promptBytes)]
+		r.Prompt, r.PromptAt = strings.ToValidUTF8(start, ""), at
+	case part == response && !r.errorsKnown:
+		r.takeResponse(entry, at)
+	case part == failure && !r.errorsKnown:
 		r.ErrorsInARow++
 	}
+}
+
+// takeResponse ends the run of errors, unless the response was cut off at the output
+// limit and so is part of one.
+func (r *exchangeReader) takeResponse(entry gjson.Result, at time.Time) {
+	r.LastGood = cmp.Or(r.LastGood, at)
+	message := entry.Get("message.id").Str
+	if entry.Get("message.stop_reason").Str == "max_tokens" {
+		r.cutOffMessage = message
+		return
+	}
+	r.errorsKnown = message == "" || message != r.cutOffMessage
 }
 
 // takeEnd looks past a closing for how the turn ended.
@@ -115,7 +140,7 @@ func (r *exchangeReader) takeEnd(entry gjson.Result, part part, at time.Time) {
 	r.endKnown = true
 	switch part {
 	case failure:
-		r.Error, r.ErrorAt = cmp.Or(entry.Get("error").Str, "unknown"), at
+		r.Error, r.ErrorAt = errorOf(entry), at
 		if reset := entry.Get("quotaLimits.resetsAt").Int(); reset > 0 {
 			r.ResetsAt = time.Unix(reset, 0)
 		}
@@ -134,12 +159,13 @@ func (r *exchangeReader) takeCalls(entry gjson.Result, part part, at time.Time) 
 			r.answered[id.Str] = true
 		}
 	case response:
-		// Each block of a message is an entry of its own, with the message's id.
 		message := entry.Get("message.id").Str
-		if r.callsKnown = r.newestMessage != "" && message != r.newestMessage; r.callsKnown {
+		if r.newestMessage != "" && message != r.newestMessage {
+			r.callsKnown = true
 			return
 		}
-		r.newestMessage, r.callsKnown = message, message == ""
+		r.newestMessage = message
+		r.callsKnown = message == ""
 		for _, call := range entry.Get(`message.content.#(type=="tool_use")#`).Array() {
 			if id := call.Get("id").Str; !r.answered[id] {
 				r.Open = ToolCall{id, call.Get("name").Str, at}

@@ -10,14 +10,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"swarph/internal/file"
 	"swarph/internal/proc"
 )
 
 // FindCall looks for a tool call in a transcript. If the call puts a question to the
 // user, it returns that too.
 func FindCall(transcript, id string) (question string, found bool) {
-	_ = file.Tail(transcript, transcriptWindow, func(line []byte) bool { // What cannot be read is not found.
+	_, _ = readBackward(transcript, func(line []byte) bool { // What cannot be read is not found.
 		if bytes.Contains(line, []byte(id)) {
 			for _, block := range gjson.GetBytes(line, "message.content").Array() {
 				if block.Get("id").Str == id {

@@ -4,22 +4,16 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
 	"swarph/internal/file"
 )
-
-// transcriptWindow is how far back the last exchange is looked for. One entry
-// can hold megabytes of a tool's output.
-const transcriptWindow = 64 << 20
-
-// historyWindow is how far back a session's last input is looked for.
-const historyWindow = 4 << 20
 
 // OwnPrefix starts every line that swarph gives a session.
 const OwnPrefix = "[swarph]"
@@ -44,7 +38,7 @@ func Undelivered(configDir, sessionID string) (messages []string) {
 	path, _ := FindTranscript(configDir, sessionID)
 	taken := map[string]bool{}
 	// What cannot be read cannot be passed on, and is no reason to stay down.
-	_ = file.Tail(path, transcriptWindow, func(line []byte) bool {
+	_, _ = readBackward(path, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
 		kind, text := entry.Get("type").Str, entry.Get("content").Str
 		switch operation := entry.Get("operation").Str; {
@@ -59,6 +53,22 @@ func Undelivered(configDir, sessionID string) (messages []string) {
 		return true
 	})
 	return messages
+}
+
+// Transcript is FindTranscript for a live session. It looks first where the client keeps
+// the transcripts of the session's directory, which spares a look into every project.
+func (s Session) Transcript() (string, error) {
+	project := strings.Map(func(r rune) rune {
+		if r < utf8.RuneSelf && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return '-'
+	}, s.Cwd)
+	path := filepath.Join(s.ConfigDir, "projects", project, s.ID+".jsonl")
+	if s.Cwd != "" && file.Exists(path) {
+		return path, nil
+	}
+	return FindTranscript(s.ConfigDir, s.ID)
 }
 
 // FindTranscript returns the path of a conversation's transcript, or "". It is an
@@ -92,27 +102,6 @@ func ConfigDirOf(transcript string) string {
 		return dir
 	}
 	return ""
-}
-
-// EndedByPerson reports whether the last thing given to a session, since a time, was
-// a command to exit or an interruption. Ctrl-D, and Ctrl-C between turns, leave
-// nothing that a signal does not leave too.
-func EndedByPerson(configDir, sessionID string, since time.Time) (ended bool) {
-	// Without a history, as without an entry in it, there is no such trace.
-	_ = file.Tail(filepath.Join(configDir, "history.jsonl"), historyWindow, func(line []byte) bool {
-		entry := gjson.ParseBytes(line)
-		if entry.Get("sessionId").Str != sessionID {
-			return true
-		}
-		whole := strings.TrimSpace(entry.Get("display").Str)
-		command, _, _ := strings.Cut(whole, " ")
-		exits := command == "/exit" || command == "/quit" || slices.Contains([]string{"exit", "quit", ":q", ":q!", ":wq", ":wq!"}, whole)
-		ended = exits && entry.Get("timestamp").Int() >= since.UnixMilli()
-		return false
-	})
-	path, _ := FindTranscript(configDir, sessionID)
-	x, _ := ReadExchange(path)
-	return ended || x.Interrupted && !x.Progress.Before(since)
 }
 
 // CredentialsChanged returns when the stored login was last written, or the zero

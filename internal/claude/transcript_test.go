@@ -163,33 +163,6 @@ func TestReadUnfinished(t *testing.T) {
 	}
 }
 
-func TestEndedByPerson(t *testing.T) {
-	m, real := testenv.New(t), fixtures(t, "payloads/transcripts")
-	start := time.Date(2026, 12, 26, 9, 0, 0, 0, time.UTC)
-	typed := func(text, session string) string {
-		return fmt.Sprintf(`{"display":%q,"timestamp":%d,"sessionId":%q}`+"\n", text, start.UnixMilli()+1, session)
-	}
-	for _, tc := range []struct {
-		transcript, history string
-		want                bool
-	}{
-		{"sigterm", "", false},
-		{"ctrl-c", "", true},
-		{"sigterm", typed("/exit", "id") + typed("hello", "other"), true},
-		{"sigterm", typed("/quit ", "id"), true},
-		{"sigterm", typed("exit", "id"), true},
-		{"sigterm", typed("exit the loop early", "id"), false},
-		{"sigterm", typed("/exit", "other"), false},
-		{"sigterm", typed("/exit", "id") + typed("carry on", "id"), false},
-	} {
-		m.Write("projects/-a/id.jsonl", real[tc.transcript+".jsonl"])
-		m.Write("history.jsonl", tc.history)
-		if EndedByPerson(m.Root, "id", start) != tc.want || EndedByPerson(m.Root, "id", start.Add(time.Hour)) {
-			t.Errorf("%+v", tc)
-		}
-	}
-}
-
 func FuzzTranscript(f *testing.F) {
 	for _, transcript := range fixtures(f, "payloads/transcripts") {
 		lines := strings.SplitAfter(transcript, "\n")
