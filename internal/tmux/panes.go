@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // Pane is a pane as one session holds it. A linked pane is listed once for each.
@@ -25,8 +27,25 @@ type Pane struct {
 	LastInput time.Time
 	// LastVisit is the latest input to its session, also from a client now gone.
 	LastVisit time.Time
+	// Controlled is set while a control-mode client (tmux -CC) is attached to it. Such a
+	// client types with commands, which move neither LastInput nor LastVisit.
+	Controlled bool
 
-	sessionID, windowID string
+	sessionID, windowID, tty string
+}
+
+// KeyResolution is how much later than LastKey a key may have come. Linux updates a
+// terminal's times only every eight seconds.
+const KeyResolution = 8 * time.Second
+
+// LastKey returns when the pane's program last read input from anyone, or the zero time.
+// It is the access time of the pane's terminal, from which w(1) takes its idle time.
+func (p Pane) LastKey() time.Time {
+	var st unix.Stat_t
+	if unix.Stat(p.tty, &st) != nil {
+		return time.Time{}
+	}
+	return time.Unix(st.Atim.Unix())
 }
 
 // InSession reports whether the pane's session is the one asked for by this name,
@@ -40,10 +59,14 @@ func (p Pane) PlainSession() string {
 	return strings.NewReplacer(`\\`, `\`, `\$`, `$`).Replace(p.Session)
 }
 
+// paneFormat is what parsePane reads. A session's name may hold any text, so it comes last.
 const paneFormat = "pane #{pane_id} #{pane_pid} #{pid} #{session_id} #{window_id} #{session_activity} #{cursor_y} " +
-	"#{?pane_in_mode,1,0} #{?pane_input_off,1,#{?pane_synchronized,1,0}}|#{session_name}"
+	"#{?pane_in_mode,1,0} #{?pane_input_off,1,#{?pane_synchronized,1,0}} #{?pane_tty,#{pane_tty},none}|#{session_name}"
 
-var listClients = []string{"list-clients", "-F", "client #{session_id} #{window_id} #{client_activity}"}
+// clientFormat is what parseClient reads.
+const clientFormat = "client #{session_id} #{window_id} #{client_activity} #{?client_control_mode,1,0}"
+
+var listClients = []string{"list-clients", "-F", clientFormat}
 
 // List returns every pane, and none if there is no server.
 func (s Server) List(ctx context.Context) ([]Pane, error) {
@@ -62,8 +85,11 @@ func (s Server) List(ctx context.Context) ([]Pane, error) {
 func (s Server) Look(ctx context.Context, pane Pane) (Pane, []string, error) {
 	const divider = "title "
 	target := pane.sessionID + ":" + pane.windowID + "." + string(pane.ID)
-	out, err := s.run(ctx, []string{"display-message", "-p", "-t", target, paneFormat}, listClients,
-		[]string{"display-message", "-p", "-t", target, divider + "#{pane_title}"}, []string{"capture-pane", "-p", "-e", "-t", target})
+	out, err := s.run(ctx,
+		[]string{"display-message", "-p", "-t", target, paneFormat},
+		listClients,
+		[]string{"display-message", "-p", "-t", target, divider + "#{pane_title}"},
+		[]string{"capture-pane", "-p", "-e", "-t", target})
 	if err != nil {
 		return Pane{}, nil, err
 	}
@@ -79,23 +105,17 @@ func (s Server) Look(ctx context.Context, pane Pane) (Pane, []string, error) {
 	return now[0], strings.Split(screen, "\n"), nil
 }
 
+// parsePanes reads a line for each pane, and then one for each attached client.
 func parsePanes(listing string) (panes []Pane, err error) {
 	for line := range strings.Lines(listing) {
-		var p Pane
-		var activity int64
-		fields, name, isPane := strings.Cut(strings.TrimSuffix(line, "\n"), "|")
-		if isPane {
-			_, err = fmt.Sscanf(fields, "pane %s %d %d %s %s %d %d %t %t",
-				&p.ID, &p.PID, &p.ServerPID, &p.sessionID, &p.windowID, &activity, &p.CursorY, &p.InMode, &p.Diverted)
-			p.Session, p.LastVisit = name, time.Unix(activity, 0)
-			panes = append(panes, p)
+		if strings.HasPrefix(line, "client ") {
+			var c client
+			c, err = parseClient(line)
+			c.noteOn(panes)
 		} else {
-			_, err = fmt.Sscanf(fields, "client %s %s %d", &p.sessionID, &p.windowID, &activity)
-			for i, seen := range panes {
-				if (seen.sessionID == p.sessionID || seen.windowID == p.windowID) && activity > seen.LastInput.Unix() {
-					panes[i].LastInput = time.Unix(activity, 0)
-				}
-			}
+			var p Pane
+			p, err = parsePane(line)
+			panes = append(panes, p)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("tmux printed %.80q, which is not what was asked for", line)
@@ -105,4 +125,39 @@ func parsePanes(listing string) (panes []Pane, err error) {
 		return nil, errors.New("tmux listed no pane")
 	}
 	return panes, nil
+}
+
+func parsePane(line string) (p Pane, err error) {
+	var activity int64
+	fields, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "|")
+	_, err = fmt.Sscanf(fields, "pane %s %d %d %s %s %d %d %t %t %s",
+		&p.ID, &p.PID, &p.ServerPID, &p.sessionID, &p.windowID, &activity, &p.CursorY, &p.InMode, &p.Diverted, &p.tty)
+	p.Session, p.LastVisit = name, time.Unix(activity, 0)
+	return p, err
+}
+
+// client is a terminal or a program that is attached to a session.
+type client struct {
+	sessionID, windowID string
+	activity            int64
+	controlMode         bool
+}
+
+func parseClient(line string) (c client, err error) {
+	_, err = fmt.Sscanf(line, "client %s %s %d %t", &c.sessionID, &c.windowID, &c.activity, &c.controlMode)
+	return c, err
+}
+
+// noteOn marks the panes that the client can type into.
+func (c client) noteOn(panes []Pane) {
+	for i := range panes {
+		p := &panes[i]
+		if p.sessionID != c.sessionID && p.windowID != c.windowID {
+			continue
+		}
+		p.Controlled = p.Controlled || c.controlMode
+		if c.activity > p.LastInput.Unix() {
+			p.LastInput = time.Unix(c.activity, 0)
+		}
+	}
 }

@@ -29,51 +29,98 @@ func readPane(ctx context.Context, t terminal) rule.Pane {
 		return rule.Pane{Read: true, Obstacle: "it is open in no pane of its tmux session"}
 	}
 	pane, lines, err := t.server.Look(ctx, t.pane)
-	now := claude.ReadSession(t.session.ConfigDir, t.session.PID)
-	if err = errors.Join(err, now.Err); err != nil {
+	session := claude.ReadSession(t.session.ConfigDir, t.session.PID)
+	if err := errors.Join(err, session.Err); err != nil {
 		return rule.Pane{Read: true, Fault: "its pane cannot be read: " + err.Error()}
 	}
-	seen := rule.Pane{Read: true, LastInput: pane.LastInput, LastVisit: pane.LastVisit, Dialog: now.Status == claude.Waiting}
-	if now.Background && !isOpenIn(pane, now) {
-		seen.Obstacle = "it is parked, and its pane does not have it open"
-		return seen
+	if session.Background && !isOpenIn(pane, session) {
+		return rule.Pane{Read: true, Obstacle: "it is parked, and its pane does not have it open"}
 	}
-	screen := claude.ReadScreen(lines, pane.CursorY)
-	seen.HasPrompt, seen.LimitMenu, seen.Inserting = screen.HasPrompt, screen.LimitMenu, screen.Inserting
-	seen.Typed, seen.Queued, seen.Output, seen.Retry = screen.Typed, screen.Queued, screen.Output, screen.Retry
 
-	client, _ := proc.Find(t.viewer.PID)
+	screen := claude.ReadScreen(lines, pane.CursorY)
+	if screen.MayBeHint && untouchedSincePrompt(pane, session) {
+		screen.Typed, screen.MayBeHint = "", false
+	}
+	seen := rule.Pane{
+		Read:      true,
+		Obstacle:  obstacleToKeys(pane, t.viewer),
+		MovedOn:   hasMovedOn(t.session, session),
+		LastInput: pane.LastInput,
+		LastVisit: pane.LastVisit,
+		Dialog:    session.Status == claude.Waiting,
+		LimitMenu: screen.LimitMenu,
+		HasPrompt: screen.HasPrompt,
+		Mode:      screen.Mode,
+		Inserting: screen.Inserting,
+		Typed:     screen.Typed,
+		Queued:    screen.Queued,
+		MayBeHint: screen.MayBeHint,
+		Stashed:   screen.Stashed,
+		Tokens:    screen.Tokens,
+		Output:    screen.Output,
+		Hook:      screen.Hook,
+		Retry:     screen.Retry,
+	}
+	if pane.Controlled {
+		seen.UnattributedKey = pane.LastKey()
+	}
+	return seen
+}
+
+func hasMovedOn(before, now claude.Session) bool {
+	return now.ID != before.ID || now.ParkedJobID != "" || !now.StatusSince.Equal(before.StatusSince)
+}
+
+// obstacleToKeys says why keys sent to the pane would not reach the client alone, or returns "".
+func obstacleToKeys(pane tmux.Pane, viewer proc.ID) string {
+	client, _ := proc.Find(viewer.PID)
 	root, _ := proc.Find(pane.PID)
 	switch {
-	case client.ID != t.viewer || !client.Foreground || client.Terminal != root.Terminal:
-		seen.Obstacle = "the client is not the pane's foreground process"
+	case client.ID != viewer || !client.Foreground || client.Terminal != root.Terminal:
+		return "the client is not the pane's foreground process"
 	case pane.InMode:
-		seen.Obstacle = "its pane is in copy mode"
+		return "its pane is in copy mode"
 	case pane.Diverted:
-		seen.Obstacle = "its pane's input is switched off or synchronized with others"
+		return "its pane's input is switched off or synchronized with others"
 	}
-	seen.MovedOn = now.ID != t.session.ID || now.ParkedJobID != "" || !now.StatusSince.Equal(t.session.StatusSince)
-	return seen
+	return ""
+}
+
+// untouchedSincePrompt reports that no key has come since the Enter that began the last
+// turn, so that text in the prompt is the client's own. After a very short turn the
+// terminal's time is too coarse to tell.
+func untouchedSincePrompt(pane tmux.Pane, s claude.Session) bool {
+	key := pane.LastKey()
+	return !key.IsZero() && !key.After(s.Prompted) && s.StatusSince.Sub(key) > tmux.KeyResolution
 }
 
 // isOpenIn reports whether a pane that shows a background session shows this one. The
 // title is not always set, so it is asked only when another session is open somewhere.
 func isOpenIn(pane tmux.Pane, s claude.Session) bool {
+	if s.Unwatched {
+		return false
+	}
 	all, err := claude.ReadSessions(s.ConfigDir)
-	rival := err != nil || slices.ContainsFunc(all, func(other claude.Session) bool {
+	anotherIsOpen := slices.ContainsFunc(all, func(other claude.Session) bool {
 		p, listed := proc.Find(other.PID)
 		return other.PID != s.PID && other.Background && !other.Unwatched && listed && other.WrittenBy(p.ID)
 	})
-	return !s.Unwatched && (!rival || s.Name != "" && strings.HasSuffix(pane.Title, s.Name))
+	if err == nil && !anotherIsOpen {
+		return true
+	}
+	return s.Name != "" && strings.HasSuffix(pane.Title, s.Name)
 }
 
-// watchPane looks for a while at a pane that no earlier pass has seen in this silence.
+// watchPane looks at a pane until its response grows, or has stood still for long enough.
 func watchPane(ctx context.Context, t terminal, first rule.Pane) rule.Pane {
+	const interval = 300 * time.Millisecond
 	pane := first
-	for end := time.Now().Add(rule.MotionTime); pane.Output == first.Output && time.Now().Before(end) && ctx.Err() == nil; {
-		time.Sleep(rule.MotionTime / 10)
+	end := time.Now().Add(first.StillTime())
+	for !pane.Grew && time.Now().Before(end) && ctx.Err() == nil {
+		time.Sleep(interval)
 		pane = readPane(ctx, t)
+		pane.Grew = pane.ShowsMoreThan(first.Output, first.Tokens)
 	}
-	pane.Watched, pane.Grew = true, pane.Output != first.Output && pane.Output != ""
+	pane.Watched = true
 	return pane
 }

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -10,18 +9,31 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
+// readTurn reads the end of a conversation whose client started at born.
 func readTurn(configDir, sessionID string, born time.Time) (turn rule.Turn, transcript string) {
-	transcript, err := claude.FindTranscript(configDir, sessionID)
+	return readSessionTurn(claude.Session{ConfigDir: configDir, ID: sessionID}, born)
+}
+
+// readSessionTurn is readTurn for a live session, whose directory says where to look first.
+func readSessionTurn(s claude.Session, born time.Time) (turn rule.Turn, transcript string) {
+	transcript, err := s.Transcript()
+	if err != nil {
+		return rule.Turn{Fault: err.Error()}, ""
+	}
 	if transcript == "" {
-		return rule.Turn{Fault: cmp.Or(err, fmt.Errorf("the transcript of session %s is missing", sessionID)).Error()}, ""
+		return rule.Turn{Fault: fmt.Sprintf("the transcript of session %s is missing", s.ID)}, ""
 	}
 	x, err := claude.ReadExchange(transcript)
 	if err != nil {
 		return rule.Turn{Fault: err.Error()}, transcript
 	}
 	turn = rule.Turn{
-		Moved: x.Progress, Prompted: x.PromptAt, Responded: x.LastGood,
-		Ours: strings.HasPrefix(x.Prompt, claude.OwnPrefix), Over: !x.MidTurn, Interrupted: x.Interrupted,
+		Moved:       x.Progress,
+		Prompted:    x.PromptAt,
+		Responded:   x.LastGood,
+		Ours:        strings.HasPrefix(x.Prompt, claude.OwnPrefix),
+		Over:        !x.MidTurn,
+		Interrupted: x.Interrupted,
 	}
 	if x.Error != "" {
 		turn.Failure = rule.APIFailure{Error: x.Error, At: x.ErrorAt, InARow: x.ErrorsInARow, ResetsAt: x.ResetsAt}
@@ -33,6 +45,7 @@ func readTurn(configDir, sessionID string, born time.Time) (turn rule.Turn, tran
 	return turn, transcript
 }
 
+// askQuestion adds what the session's open dialog asks, if the transcript says.
 func askQuestion(turn *rule.Turn, s claude.Session, transcript string) {
 	if s.Status == claude.Waiting && turn.Open.ID != "" {
 		turn.Question, _ = claude.FindCall(transcript, turn.Open.ID)

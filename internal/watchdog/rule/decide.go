@@ -1,36 +1,70 @@
 package rule
 
 import (
-	"strconv"
+	"fmt"
 	"time"
 
 	"swarph/internal/message/span"
 )
 
-// classifyLive is the state table for a cell with a live session: the first row that fits.
+// startTime is how long a new client's session file may have no status.
+const startTime = 30 * time.Second
+
+// classifyLive judges a cell that has a live session. The verdict is provisional while
+// evidence that could change it has yet to be read.
 func (j *judge) classifyLive() Verdict {
+	v := j.byStatus()
+	if need := j.missingEvidence(v); need != NeedNothing {
+		return v.need(need)
+	}
+	return v
+}
+
+// byStatus, busy and atRest are the state table of docs/watchdog.md. In each, the first
+// row that fits gives the verdict.
+func (j *judge) byStatus() Verdict {
 	status := j.Session.Status
 	switch {
 	case status == StatusWaiting:
 		return j.atDialog()
 	case status == "" && j.since(j.Session.Started) < startTime:
 		return verdict(Working, "it is starting")
-	case !status.AtRest() && status != StatusBusy:
-		return verdict(Unknown, "the session file's status is "+strconv.Quote(string(status))+"; client 2.1.139 or later writes one that swarph knows")
+	case status != StatusBusy && !status.AtRest():
+		return verdict(Unknown,
+			fmt.Sprintf("the session file's status is %q; client 2.1.139 or later writes one that swarph knows", status))
 	case j.Session.StatusSince.IsZero():
 		return verdict(Unknown, "the session file is dated in the future or not at all, so its silence cannot be measured")
-	case j.nudge.At.After(j.life.At) && !j.Pane.Read:
-		return verdict(Unknown).need(NeedPane)
 	case status == StatusBusy:
 		return j.busy()
 	}
 	return j.atRest("the turn is over")
 }
 
+// busy is the rows for a session that says it is in a turn.
+func (j *judge) busy() Verdict {
+	switch {
+	case j.longCall().isOpen():
+		return j.inTool(j.longCall())
+	case j.waitsToRetry():
+		return j.retrying()
+	case j.waitsForHook():
+		return j.inHook()
+	case j.since(j.life.At) <= j.Threshold:
+		return verdict(Working, "busy; "+j.lastSign())
+	case j.unreadTrace() != "":
+		return verdict(Unknown, j.unreadTrace(), j.lastSign())
+	case j.keptBusyByOthers():
+		return j.atRest("the turn is over, and only its teammates keep it busy")
+	case len(j.Work.Subagents) > 0:
+		return j.stuckSubagent(j.Work.Subagents[0])
+	}
+	return j.stalled("busy, with no tool call open, and silent for over " + span.Format(j.Threshold))
+}
+
 // atRest is the rows for a session whose own turn is over.
 func (j *judge) atRest(why string) Verdict {
 	switch {
-	case j.nudge.Stage == Unechoed && j.unanswered():
+	case j.frozen():
 		return j.stalled("frozen: it says it is idle, but does not echo")
 	case j.failure.passes():
 		return j.throttled()
@@ -40,47 +74,45 @@ func (j *judge) atRest(why string) Verdict {
 	return j.idle(why)
 }
 
-// busy is the rows for a session that says it is in a turn.
-func (j *judge) busy() Verdict {
-	// The screen is watched from well before the threshold, to have something to compare.
-	quiet, watchAfter := j.since(j.life.At), min(j.Threshold/2, time.Minute)
-	own, onScreen := j.Turn.Open, j.lifeOnScreen()
+// quiet reports that the session's files have shown no life for a threshold.
+func (j *judge) quiet() bool { return j.since(j.activity.At) > j.Threshold }
+
+// longCall returns the call that has held the session up for too long, if there is one.
+// The session's own call counts even while its subagents are at work.
+func (j *judge) longCall() ToolCall {
+	own, oldest := j.Turn.Open, j.openCall()
 	switch {
-	case own.Name != "" && (j.overLimit(own) || own.isMCP() && j.since(own.At) > j.Threshold):
-		return j.inTool(own)
-	case !j.Work.Read && (quiet > j.Threshold || j.answeredAboutSubagent() || j.ToolLimit > 0 && quiet > j.ToolLimit):
-		return verdict(Unknown).need(NeedWork)
-	case j.openCall().Name != "" && (quiet > j.Threshold || j.overLimit(j.openCall())):
-		return j.inTool(j.openCall())
-	case quiet > watchAfter && j.openCall().Name == "" && !j.Pane.Read && !j.OnlyGuests:
-		return verdict(Unknown).need(NeedPane)
-	case j.Pane.Retry > 0 && j.screen.RetryEnds.After(j.now):
-		return j.retrying()
-	case quiet <= j.Threshold:
-		return verdict(Working, "busy; "+j.lastSign())
-	case j.since(onScreen.At) <= j.Threshold:
-		j.life = onScreen
-		return verdict(Working, "busy; "+j.lastSign())
-	case j.Turn.Fault != "":
-		return verdict(Unknown, j.Turn.Fault, j.lastSign())
-	case j.Turn.Moved.IsZero() && !j.raw.Turn.Moved.IsZero():
-		return verdict(Unknown, "its transcript is dated in the future, so its silence cannot be measured")
-	case j.Work.Fault != "":
-		return verdict(Unknown, j.Work.Fault, j.lastSign())
-	case j.Turn.Over && j.Work.Teammates > 0 && len(j.Work.Subagents) == 0, j.Turn.Failure.At.After(j.Session.StatusSince) && len(j.Work.Subagents) > 0:
-		return j.atRest("the turn is over, and only its teammates keep it busy")
-	case j.Pane.Output != "" && !j.Pane.Watched && j.since(j.screen.Since) < MotionTime && !j.onlyAnsweredPing():
-		return verdict(Unknown).need(NeedMotion)
+	case j.overLimit(own), own.isMCP() && j.since(own.At) > j.Threshold:
+		return own
+	case j.quiet(), j.overLimit(oldest):
+		return oldest
 	}
-	j.life = newest(j.life, onScreen)
-	if len(j.Work.Subagents) > 0 {
-		return j.stuckSubagent(j.Work.Subagents[0])
-	}
-	return j.stalled("busy, with no tool call open, and silent for over " + span.Format(j.Threshold))
+	return ToolCall{}
 }
 
-// startTime is how long a new client's session file may have no status.
-const startTime = 30 * time.Second
+func (j *judge) waitsToRetry() bool { return j.Pane.Retry > 0 && j.screen.RetryEnds.After(j.now) }
 
-// MotionTime is how long output must stand still, at the least, to count as still.
-const MotionTime = 3 * time.Second
+func (j *judge) waitsForHook() bool { return j.Pane.Hook != "" && j.quiet() }
+
+// unreadTrace says why a place where work would show could not be read, or returns "".
+func (j *judge) unreadTrace() string {
+	switch {
+	case j.Turn.Fault != "":
+		return j.Turn.Fault
+	case j.Turn.Moved.IsZero() && !j.raw.Turn.Moved.IsZero():
+		return "its transcript is dated in the future, so its silence cannot be measured"
+	}
+	return j.Work.Fault
+}
+
+// keptBusyByOthers reports a session whose own turn has ended, though it says busy: it
+// has teammates, or it has failed and left subagents behind.
+func (j *judge) keptBusyByOthers() bool {
+	if len(j.Work.Subagents) > 0 {
+		return j.Turn.Failure.At.After(j.Session.StatusSince)
+	}
+	return j.Turn.Over && j.Work.Teammates > 0
+}
+
+// frozen reports that the last line that swarph typed never showed.
+func (j *judge) frozen() bool { return j.nudge.Stage == Unechoed && j.unanswered() }

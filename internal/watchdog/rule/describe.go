@@ -17,14 +17,15 @@ func (j *judge) lastSign() string {
 		return "no sign of life on record"
 	}
 	text := "last sign of life " + j.ago(j.life.At) + ": " + j.life.What
-	if steps := j.Record.Steps; len(steps) > 0 && !steps[len(steps)-1].To.Before(j.life.At) {
+	steps := j.Record.Steps
+	if len(steps) > 0 && !steps[len(steps)-1].To.Before(j.life.At) {
 		text += " (not counting a suspend or a clock jump)"
 	}
 	return text
 }
 
 func (j *judge) lastFailure() string {
-	return "its last turn ended " + j.ago(j.failure.At) + " with " + j.failure.Error
+	return "its last turn failed " + j.ago(j.failure.At) + ": " + j.failure.words()
 }
 
 func (j *judge) lastNudge() string {
@@ -58,12 +59,14 @@ func Excerpt(text string, most int) string {
 	words := strings.FieldsFunc(text, func(r rune) bool {
 		return !unicode.IsGraphic(r) || unicode.IsSpace(r) || strings.ContainsRune("@/\\`$;&|<>", r)
 	})
-	if line := []rune(strings.Join(words, " ")); len(line) > most {
+	line := []rune(strings.Join(words, " "))
+	if len(line) > most {
 		return string(line[:most]) + "..."
 	}
-	return strings.Join(words, " ")
+	return string(line)
 }
 
+// context is what is worth telling, but did not decide the verdict.
 func (j *judge) context(v Verdict) (context []string) {
 	if j.Whereabouts != "" && v.Evidence[0] != j.Whereabouts {
 		context = append(context, j.Whereabouts)
@@ -79,8 +82,10 @@ func (j *judge) context(v Verdict) (context []string) {
 	return append(context, j.Notes...)
 }
 
+// doing says in a few words what the session is at.
 func (j *judge) doing(state State) string {
-	switch status := j.Session.Status; {
+	status := j.Session.Status
+	switch {
 	case state == Unknown, state == Stopped, state == Dead:
 		return ""
 	case j.Presence == Starting:
@@ -94,13 +99,15 @@ func (j *judge) doing(state State) string {
 	case status == StatusWaiting:
 		return cmp.Or(j.Session.WaitingFor, "dialog")
 	case j.failure.Error != "" && status.AtRest():
-		return j.failure.Error
+		return j.failure.words()
 	case status == StatusShell:
 		return "background command"
 	case state == Idle:
 		return "at the prompt"
-	case j.openCall().Name != "":
+	case j.openCall().isOpen():
 		return j.openCall().Name
+	case j.Pane.Hook != "":
+		return j.Pane.Hook
 	case len(j.Work.Subagents) > 0, j.Turn.Over && j.Turn.Responded.After(j.Session.StatusSince):
 		return "waiting for a subagent"
 	}

@@ -1,37 +1,50 @@
 package rule
 
 import (
+	"fmt"
 	"strings"
 
 	"swarph/internal/message/span"
 )
 
-// NudgeText starts with no character that switches the prompt's mode, and names no
-// command, should a shell ever come to hold it.
+// NudgeText is what a wake or a ping types. It starts with no character that switches the
+// prompt's mode, and names no command, should a shell ever come to hold it.
 const NudgeText = "[swarph] Watchdog check: carry on, and take any waiting work."
 
 // stalled is the ladder: ping; a cycle later, interrupt; a cycle later, respawn.
 func (j *judge) stalled(why string) Verdict {
 	v := verdict(Stalled, why, j.lastSign())
 	waited := ", and a whole cycle of " + span.Format(j.Cycle) + " has passed"
+	interrupted := !j.escape.At.IsZero()
 	switch {
 	case !j.unanswered():
 		return v.say(Ping, NudgeText)
-	case !j.escape.At.IsZero() && j.since(j.escape.At) < j.Cycle:
+	case interrupted && j.since(j.escape.At) < j.Cycle:
 		return v.Because(j.lastEscape())
-	case !j.escape.At.IsZero():
+	case interrupted:
 		return v.Because(j.lastEscape() + waited).Do(Respawn)
-	case j.since(j.nudge.At) < j.Cycle, j.onlyAnsweredPing() && j.since(j.Turn.Moved) < j.Cycle:
+	case j.pingHasTimeLeft():
 		return v.Because(j.lastNudge())
-	case !j.NoInterrupt && j.Turn.Open.Name == "" && j.Pane.Queues(j.nudge.Text):
+	case j.mayInterrupt():
 		return v.Because(j.lastNudge() + waited).Because("that line is still queued").Do(Interrupt)
 	}
 	return v.Because(j.lastNudge() + waited).Do(Respawn)
 }
 
-// stuckSubagent names it in the ping, so that the parent can deal with it.
+// pingHasTimeLeft counts the cycle from the parent's reply, if the ping named a subagent.
+func (j *judge) pingHasTimeLeft() bool {
+	return j.since(j.nudge.At) < j.Cycle || j.onlyAnsweredPing() && j.since(j.Turn.Moved) < j.Cycle
+}
+
+// mayInterrupt reports that an Escape would deliver the ping, and cut no call short.
+func (j *judge) mayInterrupt() bool {
+	return !j.NoInterrupt && !j.Turn.Open.isOpen() && j.Pane.Queues(j.nudge.Text)
+}
+
+// stuckSubagent names the subagent in the ping, so that the parent can deal with it.
 func (j *judge) stuckSubagent(agent Subagent) Verdict {
-	what := "subagent " + Excerpt(agent.ID, 24) + " (" + Excerpt(agent.Description, 40) + ") has been silent for " + span.Format(j.since(agent.Moved))
+	what := fmt.Sprintf("subagent %s (%s) has been silent for %s",
+		Excerpt(agent.ID, 24), Excerpt(agent.Description, 40), span.Format(j.since(agent.Moved)))
 	v := j.stalled("its " + what)
 	if v.Action == Ping {
 		return v.say(Ping, "[swarph] Watchdog check: "+what+". Stop it, and carry on.").about(agent.ID)
@@ -42,22 +55,25 @@ func (j *judge) stuckSubagent(agent Subagent) Verdict {
 func (j *judge) idle(why string) Verdict {
 	v := verdict(Idle, why+"; "+j.lastSign())
 	switch {
-	case j.since(j.life.At) <= j.Threshold, j.Record.Held, j.OnlyGuests:
+	case !j.mayAskForWork():
+		return v
 	case j.unanswered():
 		return j.awaitingWake(v)
-	case j.Pending == PendingUnread:
-		return v.need(NeedPending)
 	case j.Pending == WorkPending:
 		return v.Because("work is waiting").say(Wake, NudgeText)
 	case j.Pending == NothingPending:
 		return v.Because("no work is waiting")
-	case j.Pending == PendingUnknown:
-		v.Unsure = true
 	}
+	v.Unsure = j.Pending == PendingUnknown
 	return v
 }
 
-// awaitingWake never leads to a respawn, so it must not end in silence.
+// mayAskForWork reports that an idle cell would be woken if work were waiting.
+func (j *judge) mayAskForWork() bool {
+	return j.since(j.life.At) > j.Threshold && !j.Record.Held && !j.OnlyGuests
+}
+
+// awaitingWake gives a notice after a cycle, since an unanswered wake leads to nothing more.
 func (j *judge) awaitingWake(v Verdict) Verdict {
 	if j.since(j.nudge.At) >= j.Cycle {
 		v = v.Notify(NoticeUnreachable)
@@ -65,48 +81,74 @@ func (j *judge) awaitingWake(v Verdict) Verdict {
 	return v.Because(j.lastNudge())
 }
 
-// unanswered reports whether this silence has had its wake or ping. Text that turned
-// up late, that a person may have cleared, or that its Enter never sent, was not one.
+// unanswered reports that the session has been given a wake or a ping, and has shown no
+// life since.
 func (j *judge) unanswered() bool {
-	switch n := j.nudge; {
-	case !n.At.After(j.life.At):
+	nudge := j.nudge
+	if !nudge.At.After(j.life.At) {
 		return false
-	case n.Stage == Unechoed:
-		return j.Pane.Fault != "" || len(j.Pane.Typed) == n.Leftover && !j.Pane.LastVisit.After(n.At)
-	default:
-		return j.since(n.At) < j.Cycle || !strings.Contains(j.Pane.Typed, Squeeze(n.Text))
 	}
+	if nudge.Stage == Unechoed {
+		// It was not given if its text has turned up since, or a person may have cleared it.
+		untouched := len(j.Pane.Typed) == nudge.Leftover && !j.Pane.LastVisit.After(nudge.At)
+		return untouched || j.Pane.Fault != ""
+	}
+	// Nor was it given if its Enter never sent it.
+	stillInPrompt := strings.Contains(j.Pane.Typed, Squeeze(nudge.Text))
+	return j.since(nudge.At) < j.Cycle || !stillInPrompt
 }
 
-// overLimit is never true of a person's own "!" command, which has no id, nor of a
-// subagent's call while the Escape would hit its parent's own work.
+// overLimit reports a call that has outlasted --tool-limit, and that swarph may end.
 func (j *judge) overLimit(call ToolCall) bool {
-	reachable := call == j.Turn.Open || call == j.Work.Open || j.Turn.Over || j.Turn.Open.delegates()
-	return reachable && j.ToolLimit > 0 && !j.NoInterrupt && call.ID != "" && !call.delegates() && !call.At.IsZero() && j.since(call.At) > j.ToolLimit
+	if j.ToolLimit == 0 || j.NoInterrupt || call.At.IsZero() {
+		return false
+	}
+	// A call with no id is a person's own "!" command.
+	if call.ID == "" || call.delegates() {
+		return false
+	}
+	// An Escape for a subagent's call must not hit its parent's own work.
+	isParents := call == j.Turn.Open || call == j.Work.Open
+	parentOnlyWaits := j.Turn.Over || j.Turn.Open.delegates()
+	return (isParents || parentOnlyWaits) && j.since(call.At) > j.ToolLimit
 }
 
 func (j *judge) inTool(call ToolCall) Verdict {
-	v := verdict(InTool, "a "+call.Name+" call made "+j.ago(call.At)+" has no result yet").about(call.ID)
-	switch ran := j.since(call.At); {
+	v := verdict(InTool, fmt.Sprintf("a %s call made %s has no result yet", call.Name, j.ago(call.At))).about(call.ID)
+	switch {
 	case j.overLimit(call):
 		return j.interruptCall(v.Because("that is over the limit of "+span.Format(j.ToolLimit)), call)
 	case call.At.IsZero():
-	case ran > j.ToolCeiling:
-		return v.Because("that is over the ceiling of " + span.Format(j.ToolCeiling)).Notify(NoticeLongTool)
-	case ran > j.Threshold && call.isMCP():
+		return v
+	case j.since(call.At) > j.ToolCeiling:
+		return j.overCeiling(v)
+	case j.since(call.At) > j.Threshold && call.isMCP():
 		return v.Because("its MCP server may have hung").Notify(NoticeLongTool)
 	}
 	return v
 }
 
+// inHook never interrupts. The client ends a hook itself, at the hook's own timeout.
+func (j *judge) inHook() Verdict {
+	v := verdict(InTool, "its "+j.Pane.Hook+" is still running", j.lastSign())
+	if j.since(j.life.At) > j.ToolCeiling {
+		return j.overCeiling(v)
+	}
+	return v
+}
+
+func (j *judge) overCeiling(v Verdict) Verdict {
+	return v.Because("that is over the ceiling of " + span.Format(j.ToolCeiling)).Notify(NoticeLongTool)
+}
+
 // interruptCall queues a line that says why, and then sends the Escape that delivers it.
 func (j *judge) interruptCall(v Verdict, call ToolCall) Verdict {
-	told, escaped := last(j.Record.tried(Tell)), last(j.Record.tried(Interrupt))
+	told := last(j.Record.tried(Tell))
+	escaped := last(j.Record.tried(Interrupt))
 	switch {
 	case told.About != call.ID:
-		return v.say(Interrupt, "[swarph] A "+Excerpt(call.Name, 60)+" call has run for over the limit of "+span.Format(j.ToolLimit)+". End it, and go on another way.")
-	case escaped.About != call.ID && !j.Pane.Read:
-		return v.need(NeedPane)
+		const line = "[swarph] A %s call has run for over the limit of %s. End it, and go on another way."
+		return v.say(Interrupt, fmt.Sprintf(line, Excerpt(call.Name, 60), span.Format(j.ToolLimit)))
 	case escaped.About != call.ID && j.Pane.Queues(told.Text):
 		return v.Do(Interrupt)
 	}

@@ -1,12 +1,14 @@
 package rule
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 )
 
-// judge is the evidence, with every stamp moved onto the present clock.
+// judge is a cell's evidence, with every stamp moved onto the present clock, and what
+// follows from it. The state table reads it and never changes it.
 type judge struct {
 	Evidence
 	Policy
@@ -16,50 +18,67 @@ type judge struct {
 
 	// nudge is the watchdog's last wake or ping, and escape the interrupt that followed it.
 	nudge, escape Attempt
-	failure       APIFailure
-	life          Sign
-	screen        Screen
+	// failure is the API error that ended the last turn, if one did.
+	failure APIFailure
+	// activity is the newest sign of life in the session's files.
+	activity Sign
+	// screen is what has been seen in the pane since activity.
+	screen Screen
+	// life is the newest sign of life of any kind.
+	life Sign
 }
 
 func newJudge(seen Evidence, p Policy, now time.Time) *judge {
-	j := &judge{Evidence: seen, Policy: p.with(seen.Own), now: now, raw: &seen, nudge: last(seen.Record.tried(Wake, Ping)), screen: seen.Record.Screen}
-	if a := last(j.Record.tried(Interrupt)); a.About == "" && a.At.After(j.nudge.At) {
-		j.escape = a
-	}
-	j.Work.Subagents = slices.Clone(j.Work.Subagents)
+	j := &judge{Evidence: seen, Policy: p.with(seen.Own), now: now, raw: &seen}
+	j.adjustStamps()
+	j.nudge = last(j.Record.tried(Wake, Ping))
+	j.escape = j.findEscape()
+	j.failure = j.findFailure()
+	j.activity = j.findActivity()
+	j.screen = j.compareScreen()
+	j.life = newest(j.activity, j.lifeOnScreen())
+	return j
+}
+
+// adjustStamps moves the evidence's times onto the present clock.
+func (j *judge) adjustStamps() {
 	stamps := []*time.Time{
-		&j.Session.Started, &j.Session.StatusSince, &j.Journal.Progress, &j.Journal.Failure.At, &j.Journal.SettingsChanged,
+		&j.Session.Started, &j.Session.StatusSince,
+		&j.Journal.Progress, &j.Journal.Failure.At, &j.Journal.SettingsChanged,
 		&j.Turn.Moved, &j.Turn.Prompted, &j.Turn.Responded, &j.Turn.Failure.At,
 		&j.Renewal.Credentials, &j.Renewal.Response,
 	}
 	calls := []*time.Time{&j.Turn.Open.At, &j.Work.Open.At}
+	j.Work.Subagents = slices.Clone(j.Work.Subagents)
 	for i := range j.Work.Subagents {
-		stamps, calls = append(stamps, &j.Work.Subagents[i].Moved), append(calls, &j.Work.Subagents[i].Open.At)
+		agent := &j.Work.Subagents[i]
+		stamps = append(stamps, &agent.Moved)
+		calls = append(calls, &agent.Open.At)
 	}
-	for _, t := range append(stamps, calls...) {
+	for _, t := range slices.Concat(stamps, calls) {
 		*t = j.steady(*t)
 	}
+
 	// A call that waited at a dialog has run only since the session turned busy again.
 	for _, t := range calls {
-		if !t.IsZero() && t.Before(j.Session.StatusSince) && j.Session.Status == StatusBusy {
-			*t = j.Session.StatusSince
+		if j.Session.Status == StatusBusy && !t.IsZero() {
+			*t = later(*t, j.Session.StatusSince)
 		}
 	}
-
-	// The hook may be gone, and the transcript may lag behind the hook.
-	if j.failure = j.Turn.Failure; j.failure.Error == "" && !j.Journal.Failure.At.Before(j.Turn.Moved) {
-		j.failure = j.Journal.Failure
-	}
-	j.life = j.findLife()
-	if j.Session.Status == StatusBusy && j.Pane.HasPrompt && !j.onlyAnsweredPing() {
-		j.screen = j.readScreen()
-	}
-	return j
 }
 
+// steady allows for the suspends and clock steps since a stamp was made. A stamp in the
+// future becomes the zero time.
 func (j *judge) steady(stamp time.Time) time.Time { return j.Record.Steps.steady(stamp, j.now) }
 
 func (j *judge) since(t time.Time) time.Duration { return j.now.Sub(t) }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
 
 func newest(signs ...Sign) (latest Sign) {
 	for _, sign := range signs {
@@ -70,7 +89,7 @@ func newest(signs ...Sign) (latest Sign) {
 	return latest
 }
 
-// newestOf is newest for signs as the files give them.
+// newestOf is newest for signs whose times have not been adjusted.
 func (j *judge) newestOf(signs []Sign) (latest Sign) {
 	for _, sign := range signs {
 		latest = newest(latest, Sign{j.steady(sign.At), sign.What})
@@ -78,80 +97,128 @@ func (j *judge) newestOf(signs []Sign) (latest Sign) {
 	return latest
 }
 
-// findLife leaves out what is only the echo of our own remedy, which would otherwise
+// findEscape leaves out the interrupt of a tool call, which is no step of the ladder.
+func (j *judge) findEscape() Attempt {
+	escape := last(j.Record.tried(Interrupt))
+	if escape.About != "" || !escape.At.After(j.nudge.At) {
+		return Attempt{}
+	}
+	return escape
+}
+
+// findFailure asks both sources: the hook may be gone, and the transcript may lag behind it.
+func (j *judge) findFailure() APIFailure {
+	if j.Turn.Failure.Error == "" && !j.Journal.Failure.At.Before(j.Turn.Moved) {
+		return j.Journal.Failure
+	}
+	return j.Turn.Failure
+}
+
+// findActivity leaves out what is only the echo of our own remedy, which would otherwise
 // send a hung cell back to the foot of the ladder for ever.
-func (j *judge) findLife() Sign {
-	life := newest(j.newestOf(j.Outside), j.newestOf(j.Work.Changes), Sign{j.Session.Started, "the session started"})
+func (j *judge) findActivity() Sign {
+	sign := newest(j.newestOf(j.Outside), j.newestOf(j.Work.Changes), Sign{j.Session.Started, "the session started"})
 	for _, agent := range j.Work.Subagents {
-		life = newest(life, Sign{agent.Moved, "a subagent's transcript moved"})
+		sign = newest(sign, Sign{agent.Moved, "a subagent's transcript moved"})
 	}
 	if j.onlyAnsweredPing() {
-		return life
+		return sign
 	}
-	if life = newest(life, j.newestOf(j.Journal.Signs)); j.interruptedInVain() {
-		return life
+	sign = newest(sign, j.newestOf(j.Journal.Signs))
+	if j.interruptedInVain() {
+		return sign
 	}
-	return newest(life, Sign{j.Turn.Moved, "the transcript moved"}, Sign{j.Session.StatusSince, "the session turned " + string(j.Session.Status)})
+	turned := Sign{j.Session.StatusSince, "the session turned " + string(j.Session.Status)}
+	return newest(sign, Sign{j.Turn.Moved, "the transcript moved"}, turned)
 }
 
 // interruptedInVain reports that the turn is the one that our Escape began, and that it
 // has had no response either.
 func (j *judge) interruptedInVain() bool {
+	if j.escape.At.IsZero() || j.Session.Status != StatusBusy {
+		return false
+	}
 	t := j.Turn
-	begunByEscape := t.Ours && t.Prompted.After(j.nudge.At) && t.Prompted.Sub(j.escape.At) < j.Cycle && !InFuture(t.Responded, j.escape.At)
-	silent := !t.Over && t.Responded.Before(t.Prompted) && !InFuture(t.Moved, t.Prompted) && !j.newestOf(j.Journal.Signs).At.After(j.nudge.At)
-	return !j.escape.At.IsZero() && j.Session.Status == StatusBusy && begunByEscape && silent
+	deliversNudge := t.Ours && t.Prompted.After(j.nudge.At)
+	followsEscape := t.Prompted.Sub(j.escape.At) < j.Cycle && !InFuture(t.Responded, j.escape.At)
+	noResponse := !t.Over && t.Responded.Before(t.Prompted) && !InFuture(t.Moved, t.Prompted)
+	noHook := !j.newestOf(j.Journal.Signs).At.After(j.nudge.At)
+	return deliversNudge && followsEscape && noResponse && noHook
 }
 
 // answeredAboutSubagent reports that the parent's last turn was its reply to our ping.
 func (j *judge) answeredAboutSubagent() bool {
-	return j.nudge.Kind == Ping && j.nudge.About != "" && j.Session.Status == StatusBusy && j.Turn.Ours && j.Turn.Over
+	pingedAboutSubagent := j.nudge.Kind == Ping && j.nudge.About != ""
+	return pingedAboutSubagent && j.Session.Status == StatusBusy && j.Turn.Ours && j.Turn.Over
 }
 
-// onlyAnsweredPing reports that the subagent that the ping named is still as it was.
+// onlyAnsweredPing reports that the parent has replied, but the subagent that the ping
+// named is still as it was.
 func (j *judge) onlyAnsweredPing() bool {
-	return j.answeredAboutSubagent() &&
-		slices.ContainsFunc(j.Work.Subagents, func(a Subagent) bool { return a.ID == j.nudge.About && a.Moved.Before(j.nudge.At) })
+	stillStuck := func(a Subagent) bool { return a.ID == j.nudge.About && a.Moved.Before(j.nudge.At) }
+	return j.answeredAboutSubagent() && slices.ContainsFunc(j.Work.Subagents, stillStuck)
 }
 
-// readScreen compares the pane with the last look in this silence. One from before
-// an attempt of ours is no good, since our own keys change the screen.
-func (j *judge) readScreen() Screen {
-	old, s := j.Record.Screen, Screen{Output: j.Pane.Output, Since: j.now, Retry: j.Pane.Retry}
-	if old.Since.After(j.life.At) && old.Since.After(last(j.Record.Attempts).At) {
-		if s.Grew, s.RetryEnds = old.Grew, old.RetryEnds; s.Output == old.Output {
+// screenCounts reports whether what the screen shows can be the session's own work.
+func (j *judge) screenCounts() bool { return j.Session.Status == StatusBusy && !j.onlyAnsweredPing() }
+
+// compareScreen adds this look at the pane to the earlier looks in the same silence.
+func (j *judge) compareScreen() Screen {
+	old := j.Record.Screen
+	if !j.screenCounts() || !j.Pane.HasPrompt {
+		return old
+	}
+	s := Screen{Output: j.Pane.Output, Tokens: j.Pane.Tokens, Since: j.now, Retry: j.Pane.Retry}
+
+	// Our own keys change the screen, so a look from before them cannot be compared.
+	if old.Since.After(later(j.activity.At, last(j.Record.Attempts).At)) {
+		s.Grew, s.RetryEnds = old.Grew, old.RetryEnds
+		// In a narrow pane the count comes and goes, as the timer beside it changes width.
+		s.Tokens = cmp.Or(s.Tokens, old.Tokens)
+		if s.Output == old.Output && s.Tokens == old.Tokens {
 			s.Since = old.Since
-		} else if s.Output != "" {
+		}
+		if j.Pane.ShowsMoreThan(old.Output, old.Tokens) {
 			s.Grew = j.now
 		}
 	}
 	if j.Pane.Grew {
 		s.Grew = j.now
 	}
+
+	// An announcement that stays the same is a frozen one, and its wait runs out.
+	announcedAnew := s.Retry != old.Retry || s.RetryEnds.IsZero()
 	switch {
 	case s.Retry == 0 && s.RetryEnds.After(j.now):
 		s.RetryEnds = j.now
-	case s.Retry != 0 && (s.Retry != old.Retry || s.RetryEnds.IsZero()):
-		// An announcement that stays the same is a frozen one, and runs out.
+	case s.Retry != 0 && announcedAnew:
 		s.RetryEnds = j.now.Add(s.Retry)
 	}
 	return s
 }
 
-// lifeOnScreen may only ever spare a session: it is no progress, and causes no action.
+// lifeOnScreen can only spare a session. It is no progress, and causes no action.
 func (j *judge) lifeOnScreen() Sign {
-	if j.onlyAnsweredPing() {
+	if !j.screenCounts() {
 		return Sign{}
 	}
-	return newest(Sign{j.screen.Grew, "its output grew on screen"}, Sign{j.screen.RetryEnds, "its wait to retry ended"})
+	grew := Sign{j.screen.Grew, "its response grew on screen"}
+	switch {
+	case j.waitsToRetry():
+		return grew
+	case j.screen.RetryEnds.After(j.now): // The screen could not be read this time.
+		return Sign{j.now, "it was last seen waiting to retry"}
+	}
+	return newest(grew, Sign{j.screen.RetryEnds, "its wait to retry ended"})
 }
 
 // progress is when the cell last showed that it works: by a response from the model,
-// or by resting for a threshold without coming to grief.
+// or by resting for a threshold after its start without an error.
 func (j *judge) progress() time.Time {
-	at := newest(Sign{At: j.Journal.Progress}, Sign{At: j.Turn.Responded}).At
-	if rested := j.Session.Started.Add(j.Threshold); j.Session.Status.AtRest() && j.failure.Error == "" && rested.Before(j.now) && rested.After(at) {
-		return rested
+	at := later(j.Journal.Progress, j.Turn.Responded)
+	rested := j.Session.Started.Add(j.Threshold)
+	if j.Session.Status.AtRest() && j.failure.Error == "" && rested.Before(j.now) {
+		return later(at, rested)
 	}
 	return at
 }
@@ -167,12 +234,14 @@ func (j *judge) openCall() (oldest ToolCall) {
 		calls = append(calls, agent.Open)
 	}
 	for _, call := range calls {
-		if call.Name != "" && (oldest.Name == "" || call.At.Before(oldest.At)) {
+		if call.isOpen() && (!oldest.isOpen() || call.At.Before(oldest.At)) {
 			oldest = call
 		}
 	}
 	return oldest
 }
+
+func (c ToolCall) isOpen() bool { return c.Name != "" }
 
 func (c ToolCall) delegates() bool { return c.Name == "Agent" || c.Name == "Task" }
 

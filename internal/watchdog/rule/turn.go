@@ -22,21 +22,6 @@ type ToolCall struct {
 	At       time.Time
 }
 
-// APIFailure is the error that ended a session's last turn, if one did.
-type APIFailure struct {
-	Error string
-	At    time.Time
-	// InARow counts the turns that have ended so, with nothing else between.
-	InARow int
-	// ResetsAt is set for a usage limit.
-	ResetsAt time.Time
-}
-
-// passes reports whether the error goes away without a person.
-func (f APIFailure) passes() bool {
-	return f.Error == "rate_limit" || f.Error == "overloaded" || f.Error == "server_error"
-}
-
 // Work is what a quiet session may be doing that its own transcript does not show.
 type Work struct {
 	Read  bool
