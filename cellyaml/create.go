@@ -20,6 +20,7 @@ func Create(path string, role Role, dir string) error {
 	if err != nil {
 		return err
 	}
+	// Never write a file that could not be read back.
 	if _, err := fromText(path, string(text), ""); err != nil {
 		return err
 	}
@@ -30,8 +31,8 @@ func Create(path string, role Role, dir string) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(text)
-	if err = errors.Join(err, f.Close()); err != nil {
+	_, writeErr := f.Write(text)
+	if err := errors.Join(writeErr, f.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	return nil

@@ -7,13 +7,14 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// parse returns a file's top-level mapping. The watchdog's block is not ours to
-// judge, so a slip in it is no fault here, even one that is not YAML.
+// parse returns a file's top-level mapping. The "watchdog:" block is read elsewhere, so a
+// slip in it is no fault here, even one that is not YAML.
 func parse(path, text string) (*yaml.Node, error) {
-	ours := withoutPolicy(text)
+	ours := withoutWatchdogBlock(text)
 	if keys, ok := parseFlat(ours); ok {
 		return keys, nil
 	}
+	// The whole text is tried first, since a key may refer to an anchor in that block.
 	var document yaml.Node
 	err := yaml.Unmarshal([]byte(text), &document)
 	if err != nil {
@@ -32,13 +33,15 @@ func parse(path, text string) (*yaml.Node, error) {
 	return document.Content[0], nil
 }
 
-// withoutPolicy empties the "watchdog:" line and those under it, and keeps the line numbers.
-func withoutPolicy(text string) string {
+// withoutWatchdogBlock empties the "watchdog:" line and those under it, and keeps the line numbers.
+func withoutWatchdogBlock(text string) string {
 	var kept strings.Builder
-	inside := false
+	inBlock := false
 	for line := range strings.Lines(text) {
-		under := strings.IndexByte(" \t\r\n#", line[0]) >= 0 || strings.HasPrefix(line, "- ")
-		if inside = inside && under || strings.HasPrefix(line, "watchdog:"); inside {
+		if startsTopLevelKey(line) {
+			inBlock = strings.HasPrefix(line, "watchdog:")
+		}
+		if inBlock {
 			line = "\n"
 		}
 		kept.WriteString(line)
@@ -46,30 +49,32 @@ func withoutPolicy(text string) string {
 	return kept.String()
 }
 
+// startsTopLevelKey is false for a line that is indented, empty, a comment or an item of a list.
+func startsTopLevelKey(line string) bool {
+	return !strings.ContainsAny(line[:1], " \t\r\n#") && !strings.HasPrefix(line, "- ")
+}
+
 // parseFlat reads what Create writes, lines of "key: word", as the YAML parser
 // would, and declines all else. The hook reads every registered file on each tool
 // call, and that parser would be most of its work.
 func parseFlat(text string) (*yaml.Node, bool) {
-	keys, number := &yaml.Node{Kind: yaml.MappingNode}, 0
-	for line := range strings.SplitSeq(text, "\n") {
-		if number++; line == "" {
+	keys := &yaml.Node{Kind: yaml.MappingNode}
+	for i, line := range strings.Split(text, "\n") {
+		if line == "" {
 			continue
 		}
 		key, value, _ := strings.Cut(line, ": ")
 		if !isWord(key) || !isWord(value) {
 			return nil, false
 		}
-		keys.Content = append(keys.Content, &yaml.Node{Value: key, Line: number}, &yaml.Node{Kind: yaml.ScalarNode, Value: value})
+		keys.Content = append(keys.Content,
+			&yaml.Node{Kind: yaml.ScalarNode, Value: key, Line: i + 1},
+			&yaml.Node{Kind: yaml.ScalarNode, Value: value})
 	}
 	return keys, len(keys.Content) > 0
 }
 
 // isWord reports whether text means nothing to YAML but itself.
 func isWord(text string) bool {
-	for i, c := range []byte(text) {
-		if !isAlphanumeric(c) && c != '/' && (i == 0 || c != '.' && c != '_' && c != '-') {
-			return false
-		}
-	}
-	return text != "" && !strings.EqualFold(text, "null")
+	return isMadeOf(text, "/", "/._-") && !strings.EqualFold(text, "null")
 }

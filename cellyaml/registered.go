@@ -19,7 +19,8 @@ func Registered(dir string) ([]string, error) {
 	var paths []string
 	for _, entry := range entries {
 		// Dot files are editors' locks and macOS's metadata.
-		if name := entry.Name(); strings.HasSuffix(name, ".yaml") && name[0] != '.' {
+		name := entry.Name()
+		if strings.HasSuffix(name, ".yaml") && !strings.HasPrefix(name, ".") {
 			paths = append(paths, filepath.Join(dir, name))
 		}
 	}

@@ -1,6 +1,10 @@
 package cellyaml
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
 
 // Role names a cell. A valid one is safe as a file name and as an argument.
 type Role string
@@ -10,16 +14,23 @@ const maxRoleLength = 64
 // ParseRole checks that s is 1 to 64 ASCII letters, digits, dots, underscores
 // and hyphens, starting with a letter or digit.
 func ParseRole(s string) (Role, error) {
-	valid := s != "" && len(s) <= maxRoleLength
-	for i, c := range []byte(s) {
-		valid = valid && (isAlphanumeric(c) || i > 0 && (c == '.' || c == '_' || c == '-'))
-	}
-	if !valid {
-		return "", fmt.Errorf(`%.80q is not a role: use 1 to 64 letters, digits, ".", "_" or "-", starting with a letter or digit`, s)
+	if len(s) > maxRoleLength || !isMadeOf(s, "", "._-") {
+		const rule = `use 1 to 64 letters, digits, ".", "_" or "-", starting with a letter or digit`
+		return "", fmt.Errorf("%.80q is not a role: %s", s, rule)
 	}
 	return Role(s), nil
 }
 
-func isAlphanumeric(c byte) bool {
-	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+// isMadeOf reports whether text is not empty and has only ASCII letters, digits and some punctuation:
+// that in first for its first character, and that in rest for the others.
+func isMadeOf(text, first, rest string) bool {
+	punctuation := first
+	for _, c := range text {
+		isAlphanumeric := c <= unicode.MaxASCII && (unicode.IsLetter(c) || unicode.IsDigit(c))
+		if !isAlphanumeric && !strings.ContainsRune(punctuation, c) {
+			return false
+		}
+		punctuation = rest
+	}
+	return text != ""
 }

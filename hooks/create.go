@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"unicode/utf8"
 
@@ -16,13 +15,14 @@ import (
 
 // cellAt returns the cell whose own directory is dir, or the zero Cell.
 func (r *Resolver) cellAt(dir string) Cell {
-	if cell, err := r.FromDir(dir); err == nil && cell.File != "" && file.SameDir(cell.Dir, dir) {
-		return cell
+	cell, err := r.FromDir(dir)
+	if err != nil || cell.File == "" || !file.SameDir(cell.Dir, dir) {
+		return Cell{}
 	}
-	return Cell{}
+	return cell
 }
 
-// DefaultRole is the role that dir has, or else its name, which may not be a valid one.
+// DefaultRole is the role that dir has, or else its name, which may not be a valid role.
 func (r *Resolver) DefaultRole(dir string) string {
 	return cmp.Or(string(r.cellAt(dir).Role), filepath.Base(dir))
 }
@@ -30,18 +30,24 @@ func (r *Resolver) DefaultRole(dir string) string {
 // Create writes a cell file for dir at path. It never overwrites, nor gives a
 // directory a second role. It returns another directory that has the role, or "".
 func (r *Resolver) Create(path string, role cellyaml.Role, dir string) (sharedWith string, err error) {
-	if !utf8.ValidString(dir) && filepath.Dir(path) != dir {
-		return "", message.WithHint(fmt.Errorf("%q is not UTF-8, so Claude Code cannot start there; nothing was written", dir), "rename the directory")
+	isRegistration := filepath.Dir(path) != dir
+	if isRegistration && !utf8.ValidString(dir) {
+		err := fmt.Errorf("%q is not UTF-8, so Claude Code cannot start there; nothing was written", dir)
+		return "", message.WithHint(err, "rename the directory")
 	}
 	here := r.cellAt(dir)
-	if _, err := os.Lstat(path); err != nil && here.Role != "" && here.Role != role {
+	hasOtherRole := here.Role != "" && here.Role != role
+	if hasOtherRole && !file.Exists(path) {
 		return "", fmt.Errorf("this directory is already cell %s, by %s; nothing was written", here.Role, here.File)
 	}
-	if other, err := r.FromRole(role, ""); err == nil && other.File != "" && !file.SameDir(other.Dir, dir) {
+	other, err := r.FromRole(role, "")
+	if err == nil && other.File != "" && !file.SameDir(other.Dir, dir) {
 		sharedWith = other.Dir
 	}
-	if err = cellyaml.Create(path, role, dir); errors.Is(err, fs.ErrExist) {
-		err = message.WithHint(fmt.Errorf("%s already exists, and is unchanged", path), "edit it, or remove it first")
+	err = cellyaml.Create(path, role, dir)
+	if errors.Is(err, fs.ErrExist) {
+		err = fmt.Errorf("%s already exists, and is unchanged", path)
+		return sharedWith, message.WithHint(err, "edit it, or remove it first")
 	}
 	return sharedWith, err
 }

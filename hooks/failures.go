@@ -15,26 +15,38 @@ type Failure struct {
 	Cause string
 }
 
-// maxCause keeps a cause that quotes a large file from filling the log.
-const maxCause = 2000
+const (
+	failureFormat = 1
+	// maxCause keeps a cause that quotes a large file from filling the log.
+	maxCause = 2000
+)
 
 func failureLog(env Env) string { return under(env.StateDir(), "hook-errors.log") }
 
-// recordFailure is the hook's last resort, so its own failure has nowhere to go.
+// recordFailure logs why a hook failed. If that fails too, there is nobody left to tell.
 func recordFailure(env Env, dir string, cause error) {
-	if path := failureLog(env); path != "" {
-		text := cause.Error()
-		line := appendText(startLine(activityFormat, time.Now()), "project_dir", dir)
-		line = appendText(line, "error", text[:min(len(text), maxCause)])
-		_ = file.AppendLog(path, append(line, '}'))
+	path := failureLog(env)
+	if path == "" {
+		return
 	}
+	text := cause.Error()
+	line := startLine(failureFormat, time.Now())
+	line = appendText(line, "project_dir", dir)
+	line = appendText(line, "error", text[:min(len(text), maxCause)])
+	_ = file.AppendLog(path, append(line, '}'))
 }
 
 // Failures returns the hook's failures after a given time, newest first.
 func Failures(env Env, after time.Time) (failures []Failure, err error) {
 	err = file.LogBackward(failureLog(env), file.WholeLog, func(line []byte) bool {
-		if object, ok := wholeObject(line); ok && object.Get("time").Time().After(after) {
-			failures = append(failures, Failure{object.Get("time").Time(), object.Get("project_dir").Str, object.Get("error").Str})
+		object, ok := wholeObject(line)
+		failure := Failure{
+			Time:  object.Get("time").Time(),
+			Dir:   object.Get("project_dir").Str,
+			Cause: object.Get("error").Str,
+		}
+		if ok && failure.Time.After(after) {
+			failures = append(failures, failure)
 		}
 		return true
 	})

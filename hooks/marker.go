@@ -14,9 +14,11 @@ import (
 // touchMarker creates the marker or gives it a new mtime. It never opens one
 // that exists, so it cannot write to it, wait on it or follow it.
 func touchMarker(path string) error {
-	if _, err := markerTime(path); errors.Is(err, fs.ErrNotExist) {
+	_, err := markerTime(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return createMarker(path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := unix.UtimesNanoAt(unix.AT_FDCWD, path, nil, unix.AT_SYMLINK_NOFOLLOW); err != nil {
@@ -41,7 +43,8 @@ func createMarker(path string) error {
 
 // markerTime is the mtime of a marker, which has to be a regular file.
 func markerTime(path string) (time.Time, error) {
-	switch info, err := os.Lstat(path); {
+	info, err := os.Lstat(path)
+	switch {
 	case err != nil:
 		return time.Time{}, err
 	case info.Mode().IsRegular():

@@ -12,7 +12,7 @@ import (
 
 const (
 	payloadLimit = 256 << 10
-	// payloadPatience leaves time to journal without a payload that never comes.
+	// payloadPatience is short enough to leave time for the journal if the payload never comes.
 	payloadPatience = 500 * time.Millisecond
 	// maxField is longer than any path. A longer value is not what it claims to be.
 	maxField = 4096
@@ -22,27 +22,37 @@ const (
 // It reads nothing from a terminal or any other device.
 func readPayload(stdin *os.File) []byte {
 	fd := int(stdin.Fd())
-	var st unix.Stat_t
-	if unix.Fstat(fd, &st) != nil || st.Mode&unix.S_IFMT == unix.S_IFCHR {
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT == unix.S_IFCHR {
 		return nil
 	}
-	payload := make([]byte, 0, 4<<10)
+	var payload []byte
+	chunk := make([]byte, 16<<10)
 	deadline := time.Now().Add(payloadPatience)
-	for len(payload) < payloadLimit && time.Now().Before(deadline) {
-		ready, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, int(time.Until(deadline).Milliseconds())+1)
-		if ready == 0 || errors.Is(err, unix.EINTR) {
-			continue
-		}
-		if len(payload) == cap(payload) {
-			payload = slices.Grow(payload, payloadLimit-len(payload))
-		}
-		n, _ := unix.Read(fd, payload[len(payload):min(cap(payload), payloadLimit)])
+	for len(payload) < payloadLimit && awaitInput(fd, deadline) {
+		n, _ := unix.Read(fd, chunk)
 		if n <= 0 {
 			break
 		}
-		payload = payload[:len(payload)+n]
+		if len(payload) > 0 {
+			// Most payloads come in one chunk. Make room for any other once, not again and again.
+			payload = slices.Grow(payload, payloadLimit+len(chunk)-len(payload))
+		}
+		payload = append(payload, chunk[:n]...)
 	}
-	return payload
+	return payload[:min(len(payload), payloadLimit)]
+}
+
+// awaitInput waits until a read would not block, and reports false if the deadline comes first.
+func awaitInput(fd int, deadline time.Time) bool {
+	input := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	for time.Now().Before(deadline) {
+		ready, err := unix.Poll(input, int(time.Until(deadline).Milliseconds())+1)
+		if ready != 0 && !errors.Is(err, unix.EINTR) {
+			return true
+		}
+	}
+	return false
 }
 
 // takePayload copies in the payload's top-level fields. One that runs to the end
@@ -52,39 +62,15 @@ func (e *Entry) takePayload(payload []byte) {
 	if !object.IsObject() {
 		return
 	}
-	object.ForEach(func(key, value gjson.Result) bool {
-		if value.Index+len(value.Raw) >= len(payload) {
-			return false
+	for key, value := range object.ForEach {
+		mayBeCut := value.Index+len(value.Raw) >= len(payload)
+		if mayBeCut {
+			break
 		}
-		if len(value.Str) > maxField {
-			return true
+		if len(value.Str) <= maxField {
+			e.takeField(key.Str, value)
 		}
-		switch key.Str {
-		case "hook_event_name":
-			e.Event = Event(value.Str)
-		case "source":
-			e.StartSource = StartSource(value.Str)
-		case "reason":
-			e.EndReason = EndReason(value.Str)
-		case "session_id":
-			e.SessionID = value.Str
-		case "transcript_path":
-			e.Transcript = value.Str
-		case "agent_id":
-			e.AgentID = value.Str
-		case "tool_name":
-			e.Tool = value.Str
-		case "tool_use_id":
-			e.ToolUseID = value.Str
-		case "error":
-			e.APIError = value.Str
-		case "background_tasks":
-			e.BackgroundTasks = count(value)
-		case "session_crons":
-			e.ScheduledWakeUps = count(value)
-		}
-		return true
-	})
+	}
 	// Other events have keys of these names, and their values can be free text.
 	if e.Event != SessionStart {
 		e.StartSource = ""
@@ -94,6 +80,34 @@ func (e *Entry) takePayload(payload []byte) {
 	}
 }
 
+func (e *Entry) takeField(key string, value gjson.Result) {
+	switch key {
+	case "hook_event_name":
+		e.Event = Event(value.Str)
+	case "source":
+		e.StartSource = StartSource(value.Str)
+	case "reason":
+		e.EndReason = EndReason(value.Str)
+	case "session_id":
+		e.SessionID = value.Str
+	case "transcript_path":
+		e.Transcript = value.Str
+	case "agent_id":
+		e.AgentID = value.Str
+	case "tool_name":
+		e.Tool = value.Str
+	case "tool_use_id":
+		e.ToolUseID = value.Str
+	case "error":
+		e.APIError = value.Str
+	case "background_tasks":
+		e.BackgroundTasks = count(value)
+	case "session_crons":
+		e.ScheduledWakeUps = count(value)
+	}
+}
+
+// count is the length of an array, or nil for any other value.
 func count(list gjson.Result) *int {
 	if !list.IsArray() {
 		return nil

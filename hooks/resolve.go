@@ -6,11 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
-	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"swarph/cellyaml"
+	"swarph/internal/file"
 	"swarph/internal/message"
 	"swarph/internal/parallel"
 )
@@ -18,28 +19,20 @@ import (
 // Resolver finds cells. It reads the registered files once, on first need, so
 // make a new one to see later changes. It is safe for concurrent use.
 type Resolver struct {
-	env          Env
-	uid          uint32
-	identify     func(dir string) dirID
-	registry     func() *registry
-	realHome     func() string
+	env      Env
+	uid      uint32
+	identify func(dir string) dirID
+	registry func() *registry
+	realHome func() string
+	// byConfigHome holds a resolver for each other XDG_CONFIG_HOME that a journal has named.
 	byConfigHome parallel.Memo[string, *Resolver]
 }
 
 // NewResolver returns a resolver for the given environment.
 func NewResolver(env Env) *Resolver {
-	r := &Resolver{
-		env:      env,
-		uid:      uint32(os.Geteuid()),
-		identify: identify,
-		realHome: sync.OnceValue(func() string {
-			if home, err := filepath.EvalSymlinks(env.Home()); err == nil && filepath.IsAbs(home) {
-				return home
-			}
-			return env.Home()
-		}),
-	}
+	r := &Resolver{env: env, uid: uint32(os.Geteuid()), identify: identify}
 	r.registry = sync.OnceValue(r.readRegistry)
+	r.realHome = sync.OnceValue(func() string { return file.RealPath(env.Home()) })
 	return r
 }
 
@@ -70,20 +63,23 @@ func (r *Resolver) nearest(dir string) (Cell, error) {
 	}
 	var copied cellyaml.File
 	for dir := start; dir != ""; dir = r.parent(dir) {
-		file, err := r.localFile(dir, dir != start)
+		if dir == start || !r.isAnotherUsers(filepath.Join(dir, cellyaml.Name)) {
+			local, err := r.localFile(dir)
+			switch {
+			case err != nil:
+				return Cell{}, err
+			case r.isCopy(local, dir):
+				copied = local
+			case local.Path != "":
+				return newCell(local, SourceCellFile, dir, r.env.tempDir(dir)), nil
+			}
+		}
+		registered, err := r.claiming(dir)
 		if err != nil {
 			return Cell{}, err
 		}
-		if file.Path != "" {
-			if !r.isCopy(file, dir) {
-				return newCell(file, SourceCellFile, dir, r.env.tempDir(dir)), nil
-			}
-			copied = file
-		}
-		if file, err = r.claiming(dir); err != nil {
-			return Cell{}, err
-		} else if file.Path != "" {
-			return newCell(file, SourceRegistered, dir, r.env.tempDir(dir)), nil
+		if registered.Path != "" {
+			return newCell(registered, SourceRegistered, dir, r.env.tempDir(dir)), nil
 		}
 		if err := r.doubtfulClaim(dir); err != nil {
 			return Cell{}, err
@@ -97,64 +93,68 @@ func (r *Resolver) nearest(dir string) (Cell, error) {
 	return r.fallback(start)
 }
 
-// parent is the next directory to try, or "" at a repository's root and where
-// it would be the home directory or one above it.
+// parent is the next directory to try. It is "" at a repository's root, and in place
+// of the home directory or one above it.
 func (r *Resolver) parent(dir string) string {
 	if git, err := os.Stat(filepath.Join(dir, ".git")); err == nil && git.IsDir() {
 		return ""
 	}
 	parent := filepath.Dir(dir)
-	if parent == "/" || strings.HasPrefix(r.realHome()+"/", parent+"/") {
+	if parent == "/" || isWithin(r.realHome(), parent) {
 		return ""
 	}
 	return parent
 }
 
-// localFile loads dir's cell.yaml, and returns the zero File when there is none.
-// Another program's gives way to a registration, and only to that: it may be a
-// cell file with its one key misspelt.
-func (r *Resolver) localFile(dir string, mustOwn bool) (cellyaml.File, error) {
+// localFile loads dir's cell.yaml, and returns the zero File when there is none. A file that
+// looks like another program's is passed over only if dir is registered. Anywhere else, it
+// may be a cell file whose one key is misspelt.
+func (r *Resolver) localFile(dir string) (cellyaml.File, error) {
 	path := filepath.Join(dir, cellyaml.Name)
-	info, err := os.Lstat(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return cellyaml.File{}, nil
 	}
-	if err == nil && mustOwn {
-		if target, err := os.Stat(path); !r.owns(info) || err == nil && !r.owns(target) {
-			return cellyaml.File{}, nil
-		}
+	local, loadErr := cellyaml.Load(path, r.env.Home())
+	if !errors.Is(loadErr, cellyaml.ErrForeign) {
+		return local, loadErr
 	}
-	file, err := cellyaml.Load(path, r.env.Home())
-	if !errors.Is(err, cellyaml.ErrForeign) {
-		return file, err
-	}
-	if registered, err := r.claiming(dir); err != nil || registered.Path != "" {
+	registered, err := r.claiming(dir)
+	if err != nil || registered.Path != "" {
 		return cellyaml.File{}, err
 	}
-	return file, message.WithHint(err, `add a role or, if the file is another program's, run "swarph init --register" beside it`)
+	const hint = `add a role or, if the file is another program's, run "swarph init --register" beside it`
+	return local, message.WithHint(loadErr, hint)
 }
 
-func (r *Resolver) owns(info fs.FileInfo) bool {
-	st, ok := info.Sys().(*syscall.Stat_t)
-	return ok && st.Uid == r.uid
+// isAnotherUsers reports whether another user owns a file, or what it links to.
+func (r *Resolver) isAnotherUsers(path string) bool {
+	var link, target unix.Stat_t
+	if unix.Lstat(path, &link) != nil {
+		return false
+	}
+	if link.Uid != r.uid {
+		return true
+	}
+	return unix.Stat(path, &target) == nil && target.Uid != r.uid
 }
 
 // isCopy reports whether a cell.yaml in dir came there with a clone or a
 // worktree: its cwd is another directory that holds a file for the same role.
-func (r *Resolver) isCopy(file cellyaml.File, dir string) bool {
-	if file.Cwd == "" || file.Cwd == dir {
+func (r *Resolver) isCopy(local cellyaml.File, dir string) bool {
+	if local.Cwd == "" || local.Cwd == dir {
 		return false
 	}
-	if original := r.identify(file.Cwd); original == (dirID{}) || original == r.identify(dir) {
+	originalDir := r.identify(local.Cwd)
+	if !originalDir.exists() || originalDir == r.identify(dir) {
 		return false
 	}
-	// An original with a fault may well be this role's, and a wrong touch is
-	// worse than none.
-	if original, err := r.localFile(file.Cwd, false); err != nil || original.Role == file.Role {
+	// An original with a fault may well be this role's, and a wrong touch is worse than none.
+	original, err := r.localFile(local.Cwd)
+	if err != nil || original.Role == local.Role {
 		return true
 	}
-	original, err := r.claiming(file.Cwd)
-	return err != nil || original.Role == file.Role
+	original, err = r.claiming(local.Cwd)
+	return err != nil || original.Role == local.Role
 }
 
 // fallback names a session that no file claims. SWARPH_CELL often comes from a
@@ -165,27 +165,34 @@ func (r *Resolver) fallback(dir string) (Cell, error) {
 	if err != nil {
 		return Cell{}, fmt.Errorf("%s: %w", source, err)
 	}
-	var elsewhere string
-	if claims := r.registry().byRole[role]; len(claims) > 0 {
-		elsewhere = claims[0].Path
-	} else if file, ok := r.stillNames(r.recall(role).fromFile.CellFile, role); ok {
-		elsewhere = file.Path
-	}
-	if elsewhere != "" {
+	if owner := r.fileOf(role); owner != "" {
 		return Cell{}, message.WithHint(
-			fmt.Errorf("%s has no cell file, and the fallback role %s (%s) belongs to %s", dir, role, source, elsewhere),
+			fmt.Errorf("%s has no cell file, and the fallback role %s (%s) belongs to %s", dir, role, source, owner),
 			`run "swarph init" there to give it a role of its own`)
 	}
 	return newCell(cellyaml.File{Role: role}, source, dir, r.env.tempDir(dir)), nil
 }
 
+// fileOf returns the path of a cell file that is known to have the role, or "".
+func (r *Resolver) fileOf(role cellyaml.Role) string {
+	if claims := r.registry().byRole[role]; len(claims) > 0 {
+		return claims[0].Path
+	}
+	if path := r.recall(role).fromFile.CellFile; r.stillNames(path, role) {
+		return path
+	}
+	return ""
+}
+
 // stillNames reports whether a journalled cell file is still the role's. One
 // that has since broken keeps its claim until it is mended or removed.
-func (r *Resolver) stillNames(path string, role cellyaml.Role) (cellyaml.File, bool) {
+func (r *Resolver) stillNames(path string, role cellyaml.Role) bool {
 	if path == "" {
-		return cellyaml.File{}, false
+		return false
 	}
-	file, err := cellyaml.Load(path, r.env.Home())
-	broken := err != nil && !errors.Is(err, fs.ErrNotExist)
-	return file, file.Role == role || broken && file.Role == ""
+	loaded, err := cellyaml.Load(path, r.env.Home())
+	if loaded.Role != "" {
+		return loaded.Role == role
+	}
+	return err != nil && !errors.Is(err, fs.ErrNotExist)
 }

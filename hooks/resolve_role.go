@@ -35,6 +35,7 @@ func (r *Resolver) FromJournal(role cellyaml.Role, workDir string, entries iter.
 	return cell, err
 }
 
+// locate tries the role's registered file, then its journal, then workDir. Failing those, the defaults apply.
 func (r *Resolver) locate(role cellyaml.Role, past recollection, workDir string) (Cell, error) {
 	cell, registeredErr := r.byRegistration(role)
 	if cell.Role == role {
@@ -86,20 +87,25 @@ func (r *Resolver) byRegistration(role cellyaml.Role) (Cell, error) {
 	case claims[0].err != nil:
 		return Cell{}, claims[0].err
 	}
-	cell, err := r.FromDir(claims[0].Cwd)
-	if err == nil && cell.Role != role {
+	registered := claims[0]
+	cell, err := r.FromDir(registered.Cwd)
+	if err != nil {
+		return Cell{}, err
+	}
+	if cell.Role != role {
 		return Cell{}, fmt.Errorf("%s registers %s for %s, but %s makes that directory cell %s",
-			claims[0].Path, role, claims[0].Cwd, cell.File, cell.Role)
+			registered.Path, role, registered.Cwd, cell.File, cell.Role)
 	}
 	// A cell.yaml may be shared through a repository, but a tmux session is one machine's.
 	if cell.tmuxUnnamed {
-		cell.TmuxSession = cmp.Or(claims[0].TmuxSession, cell.TmuxSession)
+		cell.TmuxSession = cmp.Or(registered.TmuxSession, cell.TmuxSession)
 	}
-	return cell, err
+	return cell, nil
 }
 
+// byJournal returns the cell that a journalled cell file leads to, or the zero Cell.
 func (r *Resolver) byJournal(role cellyaml.Role, path string) (Cell, error) {
-	if _, ok := r.stillNames(path, role); !ok {
+	if !r.stillNames(path, role) {
 		return Cell{}, nil
 	}
 	configHome, registered := strings.CutSuffix(filepath.Dir(path), "/"+registryPath)
@@ -129,8 +135,10 @@ func (r *Resolver) Known() ([]cellyaml.Role, error) {
 		return nil, err
 	}
 	for _, journal := range journals {
-		name, ok := strings.CutSuffix(strings.TrimSuffix(journal.Name(), ".1"), journalSuffix)
-		if role, err := cellyaml.ParseRole(name); ok && err == nil {
+		// A journal that has just been rotated has only its older file.
+		name, isJournal := strings.CutSuffix(strings.TrimSuffix(journal.Name(), ".1"), journalSuffix)
+		role, err := cellyaml.ParseRole(name)
+		if isJournal && err == nil {
 			roles = append(roles, role)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"swarph/cellyaml"
 	"swarph/internal/file"
@@ -53,13 +54,13 @@ func terminalOf(client proc.Process) Terminal {
 // roleThatJournalled returns the role whose journal has the newest line by the same client, or "".
 func (r *Resolver) roleThatJournalled(entry Entry) cellyaml.Role {
 	var found cellyaml.Role
-	var newest Entry
+	var newest time.Time
 	roles, _ := r.Known()
 	for _, role := range roles {
 		_ = ReadAllEvents(r.env, role, recallWindow, func(e Entry) bool {
 			sameClient := e.PID == entry.PID && e.ProjectDir == entry.ProjectDir
-			if sameClient && e.Time.After(newest.Time) {
-				found, newest = role, e
+			if sameClient && e.Time.After(newest) {
+				found, newest = role, e.Time
 			}
 			return !sameClient
 		})

@@ -25,7 +25,7 @@ func (c Change) Diff() string {
 
 func previewScript(e edit) string {
 	var note string
-	if e.before.info != nil {
+	if e.before.exists() {
 		note = fmt.Sprintf("replace %s\n", e.before.path)
 	}
 	if oldMode := e.before.modeOr(e.mode); oldMode != e.mode {
@@ -37,7 +37,7 @@ func previewScript(e edit) string {
 // previewSettings compares the settings before and after a change to some bundles.
 func (t Target) previewSettings(file snapshot, before, after jsondoc.Doc, changed []bundles.Bundle) string {
 	isShown := func(value jsondoc.Value) bool { return t.isOwnValue(value, changed) }
-	if file.info == nil {
+	if !file.exists() {
 		return unifiedDiff("/dev/null", nil, file.path, after.Masked(isShown))
 	}
 	oldText := before.Masked(isShown)

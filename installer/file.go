@@ -16,18 +16,21 @@ import (
 	"swarph/internal/message"
 )
 
-// snapshot is a file as it was read. info is nil for a missing one.
+// snapshot is a file as it was read.
 type snapshot struct {
 	path string
-	// real is path with its links followed. It is what gets replaced.
-	real string
-	text []byte
+	// realPath is path with its links followed. It is what gets replaced.
+	realPath string
+	text     []byte
+	// info is nil for a missing file.
 	info fs.FileInfo
 }
 
-func readFile(path string) (f snapshot, err error) {
-	f = snapshot{path: path, real: follow(path)}
-	if f.text, err = file.Read(path, claude.SettingsLimitMB); err == nil {
+func readFile(path string) (snapshot, error) {
+	f := snapshot{path: path, realPath: followLinks(path)}
+	var err error
+	f.text, err = file.Read(path, claude.SettingsLimitMB)
+	if err == nil {
 		f.info, err = os.Stat(path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -36,26 +39,29 @@ func readFile(path string) (f snapshot, err error) {
 	return f, err
 }
 
-// follow resolves links, also one whose target is yet to be made. A loop is
+// followLinks resolves a link, also one whose target is yet to be made. A loop is
 // left for the read to report.
-func follow(path string) string {
+func followLinks(path string) string {
 	const maxLinks = 40
 	for range maxLinks {
 		target, err := os.Readlink(path)
 		if err != nil {
 			break
 		}
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil && !filepath.IsAbs(target) {
-			target = filepath.Join(dir, target)
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(file.RealPath(filepath.Dir(path)), target)
 		}
 		path = target
 	}
 	return path
 }
 
-func (f snapshot) modeOr(fresh fs.FileMode) fs.FileMode {
-	if f.info == nil {
-		return fresh
+func (f snapshot) exists() bool { return f.info != nil }
+
+// modeOr is the file's permissions, or the given ones if it does not exist.
+func (f snapshot) modeOr(otherwise fs.FileMode) fs.FileMode {
+	if !f.exists() {
+		return otherwise
 	}
 	return f.info.Mode().Perm()
 }
@@ -69,22 +75,29 @@ type edit struct {
 	preview string
 }
 
-// planFile plans a file of ours. One that exists keeps its mode, as long as its
-// owner has the access that mode asks for.
+// planFile plans one of swarph's own files. One that exists keeps its mode, but its
+// owner gains the rights to read and execute that the given mode has.
 func planFile(path string, text []byte, mode fs.FileMode) (edit, error) {
 	before, err := readFile(path)
-	return edit{before: before, after: text, mode: before.modeOr(mode) | mode&0o500}, err
+	ownersRights := mode & 0o500
+	return edit{before: before, after: text, mode: before.modeOr(mode) | ownersRights}, err
 }
 
 func (e edit) needed() bool {
 	return !bytes.Equal(e.before.text, e.after) || e.before.modeOr(e.mode) != e.mode
 }
 
-// checkWritable honours a read-only file, which a rename would go straight past.
+// checkWritable refuses a read-only file, which a rename would replace regardless.
 func (e edit) checkWritable() error {
-	if e.before.info != nil && (e.before.modeOr(0)&0o200 == 0 || unix.Access(e.before.real, unix.W_OK) != nil) {
-		return message.WithHint(fmt.Errorf("%s is read-only; the file is unchanged", e.before.real),
-			"make it writable (chmod u+w "+command.Word(e.before.real)+"), or edit whatever generates it")
+	if !e.before.exists() {
+		return nil
 	}
-	return nil
+	path := e.before.realPath
+	// Root has access to everything, so the mode is looked at too.
+	if e.before.info.Mode()&0o200 != 0 && unix.Access(path, unix.W_OK) == nil {
+		return nil
+	}
+	return message.WithHint(
+		fmt.Errorf("%s is read-only; the file is unchanged", path),
+		fmt.Sprintf("make it writable (chmod u+w %s), or edit whatever generates it", command.Word(path)))
 }

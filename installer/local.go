@@ -128,10 +128,10 @@ func (t Target) planRecord(b, earlier bundles.Bundle, script snapshot) (edit, er
 
 // isForeign reports whether something other than the bundle's script is in that script's place.
 func (t Target) isForeign(script snapshot, b bundles.Bundle) bool {
-	if script.real != script.path {
+	if script.realPath != script.path {
 		return true // It is a link, which swarph never makes.
 	}
-	if script.info == nil || bytes.Equal(script.text, b.Script) {
+	if !script.exists() || bytes.Equal(script.text, b.Script) {
 		return false
 	}
 	// A garbled record no longer names its script, but shows that there was one.

@@ -2,10 +2,10 @@ package installer
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 
-	"github.com/tidwall/gjson"
 	"github.com/tidwall/sjson"
 
 	"swarph/bundles"
@@ -22,25 +22,40 @@ type entry struct {
 // entries finds a bundle's entries, under any event. A duplicate key on the way
 // to one, or to where one would go, is an error: the client reads the last, and
 // the user may have meant the first.
-func (t Target) entries(doc jsondoc.Doc, b bundles.Bundle) (found []entry, err error) {
+func (t Target) entries(doc jsondoc.Doc, b bundles.Bundle) ([]entry, error) {
 	hooks := doc.Root().Member("hooks")
-	err = doc.Root().Unique("hooks")
+	faults := []error{doc.Root().Unique("hooks")}
 	for _, binding := range b.Bindings {
-		err = cmp.Or(err, hooks.Unique(binding.Event), hooks.Member(binding.Event).Expect(jsondoc.Array))
+		faults = append(faults, hooks.Unique(binding.Event), hooks.Member(binding.Event).Expect(jsondoc.Array))
 	}
+	var found []entry
 	for _, event := range hooks.Children() {
 		for _, group := range event.Children() {
-			for _, value := range group.Children() {
-				for _, hook := range value.Children() {
-					if value.Key == "hooks" && t.runs(hook.Member("command").Str, b) {
-						found = append(found, entry{hook, bundles.Binding{Event: event.Key, Matcher: group.Member("matcher").Str}})
-						err = cmp.Or(err, hooks.Unique(event.Key), group.Unique("matcher", "hooks"), hook.Unique("type", "command", "timeout", "async"))
-					}
+			for _, hook := range hooksOf(group) {
+				if !t.runs(hook.Member("command").Str, b) {
+					continue
 				}
+				binding := bundles.Binding{Event: event.Key, Matcher: group.Member("matcher").Str}
+				found = append(found, entry{hook, binding})
+				faults = append(faults,
+					hooks.Unique(event.Key),
+					group.Unique("matcher", "hooks"),
+					hook.Unique("type", "command", "timeout", "async"))
 			}
 		}
 	}
-	return found, err
+	return found, cmp.Or(faults...)
+}
+
+// hooksOf returns a group's entries. If it has two "hooks" keys, it returns those of both.
+func hooksOf(group jsondoc.Value) []jsondoc.Value {
+	var hooks []jsondoc.Value
+	for _, member := range group.Children() {
+		if member.Key == "hooks" {
+			hooks = append(hooks, member.Children()...)
+		}
+	}
+	return hooks
 }
 
 // merge takes some bundles' entries out of the settings, and then puts others' in.
@@ -77,6 +92,7 @@ func (t Target) converge(doc jsondoc.Doc, b bundles.Bundle, want []bundles.Bindi
 	}
 }
 
+// nextEdit makes one edit that brings the entries nearer to want, and reports whether one was needed.
 func (t Target) nextEdit(doc jsondoc.Doc, b bundles.Bundle, found []entry, want []bundles.Binding) (jsondoc.Doc, bool) {
 	missing := slices.Clone(want)
 	for _, e := range found {
@@ -87,7 +103,7 @@ func (t Target) nextEdit(doc jsondoc.Doc, b bundles.Bundle, found []entry, want 
 		missing = slices.Delete(missing, i, i+1)
 
 		if command := e.Member("command"); command.Str != t.command(b) {
-			return command.Replace(string(gjson.AppendJSONString(nil, t.command(b)))), true
+			return command.Replace(jsondoc.Quote(t.command(b))), true
 		}
 		if !e.hasTimeout(b) {
 			return e.set("timeout", strconv.Itoa(b.TimeoutSeconds)), true
@@ -102,13 +118,24 @@ func (t Target) nextEdit(doc jsondoc.Doc, b bundles.Bundle, found []entry, want 
 	return t.bind(doc, b, missing[0]), true
 }
 
-// provides reports whether the client would run the entry on every event that a
-// binding matches. To the client, "*" is another way to write "".
+// provides reports whether the client would run the entry on every event that a binding matches.
 func (e entry) provides(want bundles.Binding) bool {
-	list, everything := e.Parent(), func(matcher string) bool { return matcher == "" || matcher == "*" }
-	matches := e.binding.Matcher == want.Matcher || everything(e.binding.Matcher) && everything(want.Matcher)
-	runs := claude.CheckEntry(e.Value) == nil && e.Member("type").Str == "command" && !e.Member("if").Exists() && !e.Member("args").Exists()
-	return e.binding.Event == want.Event && matches && runs && list.IsArray() && list.Parent().Member("matcher").Expect(jsondoc.String) == nil
+	return e.binding.Event == want.Event && sameMatcher(e.binding.Matcher, want.Matcher) && e.alwaysRuns()
+}
+
+// sameMatcher compares matchers as the client does, to which "*" is another way to write "".
+func sameMatcher(a, b string) bool {
+	matchesAll := func(matcher string) bool { return matcher == "" || matcher == "*" }
+	return a == b || (matchesAll(a) && matchesAll(b))
+}
+
+// alwaysRuns reports whether the entry is well formed, and is a plain command with no condition.
+func (e entry) alwaysRuns() bool {
+	list := e.Parent()
+	group := list.Parent()
+	groupIsSound := list.IsArray() && group.Member("matcher").Expect(jsondoc.String) == nil
+	isCommand := claude.CheckEntry(e.Value) == nil && e.Member("type").Str == "command"
+	return groupIsSound && isCommand && !e.Member("if").Exists() && !e.Member("args").Exists()
 }
 
 func (e entry) hasTimeout(b bundles.Bundle) bool {
@@ -137,12 +164,13 @@ func (t Target) bind(doc jsondoc.Doc, b bundles.Bundle, binding bundles.Binding)
 	group, _ := sjson.Set(`{"matcher":"","hooks":[{"type":"command"}]}`, "matcher", binding.Matcher)
 	group, _ = sjson.Set(group, "hooks.0.command", t.command(b))
 	hooks := doc.Root().Member("hooks")
-	switch event := hooks.Member(binding.Event); {
+	event := hooks.Member(binding.Event)
+	switch {
 	case event.Exists():
 		return event.Append("", group)
 	case hooks.Exists():
 		return hooks.Append(binding.Event, "["+group+"]")
 	default:
-		return doc.Root().Append("hooks", "{"+string(gjson.AppendJSONString(nil, binding.Event))+":["+group+"]}")
+		return doc.Root().Append("hooks", fmt.Sprintf("{%s:[%s]}", jsondoc.Quote(binding.Event), group))
 	}
 }

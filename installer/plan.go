@@ -116,6 +116,7 @@ func (t Target) UninstallAll(list []bundles.Bundle) (Change, error) {
 	return t.change(func() (Change, error) { return t.UninstallAll(list) }, settings)
 }
 
+// change keeps the edits that would alter something.
 func (t Target) change(replan func() (Change, error), edits ...edit) (Change, error) {
 	c := Change{target: t, replan: replan}
 	for _, e := range edits {
@@ -142,7 +143,8 @@ func (t Target) planSettings(unbind, bind []bundles.Bundle) (edit, error) {
 		merged, err = t.merge(doc, unbind, bind)
 	}
 	if err != nil {
-		return edit{}, message.WithHint(fmt.Errorf("%w; the file is unchanged", err), "mend it there, then run this again")
+		err = fmt.Errorf("%w; the file is unchanged", err)
+		return edit{}, message.WithHint(err, "mend it there, then run this again")
 	}
 	e := edit{before: before, after: merged.Bytes(), mode: before.modeOr(0o600)}
 	if bytes.Equal(e.after, doc.Bytes()) {

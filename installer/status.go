@@ -42,38 +42,20 @@ func (t Target) Status(b bundles.Bundle) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	script, err := planFile(t.ScriptPath(b), b.Script, 0o755)
+	script, err := readFile(t.ScriptPath(b))
 	if err != nil {
 		return Status{}, err
 	}
-	var missing []string
-	for _, binding := range b.Bindings {
-		if !slices.ContainsFunc(found, func(e entry) bool { return e.provides(binding) }) {
-			missing = append(missing, binding.Event)
-		}
-	}
+	missing := missingEvents(found, b)
+	runnable := script.modeOr(0)&0o100 != 0
 
-	s := Status{BoundOnce: len(missing) == 0 && len(found) == len(b.Bindings)}
+	s := Status{
+		Bindings:  t.bindingsProblem(found, b),
+		Script:    scriptProblem(script, runnable, b),
+		BoundOnce: len(missing) == 0 && len(found) == len(b.Bindings),
+	}
 	if len(found) > 0 {
 		s.Command = found[0].Member("command").Str
-	}
-	stale := func(e entry) bool { return e.Member("command").Str != t.command(b) || !e.hasTimeout(b) }
-	switch {
-	case len(missing) > 0:
-		s.Bindings = "not bound to " + strings.Join(missing, ", ")
-	case len(found) > len(b.Bindings):
-		s.Bindings = fmt.Sprintf("bound %d times, not %d", len(found), len(b.Bindings))
-	case slices.ContainsFunc(found, stale):
-		s.Bindings = "an entry's command or timeout is not the current one"
-	}
-	runnable := script.before.modeOr(0)&0o100 != 0
-	switch {
-	case script.before.info == nil:
-		s.Script = "the script is missing"
-	case !runnable:
-		s.Script = "the script is not executable"
-	case !bytes.Equal(script.before.text, b.Script):
-		s.Script = "the script is not the one this swarph would write"
 	}
 	switch {
 	case len(found) == 0:
@@ -85,8 +67,49 @@ func (t Target) Status(b bundles.Bundle) (Status, error) {
 	default:
 		s.State = Installed
 	}
-	if _, differs := t.nextEdit(doc, b, found, b.Bindings); differs && s.Bindings == "" {
-		s.Bindings = "it works, but tool calls wait for it; install it again to run it in the background"
+	// All that can still differ is "async". An entry without it works, so the state stays as it is.
+	_, differs := t.nextEdit(doc, b, found, b.Bindings)
+	if differs && s.Bindings == "" {
+		s.Bindings = "it works, but the client waits for it; install it again to run it in the background"
 	}
 	return s, nil
+}
+
+// missingEvents returns the events of the bindings that no entry provides.
+func missingEvents(found []entry, b bundles.Bundle) []string {
+	var missing []string
+	for _, binding := range b.Bindings {
+		if !slices.ContainsFunc(found, func(e entry) bool { return e.provides(binding) }) {
+			missing = append(missing, binding.Event)
+		}
+	}
+	return missing
+}
+
+func (t Target) bindingsProblem(found []entry, b bundles.Bundle) string {
+	missing := missingEvents(found, b)
+	isStale := func(e entry) bool { return e.Member("command").Str != t.command(b) || !e.hasTimeout(b) }
+	switch {
+	case len(missing) > 0:
+		return "not bound to " + strings.Join(missing, ", ")
+	case len(found) > len(b.Bindings):
+		return fmt.Sprintf("bound %d times, not %d", len(found), len(b.Bindings))
+	case slices.ContainsFunc(found, isStale):
+		return "an entry's command or timeout is not the current one"
+	default:
+		return ""
+	}
+}
+
+func scriptProblem(script snapshot, runnable bool, b bundles.Bundle) string {
+	switch {
+	case !script.exists():
+		return "the script is missing"
+	case !runnable:
+		return "the script is not executable"
+	case !bytes.Equal(script.text, b.Script):
+		return "the script is not the one this swarph would write"
+	default:
+		return ""
+	}
 }

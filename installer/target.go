@@ -19,6 +19,7 @@ type Target struct {
 	Settings string
 }
 
+// own is a path in swarph's own directory.
 func (t Target) own(names ...string) string {
 	return filepath.Join(t.Home, ".swarph", filepath.Join(names...))
 }
@@ -32,12 +33,11 @@ func (t Target) command(b bundles.Bundle) string { return command.Word(t.ScriptP
 // runs reports whether a command is the bundle's script, however it is spelt.
 // The Python swarph writes the path unquoted and with links resolved.
 func (t Target) runs(line string, b bundles.Bundle) bool {
-	word, _ := command.Unquote(line, t.Home)
 	script := t.ScriptPath(b)
-	for _, path := range [...]string{line, word} {
-		if path == script || filepath.IsAbs(path) && filepath.Base(path) == b.ScriptName && file.SameDir(filepath.Dir(path), filepath.Dir(script)) {
-			return true
-		}
+	isScript := func(path string) bool {
+		hasItsName := filepath.IsAbs(path) && filepath.Base(path) == b.ScriptName
+		return hasItsName && file.SameDir(filepath.Dir(path), filepath.Dir(script))
 	}
-	return false
+	word, _ := command.Unquote(line, t.Home)
+	return isScript(line) || isScript(word)
 }

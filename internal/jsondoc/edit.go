@@ -10,6 +10,10 @@ import (
 	"github.com/tidwall/gjson"
 )
 
+// Quote returns text as a JSON string.
+func Quote(text string) string { return string(gjson.AppendJSONString(nil, text)) }
+
+// splice returns the document with other text between two offsets.
 func (d Doc) splice(from, to int, text string) Doc {
 	return Doc{d.path, d.text[:from] + text + d.text[to:]}
 }
@@ -25,13 +29,19 @@ func (d Doc) indentAt(offset int) string {
 	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 }
 
-// style is how a file lays itself out. One with no newline is on one line.
-type style struct{ newline, indent, colon string }
+// style is how a file lays itself out.
+type style struct {
+	// newline is "" for text that stays on one line.
+	newline string
+	indent  string
+	// space follows a colon, and a comma within a line. It is " " or "".
+	space string
+}
 
 // style reads the layout off the first member, and is the client's own for an
 // empty object.
 func (d Doc) style() style {
-	s := style{"\n", "  ", ": "}
+	s := style{newline: "\n", indent: "  ", space: " "}
 	if strings.Contains(d.text, "\r\n") {
 		s.newline = "\r\n"
 	}
@@ -42,14 +52,16 @@ func (d Doc) style() style {
 	}
 	first := members[0]
 	if d.spaceBefore(first.Index) == "" {
-		s.colon = ":"
+		s.space = ""
 	}
 	s.indent = strings.TrimPrefix(d.indentAt(first.start), d.indentAt(root.start))
 	if !strings.Contains(d.spaceBefore(first.start), "\n") {
-		s.newline, s.indent = "", ""
+		return s.onOneLine()
 	}
 	return s
 }
+
+func (s style) onOneLine() style { return style{space: s.space} }
 
 // render lays out compact JSON that starts on a line with the given indentation.
 func (s style) render(compact, indent string) string {
@@ -60,10 +72,10 @@ func (s style) render(compact, indent string) string {
 	lines := strings.Split(laidOut.String(), "\n")
 	for i, line := range lines {
 		if key := gjson.Parse(line); key.Type == gjson.String {
-			lines[i] = strings.Replace(line, key.Raw+": ", key.Raw+s.colon, 1)
+			lines[i] = strings.Replace(line, key.Raw+": ", key.Raw+":"+s.space, 1)
 		}
 		if s.newline == "" && strings.HasSuffix(line, ",") {
-			lines[i] += s.colon[1:]
+			lines[i] += s.space
 		}
 	}
 	return strings.Join(lines, s.newline)
@@ -72,32 +84,44 @@ func (s style) render(compact, indent string) string {
 // Append adds compact JSON as the last child of an object, under key, or of an
 // array, in the style of the text around it. Remove is its exact inverse.
 func (v Value) Append(key, compact string) Doc {
-	d, s := v.doc, v.doc.style()
-	member := func(indent string) string {
-		if v.IsArray() {
-			return s.render(compact, indent)
-		}
-		return string(gjson.AppendJSONString(nil, key)) + s.colon + s.render(compact, indent)
-	}
+	s := v.doc.style()
 	children := v.Children()
 	if len(children) == 0 {
-		outer, closing := "", ""
-		if s.newline != "" {
-			outer = d.indentAt(v.Index)
-		}
-		if !strings.Contains(v.Raw, "\n") {
-			closing = s.newline + outer
-		}
-		return d.splice(v.Index+1, v.Index+1, s.newline+outer+s.indent+member(outer+s.indent)+closing)
+		return v.appendFirst(s, key, compact)
 	}
 	last := children[len(children)-1]
-	if strings.Contains(d.spaceBefore(last.start), "\n") {
+	separator, indent := s.space, ""
+	if strings.Contains(v.doc.spaceBefore(last.start), "\n") {
 		s.newline = cmp.Or(s.newline, "\n")
-		indent := d.indentAt(last.start)
-		return d.splice(last.end(), last.end(), ","+s.newline+indent+member(indent))
+		indent = v.doc.indentAt(last.start)
+		separator = s.newline + indent
+	} else {
+		s = s.onOneLine()
 	}
-	s.newline, s.indent = "", ""
-	return d.splice(last.end(), last.end(), ","+s.colon[1:]+member(""))
+	child := v.label(s, key) + s.render(compact, indent)
+	return v.doc.splice(last.end(), last.end(), ","+separator+child)
+}
+
+// appendFirst is Append for an empty object or array.
+func (v Value) appendFirst(s style, key, compact string) Doc {
+	var outerIndent string
+	if s.newline != "" {
+		outerIndent = v.doc.indentAt(v.Index)
+	}
+	indent := outerIndent + s.indent
+	text := s.newline + indent + v.label(s, key) + s.render(compact, indent)
+	if !strings.Contains(v.Raw, "\n") {
+		text += s.newline + outerIndent // The closing bracket gets a line of its own.
+	}
+	return v.doc.splice(v.Index+1, v.Index+1, text)
+}
+
+// label is what goes before a child of this value: the key in an object, and nothing in an array.
+func (v Value) label(s style, key string) string {
+	if v.IsArray() {
+		return ""
+	}
+	return Quote(key) + ":" + s.space
 }
 
 // Replace puts other JSON in the value's place.
@@ -116,7 +140,9 @@ func (v Value) Remove() Doc {
 	case v.parent.parent != nil:
 		return v.parent.Remove()
 	}
-	// The line break before the brace is the one that Append gave it.
-	kept := strings.TrimPrefix(v.doc.text[v.end():v.parent.end()-1], v.doc.style().newline+v.doc.indentAt(v.parent.Index))
-	return v.doc.splice(v.parent.Index+1, v.parent.end()-1, kept)
+	// The top level is left empty. It loses the line break that Append put before its brace.
+	root := v.parent
+	opening, closing := root.Index+1, root.end()-1
+	lineBreak := v.doc.style().newline + v.doc.indentAt(root.Index)
+	return v.doc.splice(opening, closing, strings.TrimPrefix(v.doc.text[v.end():closing], lineBreak))
 }

@@ -28,12 +28,16 @@ type Doc struct {
 // value is an object. The path is only for errors.
 func Parse(path string, text []byte) (Doc, error) {
 	doc := Doc{path, string(text)}
+	// UTF-16 has a zero byte in each ASCII character, the opening brace too.
 	if bytes.IndexByte(text[:min(len(text), 4)], 0) >= 0 {
-		return Doc{}, doc.errorAt(0, "the file is UTF-16, not UTF-8; convert it, for example with iconv -f UTF-16 -t UTF-8")
+		const cause = "the file is UTF-16, not UTF-8; convert it, for example with iconv -f UTF-16 -t UTF-8"
+		return Doc{}, doc.errorAt(0, cause)
 	}
 	body := bytes.TrimPrefix(text, []byte(byteOrderMark))
-	if fault, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(body, new(json.RawMessage))); ok {
-		return Doc{}, doc.explain(fault, len(text)-len(body)+max(int(fault.Offset)-1, 0))
+	err := json.Unmarshal(body, new(json.RawMessage))
+	if fault, ok := errors.AsType[*json.SyntaxError](err); ok {
+		bodyStart := len(text) - len(body)
+		return Doc{}, doc.explain(fault, bodyStart+max(int(fault.Offset)-1, 0))
 	}
 	if root := doc.Root(); !root.IsObject() {
 		return Doc{}, root.Errorf("the top level must be an object")
@@ -48,11 +52,13 @@ func Blank(text []byte) bool {
 
 // explain names the two slips that people make most, which other formats allow.
 func (d Doc) explain(fault *json.SyntaxError, at int) error {
-	before, rest := strings.TrimRight(d.text[:at], space), d.text[at:]
-	switch {
-	case strings.HasPrefix(rest, "//"), strings.HasPrefix(rest, "/*"), strings.HasPrefix(rest, "#"):
+	before := strings.TrimRight(d.text[:at], space)
+	rest := d.text[at:]
+	if strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*") || strings.HasPrefix(rest, "#") {
 		return d.errorAt(at, "a comment, which JSON does not allow")
-	case strings.HasSuffix(before, ",") && (strings.HasPrefix(rest, "}") || strings.HasPrefix(rest, "]")):
+	}
+	atClosing := strings.HasPrefix(rest, "}") || strings.HasPrefix(rest, "]")
+	if atClosing && strings.HasSuffix(before, ",") {
 		return d.errorAt(len(before)-1, fmt.Sprintf("a trailing comma before %q", rest[:1]))
 	}
 	return d.errorAt(at, "not valid JSON: "+fault.Error())
@@ -65,7 +71,7 @@ func (d Doc) errorAt(offset int, cause string) error {
 // Bytes returns the whole text.
 func (d Doc) Bytes() []byte { return []byte(d.text) }
 
-// Value is a value and its place in a Doc. The zero Value does not exist.
+// Value is a value and its place in a Doc. The zero Value stands for one that is missing.
 type Value struct {
 	gjson.Result
 	// Key is the value's name in its object.
@@ -95,14 +101,13 @@ func (v Value) Children() (children []Value) {
 	if v.Type != gjson.JSON {
 		return nil
 	}
-	v.ForEach(func(key, value gjson.Result) bool {
+	for key, value := range v.ForEach {
 		child := Value{Result: value, doc: v.doc, parent: &v, start: value.Index}
 		if v.IsObject() {
 			child.Key, child.start = key.Str, key.Index
 		}
 		children = append(children, child)
-		return true
-	})
+	}
 	return children
 }
 
@@ -123,10 +128,13 @@ func (v Value) Unique(keys ...string) error {
 	for _, key := range keys {
 		seen := false
 		for _, child := range children {
-			if child.Key == key && seen {
+			if child.Key != key {
+				continue
+			}
+			if seen {
 				return child.Errorf("duplicate key %q; only one of the two would count", key)
 			}
-			seen = seen || child.Key == key
+			seen = true
 		}
 	}
 	return nil
@@ -169,11 +177,28 @@ const (
 // Expect is an error if the value exists and is of another kind.
 func (v Value) Expect(kind Kind) error {
 	switch {
-	case !v.Exists(), kind == Object && v.IsObject(), kind == Array && v.IsArray(), kind == Boolean && v.IsBool(),
-		kind == String && v.Type == gjson.String, kind == Number && v.Type == gjson.Number:
+	case !v.Exists() || v.kind() == kind:
 		return nil
 	case v.parent != nil && v.parent.IsArray():
 		return v.Errorf("each item of %q must be %s", v.parent.Key, kind)
 	}
 	return v.Errorf("%q must be %s", v.Key, kind)
+}
+
+// kind is "" for null.
+func (v Value) kind() Kind {
+	switch {
+	case v.IsObject():
+		return Object
+	case v.IsArray():
+		return Array
+	case v.IsBool():
+		return Boolean
+	case v.Type == gjson.String:
+		return String
+	case v.Type == gjson.Number:
+		return Number
+	default:
+		return ""
+	}
 }
