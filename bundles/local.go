@@ -145,7 +145,8 @@ func (b Bundle) CheckEvents() error {
 		if meant := message.DidYouMean(binding.Event, claude.Events()); meant != "" {
 			hint = meant + " Or, " + hint
 		}
-		err := fmt.Errorf("unknown event %.80q in %s, which would stop Claude Code from starting", binding.Event, b.Name)
+		err := fmt.Errorf("unknown event %.80q in %s, which would stop Claude Code from starting",
+			binding.Event, b.Name)
 		return message.WithHint(err, hint)
 	}
 	return nil

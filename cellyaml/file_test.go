@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -17,13 +18,16 @@ import (
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestAFileAsPeopleSaveIt(t *testing.T) {
-	const clean = "name: Lab box\nrole: 007\ncwd: ~/é\nactivity_marker_path: run/../m\ncursor_path: /c/\ntmux_session: 1.50\ncommand: [ignored]\n"
+	const clean = "name: Lab box\nrole: 007\ncwd: ~/é\nactivity_marker_path: run/../m\n" +
+		"cursor_path: /c/\ntmux_session: 1.50\ncommand: [ignored]\n"
 	wide := []byte{0xff, 0xfe}
 	for _, unit := range utf16.Encode([]rune(clean)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
 	m := testenv.New(t)
-	want := File{Path: m.Path(Name), Role: "007", Cwd: "/h/é", Marker: m.Path("m"), Cursor: "/c", TmuxSession: "1.50"}
+	want := File{
+		Path: m.Path(Name), Role: "007", Cwd: "/h/é", Marker: m.Path("m"), Cursor: "/c", TmuxSession: "1.50",
+	}
 	for name, text := range map[string]string{
 		"clean":            clean,
 		"CRLF":             strings.ReplaceAll(clean, "\n", "\r\n"),
@@ -87,16 +91,21 @@ func TestCreateReadsBackAndNeverOverwrites(t *testing.T) {
 }
 
 func TestTheFlatReaderAgreesWithYAML(t *testing.T) {
-	word := rapid.Custom(func(r *rapid.T) string {
-		pieces := []string{"a", "/x", "007", "1e3", "true", "null", "NULL", ".", "-", "_", "~", " ", ": ", "#", "'", "*", "\r", "é"}
-		return rapid.SampledFrom(pieces[:7]).Draw(r, "start") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 1).Draw(r, "rest"), "")
+	keys := rapid.SampledFrom([]string{
+		"role: ", "name: ", "\ncwd: ", "tmux_session: ", "x: ", "role:", " cwd: ", "---\nrole: ",
 	})
+	words := []string{"a", "/x", "007", "1e3", "true", "null", "NULL"}
+	endings := slices.Concat(words, []string{".", "-", "_", "~", " ", ": ", "#", "'", "*", "\r", "é"})
 	flat, declined := 0, 0
 	rapid.Check(t, func(r *rapid.T) {
 		for range 20 {
 			text := ""
-			for _, start := range rapid.SliceOfN(rapid.SampledFrom([]string{"role: ", "name: ", "\ncwd: ", "tmux_session: ", "x: ", "role:", " cwd: ", "---\nrole: "}), 1, 3).Draw(r, "keys") {
-				text += start + word.Draw(r, "value") + "\n"
+			for _, key := range rapid.SliceOfN(keys, 1, 3).Draw(r, "keys") {
+				text += key + rapid.SampledFrom(words).Draw(r, "word")
+				if rapid.Bool().Draw(r, "goes on") {
+					text += rapid.SampledFrom(endings).Draw(r, "ending")
+				}
+				text += "\n"
 			}
 			if _, ok := parseFlat(text); !ok {
 				declined++

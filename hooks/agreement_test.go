@@ -16,11 +16,16 @@ import (
 
 var someDirs = []string{"home", "home/a", "home/a/sub", "home/a/sub/deep", "home/b", "srv", "srv/c d", "link"}
 
+// oneOf draws one of some texts. One that is listed twice is twice as likely.
+func oneOf(r *rapid.T, label string, texts ...string) string {
+	return rapid.SampledFrom(texts).Draw(r, label)
+}
+
 func drawCellFile(r *rapid.T, m *testenv.Machine, role string) string {
-	cwd := m.Path(rapid.SampledFrom(someDirs).Draw(r, "cwd"))
-	return rapid.SampledFrom([]string{"role: ", "role: ", "role: ", "name: ", "name: ", "{broken: "}).Draw(r, "key") + role + "\n" +
-		rapid.SampledFrom([]string{"cwd: " + cwd + "\n", "cwd: " + cwd + "\n", ""}).Draw(r, "cwd line") +
-		rapid.SampledFrom([]string{"", "", "activity_marker_path: run/own.txt", "activity_marker_path: ~/" + role + ".txt"}).Draw(r, "marker")
+	cwd := "cwd: " + m.Path(oneOf(r, "cwd", someDirs...)) + "\n"
+	return oneOf(r, "key", "role: ", "role: ", "role: ", "name: ", "name: ", "{broken: ") + role + "\n" +
+		oneOf(r, "cwd line", cwd, cwd, "") +
+		oneOf(r, "marker", "", "", "activity_marker_path: run/own.txt", "activity_marker_path: ~/"+role+".txt")
 }
 
 func drawLayout(r *rapid.T, m *testenv.Machine) {
@@ -30,7 +35,7 @@ func drawLayout(r *rapid.T, m *testenv.Machine) {
 		m.Mkdir(dir)
 		switch rapid.IntRange(0, 5).Draw(r, dir) {
 		case 1, 2:
-			m.Write(dir+"/cell.yaml", drawCellFile(r, m, rapid.SampledFrom(roles).Draw(r, "role")))
+			m.Write(dir+"/cell.yaml", drawCellFile(r, m, oneOf(r, "role", roles...)))
 		case 3:
 			m.Mkdir(dir + "/.git")
 		}
@@ -47,11 +52,23 @@ func touched(m *testenv.Machine) (paths []string) {
 	longAgo := time.Unix(1e9, 0)
 	testenv.Must(m.T, filepath.Walk(m.Root, func(path string, info fs.FileInfo, err error) error {
 		if err == nil && strings.HasSuffix(path, ".txt") && info.ModTime().After(longAgo) {
-			paths, err = append(paths, path), os.Chtimes(path, longAgo, longAgo)
+			paths = append(paths, path)
+			return os.Chtimes(path, longAgo, longAgo)
 		}
 		return err
 	}))
 	return paths
+}
+
+// roleMeansAnotherDirectory reports whether two directories use a cell's role, and the other has the
+// better claim to it. A registered one has, and so has one with a cell file over one with none.
+func roleMeansAnotherDirectory(resolver *Resolver, cell Cell, workDir string) bool {
+	registered, _ := resolver.byRegistration(cell.Role)
+	if registered.Role == cell.Role && registered.Dir != cell.Dir {
+		return true
+	}
+	here, _ := resolver.FromDir(workDir)
+	return cell.File == "" && here.Role == cell.Role && here.File != ""
 }
 
 func TestHookAndResolverAgree(t *testing.T) {
@@ -60,38 +77,39 @@ func TestHookAndResolverAgree(t *testing.T) {
 		m := testenv.New(t)
 		drawLayout(r, m)
 		for range 6 {
-			dir := m.Path(rapid.SampledFrom(someDirs).Draw(r, "start"))
+			dir := m.Path(oneOf(r, "start", someDirs...))
 			session := m.With(
-				"TMPDIR="+rapid.SampledFrom([]string{m.Temp, m.Path("other tmp") + "/", "relative"}).Draw(r, "TMPDIR"),
-				"SWARPH_CELL="+rapid.SampledFrom([]string{"", "a", "free", "no/good"}).Draw(r, "SWARPH_CELL"))
+				"TMPDIR="+oneOf(r, "TMPDIR", m.Temp, m.Path("other tmp")+"/", "relative"),
+				"SWARPH_CELL="+oneOf(r, "SWARPH_CELL", "", "a", "free", "no/good"))
 
-			before, err := NewResolver(session.Getenv).FromDir(dir)
+			resolver := NewResolver(session.Getenv)
+			cell, err := resolver.FromDir(dir)
+			if err == nil {
+				err = resolver.CheckMarker(cell)
+			}
 			fire(session, dir)
 			got := touched(m)
 			if err != nil {
-				if refused++; got != nil {
+				refused++
+				if got != nil {
 					r.Fatalf("touched %q despite: %v", got, err)
 				}
 				continue
 			}
-			if !slices.Equal(got, []string{before.Marker}) {
-				r.Fatalf("touched %q, resolved %s", got, before.Marker)
+			if !slices.Equal(got, []string{cell.Marker}) {
+				r.Fatalf("touched %q, resolved %s", got, cell.Marker)
 			}
 
-			// A role can name only one cell. Where two directories use it, the
-			// registered one is that cell, and "swarph status" flags the other.
-			want, elsewhere := before.Marker, m.Path(rapid.SampledFrom(someDirs).Draw(r, "elsewhere"))
-			if owner, _ := NewResolver(session.Getenv).byRegistration(before.Role); owner.Role == before.Role && owner.Dir != before.Dir {
+			workDir := m.Path(oneOf(r, "working directory", someDirs...))
+			if roleMeansAnotherDirectory(NewResolver(session.Getenv), cell, workDir) {
 				continue
 			}
-			// So is a directory with a cell file, over a session that has none.
-			if here, _ := NewResolver(session.Getenv).FromDir(elsewhere); before.File == "" && here.Role == before.Role && here.File != "" {
-				continue
+			cron := m.With("TMPDIR=" + m.Path("cron"))
+			byRole, err := NewResolver(cron.Getenv).FromRole(cell.Role, workDir)
+			if err != nil || byRole.Marker != cell.Marker {
+				r.Fatalf("role %s gives %s (%v); the hook touched %s", cell.Role, byRole.Marker, err, cell.Marker)
 			}
-			after, err := NewResolver(m.With("TMPDIR="+m.Path("cron")).Getenv).FromRole(before.Role, elsewhere)
-			if agreed++; err != nil || after.Marker != want {
-				r.Fatalf("role %s gives %s (%v); the hook touched %s", before.Role, after.Marker, err, want)
-			}
+			agreed++
 		}
 	})
 	if agreed < 100 || refused < 50 {

@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"encoding/json"
-	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -11,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"swarph/internal/file"
 	"swarph/internal/parallel"
 	"swarph/internal/test/testenv"
 )
@@ -31,16 +31,19 @@ func throughShell(cmd *exec.Cmd, line string) {
 	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", line + `; exec "$@"`, "sh"}, cmd.Args...)
 }
 
-func TestTheHookTouchesWhateverItIsGiven(t *testing.T) {
-	for name, prepare := range map[string]func(*testing.T, *exec.Cmd){
-		"unknown flags": func(_ *testing.T, cmd *exec.Cmd) { cmd.Args = append(cmd.Args, "--nope", "-h", "--version", "x") },
+// awkwardCalls change how a hook is run.
+func awkwardCalls() map[string]func(*testing.T, *exec.Cmd) {
+	return map[string]func(*testing.T, *exec.Cmd){
+		"unknown flags": func(_ *testing.T, cmd *exec.Cmd) {
+			cmd.Args = append(cmd.Args, "--nope", "--version", "x", "-h")
+		},
 		"closed stdin":  func(_ *testing.T, cmd *exec.Cmd) { throughShell(cmd, "exec <&-") },
 		"endless stdin": func(_ *testing.T, cmd *exec.Cmd) { cmd.Stdin = rand.NewChaCha8([32]byte{}) },
 		"garbage stdin": func(_ *testing.T, cmd *exec.Cmd) {
 			cmd.Stdin = strings.NewReader("{\"\xff\x00" + strings.Repeat("[", 1e6))
 		},
 		"50 MB payload": func(_ *testing.T, cmd *exec.Cmd) {
-			cmd.Stdin = io.MultiReader(strings.NewReader(`{"tool_input":"`), strings.NewReader(strings.Repeat("x", 50e6)))
+			cmd.Stdin = strings.NewReader(`{"tool_input":"` + strings.Repeat("x", 50e6))
 		},
 		"stdin that never speaks": func(t *testing.T, cmd *exec.Cmd) {
 			r, w, err := os.Pipe()
@@ -53,7 +56,27 @@ func TestTheHookTouchesWhateverItIsGiven(t *testing.T) {
 		},
 		"no HOME":   func(_ *testing.T, cmd *exec.Cmd) { throughShell(cmd, "unset HOME") },
 		"full disk": func(_ *testing.T, cmd *exec.Cmd) { throughShell(cmd, "ulimit -f 0") },
-	} {
+	}
+}
+
+func TestTheSessionHookIsSilentWhateverItIsGiven(t *testing.T) {
+	for name, prepare := range awkwardCalls() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			m, cmd := hookInCell(t)
+			cmd.Args[2] = "record-session"
+			cmd.Stdin = strings.NewReader(endPayload)
+			prepare(t, cmd)
+			testenv.MustBeSilent(t, cmd)
+			if file.Exists(m.Path(markerA)) {
+				t.Error("there is a marker")
+			}
+		})
+	}
+}
+
+func TestTheHookTouchesWhateverItIsGiven(t *testing.T) {
+	for name, prepare := range awkwardCalls() {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			m, cmd := hookInCell(t)
@@ -76,13 +99,19 @@ func TestTheHookRecordsWhyItTouchedNothing(t *testing.T) {
 			m.Unprivileged(cmd)
 			return os.Chmod(m.Temp, 0o555)
 		}, "permission denied"},
-		"symlinked marker": {func(m *testenv.Machine, _ *exec.Cmd) error { return os.Symlink(m.Path("victim"), m.Path(markerA)) }, "symbolic link"},
-		"FIFO marker":      {func(m *testenv.Machine, _ *exec.Cmd) error { return syscall.Mkfifo(m.Path(markerA), 0o600) }, "not a regular file"},
+		"symlinked marker": {func(m *testenv.Machine, _ *exec.Cmd) error {
+			return os.Symlink(m.Path("victim"), m.Path(markerA))
+		}, "symbolic link"},
+		"FIFO marker": {func(m *testenv.Machine, _ *exec.Cmd) error {
+			return syscall.Mkfifo(m.Path(markerA), 0o600)
+		}, "not a regular file"},
 		"FIFO cell file": {func(m *testenv.Machine, cmd *exec.Cmd) error {
 			cmd.Dir = m.Mkdir("a/b")
 			return syscall.Mkfifo(m.Path("a/b/cell.yaml"), 0o600)
 		}, "not a regular file"},
-		"huge cell file": {func(m *testenv.Machine, _ *exec.Cmd) error { return os.Truncate(m.Path("a/cell.yaml"), 8<<30) }, "limit of 1 MB"},
+		"huge cell file": {func(m *testenv.Machine, _ *exec.Cmd) error {
+			return os.Truncate(m.Path("a/cell.yaml"), 8<<30)
+		}, "limit of 1 MB"},
 		"deleted cwd": {func(_ *testenv.Machine, cmd *exec.Cmd) error {
 			throughShell(cmd, "mkdir gone; cd gone; rmdir ../gone")
 			return nil
@@ -119,7 +148,8 @@ func TestConcurrentHooksLeaveWholeLines(t *testing.T) {
 	})
 	whole := 0
 	for line := range strings.Lines(m.Read(journalA)) {
-		if whole++; !json.Valid([]byte(line)) {
+		whole++
+		if !json.Valid([]byte(line)) {
 			t.Errorf("torn: %s", line)
 		}
 	}
@@ -131,7 +161,11 @@ func TestConcurrentHooksLeaveWholeLines(t *testing.T) {
 func TestNoPackageOfOursWorksAtInit(t *testing.T) {
 	_, cmd := hookInCell(t)
 	cmd.Env = append(cmd.Env, "GODEBUG=inittrace=1")
-	if trace := testenv.Run(t, cmd).Stderr; !strings.Contains(trace, "init runtime") || strings.Contains(trace, "init swarph") || strings.Contains(trace, "init main") {
-		t.Error(trace)
+	trace := testenv.Run(t, cmd).Stderr
+	testenv.MustSay(t, trace, "init runtime")
+	for line := range strings.Lines(trace) {
+		if strings.HasPrefix(line, "init swarph") || strings.HasPrefix(line, "init main") {
+			t.Errorf("every run of the hook pays for this: %s", line)
+		}
 	}
 }

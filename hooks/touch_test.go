@@ -3,6 +3,8 @@ package hooks
 import (
 	"encoding/json"
 	"os"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -23,10 +25,12 @@ func journal(t *testing.T, m *testenv.Machine) (entries []Entry) {
 
 func TestTheJournalKeepsWhatTheWatchdogNeedsAndNoMore(t *testing.T) {
 	for payload, want := range map[string]Entry{
-		"PreToolUse-subagent": {Event: PreToolUse, AgentID: "a176f0bb929e19af3", Tool: "Bash", ToolUseID: "toolu_fb417b41de3645bb84123968"},
-		"Stop":                {Event: Stop, BackgroundTasks: new(0), ScheduledWakeUps: new(0)},
-		"Stop-background":     {Event: Stop, BackgroundTasks: new(1), ScheduledWakeUps: new(0)},
-		"StopFailure-429":     {Event: StopFailure, APIError: "rate_limit"},
+		"PreToolUse-subagent": {
+			Event: PreToolUse, AgentID: "a176f0bb929e19af3", Tool: "Bash", ToolUseID: "toolu_fb417b41de3645bb84123968",
+		},
+		"Stop":            {Event: Stop, BackgroundTasks: new(0), ScheduledWakeUps: new(0)},
+		"Stop-background": {Event: Stop, BackgroundTasks: new(1), ScheduledWakeUps: new(0)},
+		"StopFailure-429": {Event: StopFailure, APIError: "rate_limit"},
 	} {
 		m := layout{`a "é"/cell.yaml`: "role: a"}.build(t)
 		m = m.With("CLAUDE_PROJECT_DIR="+m.Path(`a "é"`), "CLAUDE_PID=15", "CLAUDE_CODE_ENTRYPOINT=cli",
@@ -41,15 +45,27 @@ func TestTheJournalKeepsWhatTheWatchdogNeedsAndNoMore(t *testing.T) {
 			Transcript string `json:"transcript_path"`
 		}
 		testenv.Must(t, json.Unmarshal([]byte(m.Read(stdin.Name())), &sent))
-		want.Time, want.SessionID, want.Transcript = time.Now(), sent.Session, sent.Transcript
-		want.PID, want.Entrypoint, want.TmuxSocket, want.TmuxPane = 15, "cli", "/run/a,b", "%3"
-		want.ProjectDir, want.CellFile = m.Path(`a "é"`), m.Path(`a "é"/cell.yaml`)
-		want.Marker, want.markerInTemp = m.Path("tmp/a-claude-active.txt"), true
-		if diff := cmp.Diff([]Entry{want}, journal(t, m), cmp.AllowUnexported(Entry{}), cmpopts.EquateApproxTime(time.Hour)); diff != "" {
+		want.Time = time.Now()
+		want.SessionID = sent.Session
+		want.Transcript = sent.Transcript
+		want.PID = 15
+		want.Entrypoint = "cli"
+		want.TmuxSocket = "/run/a,b"
+		want.TmuxPane = "%3"
+		want.ProjectDir = m.Path(`a "é"`)
+		want.CellFile = m.Path(`a "é"/cell.yaml`)
+		want.Marker = m.Path(markerA)
+		want.markerInTemp = true
+		options := cmp.Options{cmp.AllowUnexported(Entry{}), cmpopts.EquateApproxTime(time.Hour)}
+		if diff := cmp.Diff([]Entry{want}, journal(t, m), options); diff != "" {
 			t.Errorf("%s:\n%s", payload, diff)
 		}
+		line := m.Read(journalA)
+		if !json.Valid([]byte(line)) {
+			t.Errorf("%s: not JSON: %s", payload, line)
+		}
 		for _, private := range []string{"secret", "sleep", "done", "mock error"} {
-			if line := m.Read("home/.swarph/activity/a.jsonl"); strings.Contains(line, private) || !json.Valid([]byte(line)) {
+			if strings.Contains(line, private) {
 				t.Errorf("%s: %q is in %s", payload, private, line)
 			}
 		}
@@ -57,26 +73,38 @@ func TestTheJournalKeepsWhatTheWatchdogNeedsAndNoMore(t *testing.T) {
 }
 
 func TestACutPayloadNeverGivesAWrongValue(t *testing.T) {
-	const payload = `{"tool_input":{"error":"no"},"session_id":"abc","background_tasks":[{},{}],"session_crons":[{},{},{}],"tool_use_id":"toolu_1"}`
+	const payload = `{"tool_input":{"error":"no"},"session_id":"abc","background_tasks":[{},{}],` +
+		`"session_crons":[{},{},{}],"tool_use_id":"toolu_1"}`
+	// Each field is known in full or not at all, and they become known in this order.
+	want := []Entry{
+		{},
+		{SessionID: "abc"},
+		{SessionID: "abc", BackgroundTasks: new(2)},
+		{SessionID: "abc", BackgroundTasks: new(2), ScheduledWakeUps: new(3)},
+		{SessionID: "abc", BackgroundTasks: new(2), ScheduledWakeUps: new(3), ToolUseID: "toolu_1"},
+	}
+	var got []Entry
 	for n := range len(payload) + 1 {
 		var e Entry
 		e.takePayload([]byte(payload[:n]))
-		wrong := e.APIError != "" || e.SessionID != "" && e.SessionID != "abc" ||
-			e.ToolUseID != "" && e.ToolUseID != "toolu_1" || e.BackgroundTasks != nil && *e.BackgroundTasks != 2 ||
-			e.ScheduledWakeUps != nil && *e.ScheduledWakeUps != 3
-		if wrong || n == len(payload) && (e.ToolUseID == "" || e.ScheduledWakeUps == nil) {
-			t.Errorf("%s gave %+v", payload[:n], e)
-		}
+		got = append(got, e)
+	}
+	got = slices.CompactFunc(got, func(a, b Entry) bool { return reflect.DeepEqual(a, b) })
+	if diff := cmp.Diff(want, got, cmp.AllowUnexported(Entry{})); diff != "" {
+		t.Error(diff)
 	}
 }
 
 func TestATornLineCostsOnlyItself(t *testing.T) {
-	m := layout{
-		"a/cell.yaml":                   "role: a",
-		"home/.swarph/activity/a.jsonl": `{"v":1,"time":"2026-01-02T03:04:05Z","event":"Stop","pid":7}` + "\n\x00\x00\n" + `{"v":1,"time":"2026-01-02T03:04:06Z","ev`,
-	}.build(t)
+	const (
+		whole = `{"v":1,"time":"2026-01-02T03:04:05Z","event":"Stop","pid":7}`
+		newer = `{"v":3,"time":"2026-01-02T03:04:06Z","event":"Stop"}`
+		torn  = `{"v":1,"time":"2026-01-02T03:04:07Z","ev`
+	)
+	m := layout{"a/cell.yaml": "role: a", journalA: whole + "\n\x00\x00\n" + newer + "\n" + torn}.build(t)
 	fire(m, "a")
-	if got := journal(t, m); len(got) != 2 || got[0].ProjectDir != m.Path("a") || got[1].PID != 7 || got[1].ScheduledWakeUps != nil {
+	got := journal(t, m)
+	if len(got) != 2 || got[0].ProjectDir != m.Path("a") || got[1].PID != 7 || got[1].ScheduledWakeUps != nil {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -64,7 +65,8 @@ func (f fixture) timesBound(text string) map[string]int {
 	for event, groups := range settings.Hooks {
 		for _, group := range groups {
 			for _, hook := range group.Hooks {
-				if hook.Command == f.Target.command(marker) && hook.Type == "command" && hook.Timeout == 5 && group.Matcher == "" {
+				isOurs := hook.Command == f.Target.command(marker) && hook.Type == "command"
+				if isOurs && hook.Timeout == 5 && group.Matcher == "" {
 					counts[event]++
 				}
 			}
@@ -74,6 +76,14 @@ func (f fixture) timesBound(text string) map[string]int {
 }
 
 var onceEach = map[string]int{"PreToolUse": 1, "Stop": 1, "StopFailure": 1}
+
+// mustBeBound fails the test unless the settings run the script on each of its three events, and nowhere else.
+func (f fixture) mustBeBound(settings string) {
+	f.T.Helper()
+	if !cmp.Equal(f.timesBound(settings), onceEach) || strings.Count(settings, marker.ScriptName) != 3 {
+		f.T.Errorf("not bound once to each event:\n%s", settings)
+	}
+}
 
 func isSubsequence(part, whole string) bool {
 	for _, c := range []byte(whole) {
@@ -134,30 +144,36 @@ func TestAdoptsThePythonSwarphsEntries(t *testing.T) {
 	f.Target.Home = f.Path("linked home")
 	testenv.Must(t, os.Symlink(f.Mkdir("real home"), f.Target.Home))
 	f.Script(f.Target.ScriptPath(marker), "exec python3 -m swarph_cli hooks touch-activity")
-	f.Write(f.Target.Settings, strings.ReplaceAll(f.Read(testenv.Source("testdata/settings/python-swarph.json")), "/home/dev", f.Path("real home")))
+	pythons := f.Read(testenv.Source("testdata/settings/python-swarph.json"))
+	f.Write(f.Target.Settings, strings.ReplaceAll(pythons, "/home/dev", f.Path("real home")))
 	if got := f.state(); got != Outdated {
 		t.Errorf("before: %s", got)
 	}
-	installed := f.apply(f.Target.Install(marker))
-	if !cmp.Equal(f.timesBound(installed), onceEach) || strings.Count(installed, marker.ScriptName) != 3 || f.state() != Installed {
-		t.Errorf("installed:\n%s", installed)
+	f.mustBeBound(f.apply(f.Target.Install(marker)))
+	if got := f.state(); got != Installed {
+		t.Errorf("after: %s", got)
 	}
 	left := f.apply(f.Target.Uninstall(marker))
-	if strings.Contains(left, marker.ScriptName) || strings.Count(left, "cell-resilience.sh") != 2 || f.state() != Available {
+	if strings.Contains(left, marker.ScriptName) || strings.Count(left, "cell-resilience.sh") != 2 {
 		t.Errorf("uninstalled:\n%s", left)
+	}
+	if got := f.state(); got != Available {
+		t.Errorf("uninstalled: %s", got)
 	}
 }
 
 func TestOtherSpellingsAndStrayBindingsAreOurs(t *testing.T) {
 	f := newFixture(t)
 	const ours = `{"type":"command","command":"~/.swarph/hooks/activity-marker.sh","timeout":600}`
-	f.Write(f.Target.Settings, `{"hooks":{"PostToolUse":[{"hooks":[`+ours+`]}],"Stop":[{"hooks":[`+ours+`,`+ours+`]}],"StopFailure":[{"hooks":[{"command":"$HOME/.swarph/hooks/activity-marker.sh"}]}],"PreToolUse":[{"matcher":"Bash","hooks":[`+ours+`]}]}}`)
+	f.Write(f.Target.Settings, `{"hooks":{
+		"PostToolUse":[{"hooks":[`+ours+`]}],
+		"Stop":[{"hooks":[`+ours+`,`+ours+`]}],
+		"StopFailure":[{"hooks":[{"command":"$HOME/.swarph/hooks/activity-marker.sh"}]}],
+		"PreToolUse":[{"matcher":"Bash","hooks":[`+ours+`]}]}}`)
 	if got := f.state(); got != PartlyInstalled {
 		t.Errorf("before: %s", got)
 	}
-	if got := f.apply(f.Target.Install(marker)); !cmp.Equal(f.timesBound(got), onceEach) || strings.Count(got, marker.ScriptName) != 3 {
-		t.Error(got)
-	}
+	f.mustBeBound(f.apply(f.Target.Install(marker)))
 }
 
 func TestBadInputIsRefusedWithItsLineAndNothingIsWritten(t *testing.T) {
@@ -198,7 +214,8 @@ func TestBadInputIsRefusedWithItsLineAndNothingIsWritten(t *testing.T) {
 
 func TestLinkModeAndOwnerAreKeptAndTheOldFileIsBackedUp(t *testing.T) {
 	f := newFixture(t)
-	real, owner := f.Write("dotfiles/claude.json", `{"a":1}`), os.Geteuid()
+	real := f.Write("dotfiles/claude.json", `{"a":1}`)
+	owner := os.Geteuid()
 	testenv.Must(t, os.Chmod(real, 0o664))
 	if owner == 0 {
 		owner = testenv.Nobody
@@ -216,9 +233,13 @@ func TestLinkModeAndOwnerAreKeptAndTheOldFileIsBackedUp(t *testing.T) {
 	}
 	var st syscall.Stat_t
 	testenv.Must(t, syscall.Lstat(real, &st))
-	if _, err := os.Readlink(f.Target.Settings); err != nil || st.Mode&0o777 != 0o664 || int(st.Uid) != owner || !cmp.Equal(f.timesBound(f.Read(real)), onceEach) {
-		t.Errorf("link: %v, mode %o, owner %d", err, st.Mode, st.Uid)
+	if _, err := os.Readlink(f.Target.Settings); err != nil {
+		t.Errorf("the link is gone: %v", err)
 	}
+	if st.Mode&0o777 != 0o664 || int(st.Uid) != owner {
+		t.Errorf("mode %o, owner %d", st.Mode, st.Uid)
+	}
+	f.mustBeBound(f.Read(real))
 }
 
 func TestAReadOnlyFileIsRefused(t *testing.T) {
@@ -234,14 +255,15 @@ func TestAnEditBetweenPlanAndApplySurvives(t *testing.T) {
 	f.Write(f.Target.Settings, `{"model":"old"}`)
 	change, err := f.Target.Install(marker)
 	f.Write(f.Target.Settings, `{"model":"new"}`)
-	if got := f.apply(change, err); !strings.HasPrefix(got, `{"model":"new",`) || !cmp.Equal(f.timesBound(got), onceEach) {
-		t.Error(got)
-	}
+	got := f.apply(change, err)
+	testenv.MustSay(t, got, `{"model":"new",`)
+	f.mustBeBound(got)
 }
 
 func TestWhatJSONCannotSpellIsRefused(t *testing.T) {
 	target := newFixture(t).Target
-	_, matcherErr := target.Install(bundles.Bundle{Name: "a", ScriptName: "a", Bindings: []bundles.Binding{{Event: "Stop", Matcher: "caf\xe9"}}})
+	latin1 := []bundles.Binding{{Event: "Stop", Matcher: "caf\xe9"}}
+	_, matcherErr := target.Install(bundles.Bundle{Name: "a", ScriptName: "a", Bindings: latin1})
 	target.Home += "/jos\xe9"
 	_, homeErr := target.Install(marker)
 	for _, err := range []error{matcherErr, homeErr} {
@@ -252,7 +274,11 @@ func TestWhatJSONCannotSpellIsRefused(t *testing.T) {
 }
 
 func TestABundleMadeInGoCannotLeaveTheHooksDirectory(t *testing.T) {
-	for _, b := range []bundles.Bundle{{Name: "a", ScriptName: "../a"}, {Name: "../a", ScriptName: "a"}, {Name: "a", ScriptName: ".."}} {
+	for _, b := range []bundles.Bundle{
+		{Name: "a", ScriptName: "../a"},
+		{Name: "../a", ScriptName: "a"},
+		{Name: "a", ScriptName: ".."},
+	} {
 		if _, err := newFixture(t).Target.Install(b); err == nil || !strings.Contains(err.Error(), "would leave") {
 			t.Errorf("%+v: %v", b, err)
 		}
@@ -284,7 +310,8 @@ func TestEachContentIsBackedUpOnce(t *testing.T) {
 			before := f.Read(f.Target.Settings)
 			change, err := plan(marker)
 			testenv.Must(t, err)
-			if backups, err := change.Apply(t.Context()); err != nil || len(backups) != 1 || f.Read(backups[0]) != before {
+			backups, err := change.Apply(t.Context())
+			if err != nil || len(backups) != 1 || f.Read(backups[0]) != before {
 				t.Fatalf("backups %q: %v", backups, err)
 			}
 		}
@@ -299,12 +326,18 @@ func TestEachContentIsBackedUpOnce(t *testing.T) {
 }
 
 func TestOnlyOurOwnLeftoversAreCleared(t *testing.T) {
-	f, longAgo := newFixture(t), time.Unix(1e9, 0)
+	f := newFixture(t)
+	longAgo := time.Unix(1e9, 0)
 	const random = "4037200794235010051"
 	stays := map[string]bool{
-		".claude/.settings.json" + random: false, ".swarph/hooks/.other.sh" + random: false,
-		".swarph/bundles/.other.json" + random: false, ".swarph/backups/.settings.json.20260101T000000.000000Z" + random: false,
-		".claude/.settings.json20260101120000": true, ".claude/.settings.json.swp": true, ".claude/.other.json" + random: true,
+		".claude/.settings.json" + random:                                 false,
+		".swarph/hooks/.other.sh" + random:                                false,
+		".swarph/bundles/.other.json" + random:                            false,
+		".swarph/backups/.settings.json.20260101T000000.000000Z" + random: false,
+
+		".claude/.settings.json20260101120000": true,
+		".claude/.settings.json.swp":           true,
+		".claude/.other.json" + random:         true,
 	}
 	for path := range stays {
 		f.Write("home/"+path, "")
@@ -323,16 +356,53 @@ func TestABindingThatWaitsKeepsWorkingAndIsUpgradedInPlace(t *testing.T) {
 	f := newFixture(t)
 	f.Write(f.Target.Settings, `{"a":1}`)
 	current := f.apply(f.Target.Install(marker))
-	if got := gjson.Get(current, "hooks.@values.#.0.hooks.0.async").Raw; got != "[true]" || !gjson.Get(current, "hooks.PreToolUse.0.hooks.0.async").Bool() {
+	if !slices.Equal(asyncEvents(current), []string{"PreToolUse"}) {
 		t.Fatalf("want only PreToolUse in the background: %s", current)
 	}
 	for _, earlier := range []string{"", `,"async":false`} {
 		f.Write(f.Target.Settings, strings.Replace(current, `,"async":true`, earlier, 1))
-		if status, err := f.Target.Status(marker); err != nil || status.State != Installed || status.Bindings == "" {
+		status, err := f.Target.Status(marker)
+		if err != nil || status.State != Installed || status.Bindings == "" {
 			t.Errorf("%+v, %v", status, err)
 		}
 		if got := f.apply(f.Target.Install(marker)); got != current {
 			t.Errorf("upgraded to %s", got)
 		}
+	}
+}
+
+// asyncEvents returns the events whose first entry the client does not wait for.
+func asyncEvents(settings string) []string {
+	var events []string
+	for event, groups := range gjson.Get(settings, "hooks").ForEach {
+		if groups.Get("0.hooks.0.async").Bool() {
+			events = append(events, event.Str)
+		}
+	}
+	return events
+}
+
+func TestTheClientWaitsForASessionsEndButNotForItsStart(t *testing.T) {
+	f := newFixture(t)
+	settings := f.apply(f.Target.Install(bundles.SessionEvents("/bin/swarph")))
+	bound := gjson.Get(settings, "hooks.@keys").Raw
+	if bound != `["SessionStart","SessionEnd"]` || !slices.Equal(asyncEvents(settings), []string{"SessionStart"}) {
+		t.Error(settings)
+	}
+}
+
+func TestABuiltInBundleNeverReplacesALocalOnesScript(t *testing.T) {
+	f := newFixture(t)
+	builtIn := bundles.SessionEvents("/bin/swarph")
+	f.Write(f.Target.recordPath("mine"),
+		`{"v": 1, "name": "mine", "script_name": "session-events.sh", "bindings": [{"event": "Stop"}]}`)
+	f.Write(f.Target.Settings, `{"hooks":{"Stop":[{"hooks":[{"command":"~/.swarph/hooks/session-events.sh"}]}]}}`)
+	if _, err := f.Target.Install(builtIn); err == nil || !strings.Contains(err.Error(), "of bundle mine") {
+		t.Errorf("got %v", err)
+	}
+	mine, err := f.Target.Named("mine")
+	testenv.Must(t, err)
+	if left := f.apply(f.Target.Uninstall(mine)); left != "{}" {
+		t.Errorf("left %s", left)
 	}
 }

@@ -93,7 +93,9 @@ func (t Target) converge(doc jsondoc.Doc, b bundles.Bundle, want []bundles.Bindi
 }
 
 // nextEdit makes one edit that brings the entries nearer to want, and reports whether one was needed.
-func (t Target) nextEdit(doc jsondoc.Doc, b bundles.Bundle, found []entry, want []bundles.Binding) (jsondoc.Doc, bool) {
+func (t Target) nextEdit(
+	doc jsondoc.Doc, b bundles.Bundle, found []entry, want []bundles.Binding,
+) (next jsondoc.Doc, edited bool) {
 	missing := slices.Clone(want)
 	for _, e := range found {
 		i := slices.IndexFunc(missing, e.provides)

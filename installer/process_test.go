@@ -57,7 +57,9 @@ func TestAKillInMidWriteLeavesAWholeFile(t *testing.T) {
 			}
 		}
 		got := m.Read(settingsFile)
-		if caught = got == original; !caught && (!gjson.Valid(got) || strings.Count(got, "activity-marker.sh") != 3) {
+		caught = got == original
+		isInstalled := gjson.Valid(got) && strings.Count(got, "activity-marker.sh") == 3
+		if !caught && !isInstalled {
 			t.Fatalf("a torn file of %d bytes", len(got))
 		}
 	}
@@ -82,7 +84,12 @@ func TestConcurrentInstallsEachBindOnce(t *testing.T) {
 	// All are planned on the same text, so all but one have to plan again.
 	var changes []Change
 	for i := range 16 {
-		own := bundles.Bundle{Name: fmt.Sprint("b", i), ScriptName: fmt.Sprint(i, ".sh"), Script: []byte(":"), Bindings: []bundles.Binding{{Event: "Stop"}}}
+		own := bundles.Bundle{
+			Name:       fmt.Sprint("b", i),
+			ScriptName: fmt.Sprint(i, ".sh"),
+			Script:     []byte(":"),
+			Bindings:   []bundles.Binding{{Event: "Stop"}},
+		}
 		for _, b := range []bundles.Bundle{own, marker} {
 			change, err := f.Target.Install(b)
 			testenv.Must(t, err)

@@ -70,7 +70,11 @@ func (t Target) Status(b bundles.Bundle) (Status, error) {
 	// All that can still differ is "async". An entry without it works, so the state stays as it is.
 	_, differs := t.nextEdit(doc, b, found, b.Bindings)
 	if differs && s.Bindings == "" {
-		s.Bindings = "it works, but the client waits for it; install it again to run it in the background"
+		waiters := "tool calls"
+		if b.Name == bundles.SessionEventsName {
+			waiters = "new sessions"
+		}
+		s.Bindings = fmt.Sprintf("it works, but %s wait for it; install it again to run it in the background", waiters)
 	}
 	return s, nil
 }

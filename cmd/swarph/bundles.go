@@ -15,17 +15,28 @@ import (
 )
 
 func settingsFlag(value *string) cli.Flag {
-	return &cli.StringFlag{Name: "settings", Usage: "use this `FILE`, not the user's settings.json", TakesFile: true, Destination: value}
+	return &cli.StringFlag{
+		Name:        "settings",
+		Usage:       "use this `FILE`, not the user's settings.json",
+		TakesFile:   true,
+		Destination: value,
+	}
 }
 
 // changeFlags are those of install and uninstall.
 type changeFlags struct {
-	settings                       string
-	dryRun, yes, allowUnknownEvent bool
+	settings          string
+	dryRun            bool
+	yes               bool
+	allowUnknownEvent bool
 }
 
 func (f *changeFlags) flags() []cli.Flag {
-	return []cli.Flag{settingsFlag(&f.settings), switchFlag("dry-run", "print the diff and write nothing", &f.dryRun), yesFlag(&f.yes)}
+	return []cli.Flag{
+		settingsFlag(&f.settings),
+		switchFlag("dry-run", "print the diff and write nothing", &f.dryRun),
+		yesFlag(&f.yes),
+	}
 }
 
 // reportFlags are those of the commands that only read the settings.
@@ -40,16 +51,21 @@ func (f *reportFlags) flags() []cli.Flag {
 
 func (c *call) installCommand() *node {
 	var f changeFlags
+	allowUnknownEvent := switchFlag("allow-unknown-event",
+		"bind an event that only a newer Claude Code knows", &f.allowUnknownEvent)
 	return &node{
 		Command: cli.Command{
-			Name: "install", Aliases: []string{"add"}, Usage: "write a bundle's script and bind it in settings.json",
-			Flags:  append(f.flags(), switchFlag("allow-unknown-event", "bind an event that only a newer Claude Code knows", &f.allowUnknownEvent)),
-			Action: func(ctx *cli.Context) error { return c.installBundles(ctx.Context, ctx.Args().Slice(), f) },
+			Name:    "install",
+			Aliases: []string{"add"},
+			Usage:   "write each bundle's script and bind it in settings.json",
+			Flags:   append(f.flags(), allowUnknownEvent),
+			Action:  func(ctx *cli.Context) error { return c.installBundles(ctx.Context, ctx.Args().Slice(), f) },
 		},
 		args: "BUNDLE...",
 		about: "A BUNDLE is activity-marker, session-events, or the path of a directory with a hook.json.\n" +
-			"It prints one diff for all. That reaches every live session at once, so on a terminal it asks first.",
-		example: "swarph hooks install activity-marker session-events --dry-run\nswarph hooks install ./my-bundle --yes",
+			"It prints the diff. The change reaches every live session at once, so on a terminal it asks first.",
+		example: "swarph hooks install activity-marker session-events --dry-run\n" +
+			"swarph hooks install ./my-bundle --yes",
 	}
 }
 
@@ -57,11 +73,14 @@ func (c *call) uninstallCommand() *node {
 	var f changeFlags
 	return &node{
 		Command: cli.Command{
-			Name: "uninstall", Aliases: []string{"remove"}, Usage: "take a bundle's entries out of settings.json",
-			Flags: f.flags(), Action: func(ctx *cli.Context) error { return c.uninstallBundles(ctx.Context, ctx.Args().Slice(), f) },
+			Name:    "uninstall",
+			Aliases: []string{"remove"},
+			Usage:   "take each bundle's entries out of settings.json",
+			Flags:   f.flags(),
+			Action:  func(ctx *cli.Context) error { return c.uninstallBundles(ctx.Context, ctx.Args().Slice(), f) },
 		},
 		args:    "BUNDLE...",
-		example: "swarph hooks uninstall activity-marker",
+		example: "swarph hooks uninstall activity-marker session-events",
 	}
 }
 
@@ -69,26 +88,37 @@ func (c *call) listCommand() *node {
 	var f reportFlags
 	return &node{
 		Command: cli.Command{
-			Name: "list", Usage: "show each bundle as installed, partly installed, outdated or available",
-			Flags: f.flags(), Action: func(*cli.Context) error { return c.listBundles(f) },
+			Name:   "list",
+			Usage:  "show each bundle as installed, partly installed, outdated or available",
+			Flags:  f.flags(),
+			Action: func(*cli.Context) error { return c.listBundles(f) },
 		},
 		example: "swarph hooks list --json",
 	}
 }
 
+// target is where bundles are installed: in the given settings file or, for "", in the user's own.
 func (c *call) target(settings string) (installer.Target, error) {
 	settings, err := filepath.Abs(cmp.Or(settings, claude.SettingsPath(c.env)))
 	return installer.Target{Home: c.env.Home(), Settings: settings}, cmp.Or(c.needHome(), err)
 }
 
-// known returns the bundles that can be named: the built-in, then the local ones.
+// known returns the bundles that can be named: the built-in ones, then the local ones.
 func (c *call) known(target installer.Target) []bundles.Bundle {
-	local, err := target.Local()
+	local, localErr := target.Local()
 	binary, binaryErr := c.binary()
-	if err = errors.Join(err, binaryErr); err != nil {
+	if err := errors.Join(localErr, binaryErr); err != nil {
 		c.report(fmt.Errorf("warning: %w", err))
 	}
 	return append(bundles.BuiltIn(binary), local...)
+}
+
+// bundleRow is a row of "hooks list".
+type bundleRow struct {
+	Name        string          `json:"name"`
+	State       installer.State `json:"state"`
+	Description string          `json:"description"`
+	Problem     string          `json:"problem,omitempty"`
 }
 
 func (c *call) listBundles(f reportFlags) error {
@@ -96,27 +126,24 @@ func (c *call) listBundles(f reportFlags) error {
 	if err != nil {
 		return err
 	}
-	type row struct {
-		Name        string          `json:"name"`
-		State       installer.State `json:"state"`
-		Description string          `json:"description"`
-		Problem     string          `json:"problem,omitempty"`
-	}
-	var rows []row
-	table := message.Table{{"BUNDLE", "STATE", "NOTE"}}
+	var rows []bundleRow
 	for _, bundle := range c.known(target) {
 		status, err := target.Status(bundle)
 		if err != nil {
 			return err
 		}
-		r := row{Name: bundle.Name, State: status.State, Description: bundle.Description}
+		row := bundleRow{Name: bundle.Name, State: status.State, Description: bundle.Description}
 		if status.State != installer.Available {
-			r.Problem = cmp.Or(status.Bindings, status.Script)
+			row.Problem = cmp.Or(status.Bindings, status.Script)
 		}
-		rows, table = append(rows, r), append(table, []string{r.Name, string(r.State), cmp.Or(r.Problem, r.Description)})
+		rows = append(rows, row)
 	}
 	if f.json {
-		return c.printJSON(map[string][]row{"bundles": rows})
+		return c.printJSON(map[string][]bundleRow{"bundles": rows})
+	}
+	table := message.Table{{"BUNDLE", "STATE", "NOTE"}}
+	for _, row := range rows {
+		table = append(table, []string{row.Name, string(row.State), cmp.Or(row.Problem, row.Description)})
 	}
 	_, err = fmt.Fprint(c.stdout, table)
 	return err

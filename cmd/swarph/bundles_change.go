@@ -20,6 +20,8 @@ type bundlePlan struct {
 	change installer.Change
 	// preview is what the user reads before agreeing: the diff, and any local script that is not in it.
 	preview string
+	// summary says the same in one line.
+	summary string
 	// needsYes is set for a local bundle, whose script a person has to approve.
 	needsYes bool
 	// ifDone is printed after the change, and ifEmpty when there is none to make.
@@ -77,6 +79,7 @@ func (c *call) planInstall(args []string, f changeFlags) (bundlePlan, error) {
 		return bundlePlan{}, err
 	}
 	plan.preview += plan.change.Diff()
+	plan.summary = fmt.Sprintf("Would bind %s in %s.", bundleNames(chosen), target.Settings)
 	plan.ifDone = fmt.Sprintf("Installed %s. Running sessions pick %s up within seconds.",
 		bundleNames(chosen), oneOrMany(chosen, "it", "them"))
 	plan.ifEmpty = fmt.Sprintf("%s %s already installed in %s; nothing to change.",
@@ -123,6 +126,7 @@ func planUninstall(target installer.Target, chosen []bundles.Bundle) (bundlePlan
 			scripts = append(scripts, target.ScriptPath(bundle))
 		}
 	}
+	plan.summary = fmt.Sprintf("Would take %s out of %s.", bundleNames(bound), target.Settings)
 	plan.ifDone = fmt.Sprintf("Uninstalled %s. %s %s, for sessions that have yet to reload.",
 		bundleNames(bound), strings.Join(scripts, " and "), oneOrMany(bound, "stays", "stay"))
 	return plan, nil
@@ -131,10 +135,12 @@ func planUninstall(target installer.Target, chosen []bundles.Bundle) (bundlePlan
 // offerBundlePlan shows a plan, asks on a terminal, and applies it. Without a terminal
 // the command itself is the consent, unless the plan needs a yes.
 func (c *call) offerBundlePlan(ctx context.Context, plan bundlePlan, f changeFlags) error {
-	c.showBundlePlan(plan)
-	switch {
-	case plan.change.Empty():
+	if plan.change.Empty() {
+		c.say("%s", plan.ifEmpty)
 		return nil
+	}
+	fmt.Fprint(c.stdout, message.Text(plan.preview))
+	switch {
 	case f.dryRun:
 		c.say("Dry run: nothing was written.")
 		return nil
@@ -150,20 +156,8 @@ func (c *call) offerBundlePlan(ctx context.Context, plan bundlePlan, f changeFla
 	return c.applyBundlePlan(ctx, plan)
 }
 
-// showBundlePlan prints what a plan would change, or that it would change nothing.
-func (c *call) showBundlePlan(plan bundlePlan) {
-	if plan.change.Empty() {
-		c.say("%s", plan.ifEmpty)
-		return
-	}
-	fmt.Fprint(c.stdout, message.Text(plan.preview))
-}
-
-// applyBundlePlan makes the change without asking. An empty plan does and prints nothing.
+// applyBundlePlan makes the change without asking.
 func (c *call) applyBundlePlan(ctx context.Context, plan bundlePlan) error {
-	if plan.change.Empty() {
-		return nil
-	}
 	backups, err := plan.change.Apply(ctx)
 	for _, backup := range backups {
 		c.say("Backup: %s", backup)

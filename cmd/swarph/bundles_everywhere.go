@@ -36,8 +36,10 @@ func (c *call) changeEverywhere(ctx context.Context, dryRun bool, planFor func(s
 		switch {
 		case err != nil:
 			failures = append(failures, err)
+		case plan.change.Empty():
+			c.say("%s", plan.ifEmpty)
 		case dryRun:
-			c.showBundlePlan(plan)
+			c.say("%s", plan.summary)
 		default:
 			failures = append(failures, c.applyBundlePlan(ctx, plan))
 		}

@@ -10,44 +10,69 @@ import (
 	"swarph/hooks"
 )
 
+func (c *call) hooksCommand() *node {
+	return &node{
+		Command: cli.Command{Name: "hooks", Usage: "install the hooks, and see where a cell's marker is"},
+		example: "swarph hooks install activity-marker session-events",
+		children: []*node{
+			c.installCommand(), c.uninstallCommand(), c.listCommand(),
+			c.markerPathCommand(), c.touchActivityCommand(), c.recordSessionCommand(),
+		},
+	}
+}
+
+func (c *call) touchActivityCommand() *node {
+	return &node{
+		Command: cli.Command{
+			Name:   "touch-activity",
+			Usage:  "the hook of activity-marker: refresh this session's marker",
+			Action: c.hookAction(hooks.Touch),
+		},
+		about: "Claude Code runs this. It prints nothing and always exits 0; failures go to\n" +
+			"~/.swarph/hook-errors.log.",
+		example: "swarph hooks touch-activity </dev/null",
+	}
+}
+
+func (c *call) recordSessionCommand() *node {
+	return &node{
+		Command: cli.Command{
+			Name:   "record-session",
+			Usage:  "the hook of session-events: journal a session's start or end",
+			Action: c.hookAction(hooks.RecordSession),
+		},
+		about:   "Claude Code runs this. It touches no marker, prints nothing and always exits 0.",
+		example: `echo '{"hook_event_name": "SessionEnd", "reason": "other"}' | swarph hooks record-session`,
+	}
+}
+
+// hookAction runs a hook from a command line that runHook does not recognise.
+func (c *call) hookAction(run hook) cli.ActionFunc {
+	return func(*cli.Context) error {
+		withDeadline(run, c.env, c.stdin)
+		return nil
+	}
+}
+
 type markerFlags struct {
 	cell optional
 	json bool
 }
 
-func (c *call) hooksCommand() *node {
+func (c *call) markerPathCommand() *node {
 	var f markerFlags
 	return &node{
-		Command: cli.Command{Name: "hooks", Usage: "install the activity marker, and see where it is"},
-		example: "swarph hooks install activity-marker",
-		children: []*node{
-			c.installCommand(), c.uninstallCommand(), c.listCommand(),
-			{
-				Command: cli.Command{
-					Name: "marker-path", Usage: "print the path of a cell's marker",
-					Flags:  []cli.Flag{optionalFlag("cell", "the cell with this `ROLE`, not this directory's", &f.cell), jsonFlag(&f.json)},
-					Action: func(*cli.Context) error { return c.markerPath(f) },
-				},
-				about:   "Where the hook would touch nothing, it says why and exits 1.",
-				example: "swarph hooks marker-path --cell researcher --json",
+		Command: cli.Command{
+			Name:  "marker-path",
+			Usage: "print the path of a cell's marker",
+			Flags: []cli.Flag{
+				optionalFlag("cell", "the cell with this `ROLE`, not this directory's", &f.cell),
+				jsonFlag(&f.json),
 			},
-			{
-				Command: cli.Command{
-					Name: "touch-activity", Usage: "the hook: refresh this session's marker",
-					Action: func(*cli.Context) error { withDeadline(hooks.Touch, c.env, c.stdin); return nil },
-				},
-				about:   "Claude Code runs this. It prints nothing and always exits 0; failures go to\n~/.swarph/hook-errors.log.",
-				example: "swarph hooks touch-activity </dev/null",
-			},
-			{
-				Command: cli.Command{
-					Name: "record-session", Usage: "the hook of session-events: journal a session's start or end",
-					Action: func(*cli.Context) error { withDeadline(hooks.RecordSession, c.env, c.stdin); return nil },
-				},
-				about:   "Claude Code runs this. It touches no marker, prints nothing and always exits 0.",
-				example: `echo '{"hook_event_name": "SessionEnd", "reason": "other"}' | swarph hooks record-session`,
-			},
+			Action: func(*cli.Context) error { return c.markerPath(f) },
 		},
+		about:   "Where the hook would touch nothing, it says why and exits 1.",
+		example: "swarph hooks marker-path --cell researcher --json",
 	}
 }
 
@@ -60,7 +85,7 @@ func (c *call) currentCell() (hooks.Cell, error) {
 	return hooks.NewResolver(c.env).FromDir(dir)
 }
 
-// workDir is "" if the working directory is gone, which a role survives.
+// workDir is the working directory, or "" if that is gone. A role can be resolved without it.
 func workDir() string {
 	dir, _ := os.Getwd()
 	return dir
@@ -72,6 +97,17 @@ func (c *call) namedCell(role optional) (hooks.Cell, error) {
 		return c.currentCell()
 	}
 	return hooks.NewResolver(c.env).FromRole(cellyaml.Role(role.text), workDir())
+}
+
+// markerReport is the JSON of "hooks marker-path".
+type markerReport struct {
+	Path         string        `json:"path"`
+	Role         cellyaml.Role `json:"role"`
+	Source       hooks.Source  `json:"source"`
+	CellFile     string        `json:"cell_file"`
+	Dir          string        `json:"dir"`
+	LastActivity *time.Time    `json:"last_activity"`
+	AgeSeconds   *int64        `json:"age_seconds"`
 }
 
 func (c *call) markerPath(f markerFlags) error {
@@ -90,20 +126,21 @@ func (c *call) markerPath(f markerFlags) error {
 		c.say("%s", cell.Marker)
 		return nil
 	}
-	if journalled, err := hooks.LastEntry(c.env, cell.Role); err != nil {
+	journalled, err := hooks.LastEntry(c.env, cell.Role)
+	if err != nil {
 		c.report(err)
-	} else if journalled.Time.After(last) {
+	}
+	if journalled.Time.After(last) {
 		last = journalled.Time
 	}
-	report := struct {
-		Path         string        `json:"path"`
-		Role         cellyaml.Role `json:"role"`
-		Source       hooks.Source  `json:"source"`
-		CellFile     string        `json:"cell_file"`
-		Dir          string        `json:"dir"`
-		LastActivity *time.Time    `json:"last_activity"`
-		AgeSeconds   *int64        `json:"age_seconds"`
-	}{cell.Marker, cell.Role, cell.Source, cell.File, cell.Dir, nil, secondsSince(last, time.Now())}
+	report := markerReport{
+		Path:       cell.Marker,
+		Role:       cell.Role,
+		Source:     cell.Source,
+		CellFile:   cell.File,
+		Dir:        cell.Dir,
+		AgeSeconds: secondsSince(last, time.Now()),
+	}
 	if !last.IsZero() {
 		report.LastActivity = new(last.UTC())
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"os"
-	"slices"
 	"time"
 
 	"swarph/hooks"
@@ -17,8 +16,9 @@ func runHook(args []string, stdin *os.File) bool {
 	if len(args) < 2 || args[0] != "hooks" {
 		return false
 	}
-	forParser := []string{"--help", "-h", "--generate-bash-completion"}
-	if slices.Contains(forParser, args[len(args)-1]) {
+	last := args[len(args)-1]
+	asksForHelp := len(args) == 3 && (last == "--help" || last == "-h")
+	if asksForHelp || last == "--generate-bash-completion" {
 		return false
 	}
 	switch args[1] {

@@ -17,9 +17,13 @@ func (c *call) initCommand() *node {
 	var register bool
 	return &node{
 		Command: cli.Command{
-			Name: "init", Usage: "make this directory a cell",
+			Name:  "init",
+			Usage: "make this directory a cell",
+			Flags: []cli.Flag{
+				switchFlag("register",
+					`write the file under ~/.config/swarph/cells, where "watchdog --all" finds it`, &register),
+			},
 			Action: func(ctx *cli.Context) error { return c.initCell(ctx.Args().First(), register) },
-			Flags:  []cli.Flag{switchFlag("register", "write the file under ~/.config/swarph/cells, where \"watchdog --all\" finds it", &register)},
 		},
 		args:    "[ROLE]",
 		about:   "Writes ./cell.yaml, and never overwrites. The role defaults to the directory's name.",

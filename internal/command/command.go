@@ -60,8 +60,11 @@ func (c Cmd) Output(ctx context.Context) ([]byte, error) {
 
 	var stdout, stderr bounded
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
-	cmd.Env, cmd.Dir = append([]string{}, c.Env...), c.Dir
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.Stdin), &stdout, &stderr
+	cmd.Env = append([]string{}, c.Env...) // A nil Env would inherit ours.
+	cmd.Dir = c.Dir
+	cmd.Stdin = strings.NewReader(c.Stdin)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	// A session of its own also keeps a password prompt off the user's terminal.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
@@ -78,18 +81,20 @@ func (c Cmd) Output(ctx context.Context) ([]byte, error) {
 	case err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded):
 		err = fmt.Errorf("%s gave no answer within %v: %w", program, deadline, ctx.Err())
 	case exited:
-		err = &ExitError{program, exit.ExitCode(), strings.TrimSpace(stderr.kept.String())}
+		err = &ExitError{Program: program, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.kept.String())}
 	}
 	return stdout.kept.Bytes(), err
 }
 
+// bounded is a buffer that takes no more than outputLimit.
 type bounded struct {
 	kept       bytes.Buffer
 	overflowed bool
 }
 
 func (b *bounded) Write(p []byte) (int, error) {
-	if b.overflowed = b.kept.Len()+len(p) > outputLimit; b.overflowed {
+	if b.kept.Len()+len(p) > outputLimit {
+		b.overflowed = true
 		return 0, bytes.ErrTooLarge
 	}
 	return b.kept.Write(p)

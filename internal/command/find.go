@@ -10,9 +10,14 @@ import (
 func Find(program, path string) string {
 	for _, dir := range filepath.SplitList(path) {
 		found := filepath.Join(dir, program)
-		if info, err := os.Stat(found); err == nil && filepath.IsAbs(found) && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+		if filepath.IsAbs(found) && isExecutable(found) {
 			return found
 		}
 	}
 	return program
+}
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }

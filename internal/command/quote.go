@@ -1,13 +1,17 @@
 package command
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+)
 
 // Quote always quotes a word.
 func Quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // Word quotes a word only when the shell would otherwise change it.
 func Word(word string) string {
-	if word == "" || word[0] == '=' || strings.ContainsFunc(word, special) {
+	// zsh expands a word that starts with "=".
+	if word == "" || word[0] == '=' || strings.ContainsFunc(word, isSpecial) {
 		return Quote(word)
 	}
 	return word
@@ -22,9 +26,12 @@ func Join(args ...string) string {
 	return strings.Join(words, " ")
 }
 
-func special(r rune) bool {
-	plain := r > 0x7f || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
-	return !plain && !strings.ContainsRune("/._-+,:@%=", r)
+// isSpecial reports whether a shell may take a character for more than itself.
+func isSpecial(r rune) bool {
+	if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) {
+		return false
+	}
+	return !strings.ContainsRune("/._-+,:@%=", r)
 }
 
 // Unquote reads a command that is a single word, expanding "~/" and $HOME. It
@@ -36,29 +43,49 @@ func Unquote(command, home string) (string, bool) {
 		word.WriteString(home)
 		rest = rest[1:]
 	}
-	inDouble := false
+	inDoubleQuotes := false
 	for rest != "" {
-		text, used := rest[:1], 1
-		switch c := rest[0]; {
-		case c == '"':
-			inDouble, text = !inDouble, ""
-		case c == '\'' && !inDouble:
-			quoted, _, closed := strings.Cut(rest[1:], "'")
-			if !closed {
-				return "", false
-			}
-			text, used = quoted, len(quoted)+2
-		case c == '\\' && len(rest) > 1 && (!inDouble || strings.ContainsAny(rest[1:2], "$`\"\\")):
-			text, used = rest[1:2], 2
-		case strings.HasPrefix(rest, "${HOME}"):
-			text, used = home, len("${HOME}")
-		case strings.HasPrefix(rest, "$HOME/"), strings.HasPrefix(rest, `$HOME"`):
-			text, used = home, len("$HOME")
-		case c == '$', c == '`', !inDouble && special(rune(c)):
+		if rest[0] == '"' {
+			inDoubleQuotes = !inDoubleQuotes
+			rest = rest[1:]
+			continue
+		}
+		text, length := nextPiece(rest, home, inDoubleQuotes)
+		if length == 0 {
 			return "", false
 		}
 		word.WriteString(text)
-		rest = rest[used:]
+		rest = rest[length:]
 	}
-	return word.String(), !inDouble
+	return word.String(), !inDoubleQuotes
+}
+
+// nextPiece reads one character, escape, single-quoted string or $HOME from the start of s. It returns
+// the text that this stands for and its length in s, which is 0 if s starts with anything else.
+func nextPiece(s, home string, inDoubleQuotes bool) (text string, length int) {
+	first := s[0]
+	isEscape := first == '\\' && len(s) > 1
+	if isEscape && inDoubleQuotes {
+		isEscape = strings.ContainsAny(s[1:2], "$`\"\\")
+	}
+	switch {
+	case isEscape:
+		return s[1:2], 2
+	case first == '\'' && !inDoubleQuotes:
+		quoted, _, isClosed := strings.Cut(s[1:], "'")
+		if !isClosed {
+			return "", 0
+		}
+		return quoted, len(quoted) + 2
+	case strings.HasPrefix(s, "${HOME}"):
+		return home, len("${HOME}")
+	case strings.HasPrefix(s, "$HOME/"), strings.HasPrefix(s, `$HOME"`):
+		return home, len("$HOME")
+	case first == '$', first == '`':
+		return "", 0
+	case isSpecial(rune(first)) && !inDoubleQuotes:
+		return "", 0
+	default:
+		return s[:1], 1
+	}
 }

@@ -20,7 +20,8 @@ func LogBackward(path string, limit int64, visit func(line []byte) bool) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		if limit -= read; err != nil || !more || limit <= 0 {
+		limit -= read
+		if err != nil || !more || limit <= 0 {
 			return err
 		}
 	}
@@ -33,32 +34,49 @@ func Tail(path string, limit int64, visit func(line []byte) bool) error {
 	return err
 }
 
+// backward visits the lines of one file from its end, in reads that grow. It returns the
+// number of bytes read, and whether visit wants more.
 func backward(path string, limit int64, visit func([]byte) bool) (read int64, more bool, err error) {
 	f, err := Open(path, unix.O_RDONLY)
 	if err != nil {
 		return 0, false, err
 	}
 	defer f.Close()
-	var unfinished []byte // the end of a line whose start is further back
-	for step := int64(firstRead); read < f.Size && read < limit; step *= 4 {
-		step = min(step, f.Size-read, limit-read)
+	// unfinished is the end of a line whose start has not been read yet.
+	var unfinished []byte
+	toRead := min(f.Size, limit)
+	for step := int64(firstRead); read < toRead; step *= 4 {
+		step = min(step, toRead-read)
 		read += step
-		chunk, err := f.ReadAt(make([]byte, step, step+int64(len(unfinished))), f.Size-read)
+		buffer := make([]byte, step, step+int64(len(unfinished)))
+		chunk, err := f.ReadAt(buffer, f.Size-read)
 		if err != nil {
 			return read, false, err
 		}
-		chunk = append(chunk, unfinished...)
-		for len(chunk) > 0 {
-			newline := bytes.LastIndexByte(chunk, '\n')
-			if newline < 0 && read < f.Size {
-				break
-			}
-			if line := chunk[newline+1:]; len(line) > 0 && !visit(line) {
-				return read, false, nil
-			}
-			chunk = chunk[:max(newline, 0)]
+		unfinished, more = visitBackward(append(chunk, unfinished...), visit)
+		if !more {
+			return read, false, nil
 		}
-		unfinished = chunk
+	}
+	// The file's first line has no newline before it.
+	if read == f.Size && len(unfinished) > 0 {
+		return read, visit(unfinished), nil
 	}
 	return read, true, nil
+}
+
+// visitBackward visits each line of text that follows a newline, last first. It returns
+// what comes before the first newline, and whether visit wants more.
+func visitBackward(text []byte, visit func([]byte) bool) (rest []byte, more bool) {
+	for {
+		newline := bytes.LastIndexByte(text, '\n')
+		if newline < 0 {
+			return text, true
+		}
+		line := text[newline+1:]
+		if len(line) > 0 && !visit(line) {
+			return nil, false
+		}
+		text = text[:newline]
+	}
 }

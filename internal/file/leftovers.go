@@ -10,18 +10,23 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-const digits = "0123456789"
+// cutNumber splits a name into the digits that it ends with and what comes before them.
+func cutNumber(name string) (stem, number string) {
+	stem = strings.TrimRight(name, "0123456789")
+	return stem, name[len(stem):]
+}
 
 // ClearLeftovers removes the temporary files that renameio leaves in dir when it is
-// killed: a dot, the target's name and a long random number. An empty name stands
-// for any. The caller must know that no such write is under way.
+// killed. Their names are a dot, the target's name and a long random number. An empty
+// name stands for any target. The caller must know that no such write is under way.
 func ClearLeftovers(dir, name string) {
-	const fewestDigits = 15 // More than a person's own copy has for a date and time.
+	const fewestDigits = 15 // A person's own copy, with a date and a time, has fewer.
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		rest, ok := strings.CutPrefix(entry.Name(), "."+name)
-		text := strings.TrimRight(rest, digits)
-		if ok && len(rest)-len(text) >= fewestDigits && (name == "" || text == "") {
+		rest, hasPrefix := strings.CutPrefix(entry.Name(), "."+name)
+		between, number := cutNumber(rest)
+		isTargets := hasPrefix && (name == "" || between == "")
+		if isTargets && len(number) >= fewestDigits {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
@@ -40,10 +45,12 @@ func Replace(path string, text []byte, mode fs.FileMode) error {
 func Scratch(dir, prefix string) (string, error) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() || name == prefix || strings.TrimRight(name, digits) != prefix {
+		stem, number := cutNumber(entry.Name())
+		if !entry.IsDir() || stem != prefix || number == "" {
 			continue
 		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 10*time.Minute {
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > 10*time.Minute {
 			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -23,16 +23,25 @@ func Lock(ctx context.Context, path string, patience time.Duration) (unlock func
 	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(patience); err == nil; time.Sleep(10 * time.Millisecond) {
-		switch err = unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB); {
-		case err == nil:
-			return func() { _ = f.Close() }, nil
-		case !errors.Is(err, unix.EWOULDBLOCK):
-		case time.Now().After(deadline):
-			return nil, errors.Join(ErrLocked, f.Close())
-		default:
-			err = ctx.Err()
-		}
+	if err := awaitLock(ctx, f, time.Now().Add(patience)); err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
-	return nil, errors.Join(err, f.Close())
+	return func() { _ = f.Close() }, nil
+}
+
+// awaitLock polls, because a blocking flock could be neither timed out nor cancelled.
+func awaitLock(ctx context.Context, f *os.File, deadline time.Time) error {
+	for {
+		err := unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB)
+		if !errors.Is(err, unix.EWOULDBLOCK) {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return ErrLocked
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
 }

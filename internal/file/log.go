@@ -27,9 +27,10 @@ func AppendLongLog(path string, object []byte, rotateAt int64) error {
 	const flags = unix.O_WRONLY | unix.O_APPEND | unix.O_CREAT | unix.O_NOFOLLOW
 	f, err := Open(path, flags)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-			f, err = Open(path, flags)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
 		}
+		f, err = Open(path, flags)
 	}
 	if err != nil {
 		return err
@@ -44,8 +45,8 @@ func AppendLongLog(path string, object []byte, rotateAt int64) error {
 	return rotate(path, f)
 }
 
-// rotate renames a full log. The lock and the inode check let only one of the
-// writers that found it full do so; a second would bury it under a new log.
+// rotate renames a full log. The lock and the inode check let only one of the writers
+// that found it full do so. A second would replace it with the new, nearly empty log.
 func rotate(path string, full Plain) error {
 	var now unix.Stat_t
 	if full.TryLock() && unix.Lstat(path, &now) == nil && now.Ino == full.Inode {

@@ -23,8 +23,9 @@ func Exists(path string) bool {
 
 // RealPath resolves the links in a path. One that leads nowhere stays as it is.
 func RealPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil && path != "" {
-		return resolved
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || path == "" {
+		return path
 	}
-	return path
+	return resolved
 }

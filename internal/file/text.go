@@ -1,7 +1,6 @@
 package file
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// ReadText returns a whole file as UTF-8.
+// ReadText returns a whole file as UTF-8. A byte-order mark says what it is decoded from, and is dropped.
 func ReadText(path string, limitMB int) (string, error) {
 	raw, err := Read(path, limitMB)
 	if err != nil {
@@ -25,7 +24,7 @@ func ReadText(path string, limitMB int) (string, error) {
 	return string(text), err
 }
 
-// TextFile is an open regular file.
+// TextFile is an open regular file that people also edit.
 type TextFile struct {
 	*os.File
 	Info os.FileInfo
@@ -55,7 +54,7 @@ func (f TextFile) Text() io.Reader {
 	return f.File
 }
 
-// encoding is the one that the file's byte-order mark asks of whatever is added.
+// encoding is UTF-16 if the file's byte-order mark says so. Any other file is taken as it is.
 func (f TextFile) encoding() encoding.Encoding {
 	var mark [2]byte
 	_, _ = f.ReadAt(mark[:], 0)
@@ -66,12 +65,6 @@ func (f TextFile) encoding() encoding.Encoding {
 		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
 	return encoding.Nop
-}
-
-// Misencoded reports whether a decoded line is pipe-separated UTF-8 that was read
-// as UTF-16, where a space and a pipe fuse into one of two rare characters.
-func Misencoded(line []byte) bool {
-	return bytes.Count(line, []byte("\u7c20"))+bytes.Count(line, []byte("\u207c")) >= 2
 }
 
 // AppendText adds whole lines to a file in its own encoding and line ends, on a fresh
@@ -85,34 +78,40 @@ func AppendText(path, header, lines string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	// The lock keeps another writer from coming between the look and the write.
+	// The lock keeps another writer from coming between the look at the end and the write.
 	if err := unix.Flock(int(f.Fd()), unix.LOCK_EX); err != nil {
 		return fmt.Errorf("locking %s: %w", path, err)
 	}
-	size, err := f.Seek(0, io.SeekEnd)
+	end, err := f.ending()
 	if err != nil {
 		return err
 	}
-	end := make([]byte, min(size, 4))
-	if _, err := f.ReadAt(end, size-int64(len(end))); err != nil {
-		return err
-	}
-	own := f.encoding()
-	end, _ = own.NewDecoder().Bytes(end)
 	switch {
-	case size == 0:
+	case end == "":
 		lines = header + lines
-	case bytes.HasSuffix(end, []byte("\r\n")):
+	case strings.HasSuffix(end, "\r\n"):
 		lines = strings.ReplaceAll(lines, "\n", "\r\n")
-	case !bytes.HasSuffix(end, []byte("\n")):
+	case !strings.HasSuffix(end, "\n"):
 		lines = "\n" + lines
 	}
-	if lines, err = own.NewEncoder().String(lines); err != nil {
+	encoded, err := f.encoding().NewEncoder().String(lines)
+	if err != nil {
 		return err
 	}
-	if own != encoding.Nop && size%2 == 1 {
-		lines = " " + lines // Somebody's stray byte would put all that follows out of step.
-	}
-	_, err = f.WriteString(lines)
+	_, err = f.WriteString(encoded)
 	return err
+}
+
+// ending returns enough of the end of the file to show a line end, as UTF-8. It is "" for an empty file.
+func (f TextFile) ending() (string, error) {
+	const crlfInUTF16 = 4
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return "", err
+	}
+	end := make([]byte, min(size, crlfInUTF16))
+	if _, err := f.ReadAt(end, size-int64(len(end))); err != nil {
+		return "", err
+	}
+	return f.encoding().NewDecoder().String(string(end))
 }

@@ -155,13 +155,6 @@ func (v Value) Lookup(key string, kind Kind) (Value, error) {
 	return member, cmp.Or(v.Unique(key), member.Expect(kind))
 }
 
-// Optional is Lookup with its error put in fault, unless an earlier one is there.
-func (v Value) Optional(key string, kind Kind, fault *error) Value {
-	member, err := v.Lookup(key, kind)
-	*fault = cmp.Or(*fault, err)
-	return member
-}
-
 // Kind is a JSON type, named as it reads in a sentence.
 type Kind string
 

@@ -1,19 +1,25 @@
 package message
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/xrash/smetrics"
 )
 
+// leastLikeness is what a name must exceed to be suggested.
+const leastLikeness = 0.75
+
 // Nearest returns the known name most like word, or "" if none is much like it.
-func Nearest(word string, known []string) (nearest string) {
+// Case and leading hyphens do not count.
+func Nearest(word string, known []string) string {
 	normal := func(s string) string { return strings.ToLower(strings.TrimLeft(s, "-")) }
-	best := 0.75
+	var nearest string
+	best := leastLikeness
 	for _, name := range known {
-		if score := likeness(normal(word), normal(name)); score > best {
+		score := likeness(normal(word), normal(name))
+		if score > best {
 			nearest, best = name, score
 		}
 	}
@@ -24,16 +30,23 @@ func Nearest(word string, known []string) (nearest string) {
 // three letters or fewer, as many roles are.
 func likeness(a, b string) float64 {
 	score := smetrics.JaroWinkler(a, b, 0.7, 4)
-	if slices.Equal(slices.Sorted(slices.Values([]rune(a))), slices.Sorted(slices.Values([]rune(b)))) {
+	if sortedLetters(a) == sortedLetters(b) {
 		return max(score, 0.9)
 	}
 	return score
 }
 
-// DidYouMean asks after the Nearest name, or is "".
+func sortedLetters(s string) string {
+	letters := []rune(s)
+	slices.Sort(letters)
+	return string(letters)
+}
+
+// DidYouMean suggests the Nearest name in a question, or is "".
 func DidYouMean(word string, known []string) string {
-	if nearest := Nearest(word, known); nearest != "" {
-		return "did you mean " + strconv.Quote(nearest) + "?"
+	nearest := Nearest(word, known)
+	if nearest == "" {
+		return ""
 	}
-	return ""
+	return fmt.Sprintf("did you mean %q?", nearest)
 }

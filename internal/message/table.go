@@ -1,6 +1,7 @@
 package message
 
 import (
+	"fmt"
 	"strings"
 	"text/tabwriter"
 )
@@ -17,7 +18,7 @@ func (t Table) Lines() (lines []string) {
 		for i, cell := range row {
 			cells[i] = Line(cell)
 		}
-		_, _ = columns.Write([]byte(strings.Join(cells, "\t") + "\n"))
+		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // A strings.Builder cannot fail.
 	for line := range strings.Lines(page.String()) {

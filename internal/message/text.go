@@ -16,18 +16,20 @@ func Line(s string) string { return escape(s, "") }
 // Text is Line for a passage, whose tabs and line ends stay.
 func Text(s string) string { return escape(strings.ReplaceAll(s, "\r\n", "\n"), "\t\n") }
 
+// escape spells out each unsafe character of s, other than those in keep.
 func escape(s, keep string) string {
 	var out strings.Builder
 	out.Grow(len(s))
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
-		unsafe := unicode.IsControl(r) || r >= utf8.RuneSelf && (size == 1 || unicode.Is(unicode.Bidi_Control, r))
-		if unsafe && !strings.ContainsRune(keep, r) {
-			out.WriteString(strings.Trim(strconv.QuoteToASCII(s[:size]), `"`))
-		} else {
-			out.WriteString(s[:size])
-		}
+		character := s[:size]
 		s = s[size:]
+		isInvalid := r == utf8.RuneError && size == 1
+		isUnsafe := isInvalid || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+		if isUnsafe && !strings.ContainsRune(keep, r) {
+			character = strings.Trim(strconv.QuoteToASCII(character), `"`)
+		}
+		out.WriteString(character)
 	}
 	return out.String()
 }

@@ -4,23 +4,25 @@ package span
 
 import (
 	"errors"
-	"strconv"
+	"fmt"
 	"strings"
 	"time"
 )
 
 // Format writes a length of time in its two largest units: 45s, 12m, 3h05m, 2d04h.
 func Format(d time.Duration) string {
-	twoDigits := func(n int) string { return strconv.Itoa(100 + n)[1:] }
-	switch s := int(max(d, 0) / time.Second); {
-	case s < 120:
-		return strconv.Itoa(s) + "s"
-	case s < 3600:
-		return strconv.Itoa(s/60) + "m"
-	case s < 86400:
-		return strconv.Itoa(s/3600) + "h" + twoDigits(s/60%60) + "m"
+	seconds := int64(max(d, 0) / time.Second)
+	minutes := seconds / 60
+	hours := minutes / 60
+	switch {
+	case minutes < 2:
+		return fmt.Sprintf("%ds", seconds)
+	case hours < 1:
+		return fmt.Sprintf("%dm", minutes)
+	case hours < 24:
+		return fmt.Sprintf("%dh%02dm", hours, minutes%60)
 	default:
-		return strconv.Itoa(s/86400) + "d" + twoDigits(s/3600%24) + "h"
+		return fmt.Sprintf("%dd%02dh", hours/24, hours%24)
 	}
 }
 
@@ -30,7 +32,7 @@ func Parse(text string, zeroOK bool) (time.Duration, error) {
 		text += "s"
 	}
 	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d == 0 && !zeroOK {
+	if err != nil || d < 0 || (d == 0 && !zeroOK) {
 		return 0, errors.New("want a time above zero, such as 90s, 30m or bare seconds")
 	}
 	return d, nil

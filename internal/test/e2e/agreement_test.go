@@ -28,13 +28,18 @@ func TestSessionFilesAgreeWithTheClientsOwnListing(t *testing.T) {
 		PID                                int
 		SessionID, Cwd, Status, WaitingFor string
 	}
-	testenv.Must(t, json.Unmarshal([]byte(c.With(c.api.Env()...).Output(".", claudetest.Program(c.Machine), "agents", "--json")), &listed))
+	listing := c.With(c.api.Env()...).Output(".", claudetest.Program(c.Machine), "agents", "--json")
+	testenv.Must(t, json.Unmarshal([]byte(listing), &listed))
 	ours := c.liveSessions()
 	if len(listed) != 1 || len(ours) != 1 {
 		t.Fatalf("the client lists %+v; we read %+v", listed, ours)
 	}
-	if l, s := listed[0], ours[listed[0].PID]; l.SessionID != s.ID || l.Cwd != s.Cwd || l.Status != string(s.Status) || l.WaitingFor != s.WaitingFor {
-		t.Errorf("the client lists %+v; we read %+v", l, s)
+	theirs := listed[0]
+	session := ours[theirs.PID]
+	sameSession := theirs.SessionID == session.ID && theirs.Cwd == session.Cwd
+	sameStatus := theirs.Status == string(session.Status) && theirs.WaitingFor == session.WaitingFor
+	if !sameSession || !sameStatus {
+		t.Errorf("the client lists %+v; we read %+v", theirs, session)
 	}
 }
 
@@ -56,7 +61,8 @@ func TestFlagAritiesAgreeWithTheClientsHelp(t *testing.T) {
 			want = claude.OptionalValue
 		}
 		for word := range strings.FieldsSeq(strings.ReplaceAll(usage, ",", "")) {
-			if flags++; word[0] == '-' && claude.FlagArity(word) != want {
+			flags++
+			if word[0] == '-' && claude.FlagArity(word) != want {
 				t.Errorf("%s: we have arity %d", usage, claude.FlagArity(word))
 			}
 		}

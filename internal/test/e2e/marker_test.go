@@ -40,8 +40,11 @@ func moved(m *testenv.Machine) string {
 	markers, _ := filepath.Glob(m.Temp + "/*-claude-active.txt")
 	var roles []string
 	for _, marker := range markers {
-		if info, err := os.Stat(marker); err == nil && info.ModTime().After(longAgo) && os.Chtimes(marker, longAgo, longAgo) == nil {
+		info, err := os.Stat(marker)
+		testenv.Must(m.T, err)
+		if info.ModTime().After(longAgo) {
 			roles = append(roles, strings.TrimSuffix(filepath.Base(marker), "-claude-active.txt"))
+			testenv.Must(m.T, os.Chtimes(marker, longAgo, longAgo))
 		}
 	}
 	return strings.Join(roles, ",")
@@ -68,7 +71,9 @@ func TestOnlyTheSessionsOwnMarkerMovesAtEachToolCall(t *testing.T) {
 	m := twoCells(t)
 	seen := make(chan string, 10)
 	look := func() {
-		testenv.Eventually(t, "each call's hook has run", func() bool { return len(journalled(m, hooks.PreToolUse)) == min(len(seen), 5) })
+		testenv.Eventually(t, "each call's hook has run", func() bool {
+			return len(journalled(m, hooks.PreToolUse)) == min(len(seen), 5)
+		})
 		seen <- moved(m)
 	}
 	api := claudetest.NewAPI(t)
@@ -107,8 +112,12 @@ func TestARateLimitTouchesThroughStopFailure(t *testing.T) {
 	claudetest.Trust(m, "home/a")
 	testenv.NewTmux(m.With(api.Env()...)).Start("a", "home/a", claudetest.Program(m)+" go --permission-mode default")
 	testenv.Eventually(t, "the hook has run", func() bool { return journalled(m, hooks.StopFailure) != nil })
-	if e := journalled(m, hooks.StopFailure)[0]; journalled(m, hooks.Stop) != nil || e.APIError != "rate_limit" || e.PID == 0 || e.TmuxPane != "%0" || moved(m) != "a" {
-		t.Errorf("%+v", e)
+	failure := journalled(m, hooks.StopFailure)[0]
+	if failure.APIError != "rate_limit" || failure.PID == 0 || failure.TmuxPane != "%0" {
+		t.Errorf("%+v", failure)
+	}
+	if journalled(m, hooks.Stop) != nil || moved(m) != "a" {
+		t.Error("the marker was not moved by StopFailure alone")
 	}
 }
 
@@ -118,20 +127,27 @@ func TestATurnNeitherWaitsForAToolCallsHookNorLosesIt(t *testing.T) {
 	m.Script("swarph", `payload=$(cat)
 case $payload in *'"PreToolUse"'*) for _ in $(seq 1200); do [ -e ~/go ] || sleep 0.1; done ;; esac
 printf '%s\n' "$payload" | `+testenv.Binary(t)+` "$@"`)
-	api := claudetest.NewAPI(t, claudetest.Bash("true"), claudetest.Tool("CronCreate", []byte(`{"cron":"0 0 1 7 *","prompt":"wake"}`)))
+	schedule := claudetest.Tool("CronCreate", []byte(`{"cron":"0 0 1 7 *","prompt":"wake"}`))
+	api := claudetest.NewAPI(t, claudetest.Bash("true"), schedule)
 	claudetest.Trust(m, "home/a")
-	pane := testenv.NewTmux(m.With(api.Env()...)).Start("a", "home/a", claudetest.Program(m)+" go --permission-mode default --allowedTools Bash")
+	server := testenv.NewTmux(m.With(api.Env()...))
+	pane := server.Start("a", "home/a", claudetest.Program(m)+" go --permission-mode default --allowedTools Bash")
 	testenv.Eventually(t, "the turn is over", func() bool {
 		sessions, _ := claude.ReadSessions(m.Path("home/.claude"))
 		return journalled(m, hooks.Stop) != nil && len(sessions) == 1 && sessions[0].Status == claude.Idle
 	})
 	stop := journalled(m, hooks.Stop)[0]
-	if !cmp.Equal(stop.BackgroundTasks, new(0)) || !cmp.Equal(stop.ScheduledWakeUps, new(1)) || journalled(m, hooks.PreToolUse) != nil {
-		t.Errorf("want no background task, one wake-up and both hooks still waiting:\n%s", m.Read("home/.swarph/activity/a.jsonl"))
+	if !cmp.Equal(stop.BackgroundTasks, new(0)) || !cmp.Equal(stop.ScheduledWakeUps, new(1)) {
+		t.Errorf("want no background task and one wake-up:\n%s", m.Read("home/.swarph/activity/a.jsonl"))
+	}
+	if journalled(m, hooks.PreToolUse) != nil {
+		t.Error("the tool calls' hooks should still be waiting")
 	}
 
 	m.Write("home/go", "")
-	testenv.Eventually(t, "both calls are journalled", func() bool { return len(journalled(m, hooks.PreToolUse)) == 2 })
+	testenv.Eventually(t, "both calls are journalled", func() bool {
+		return len(journalled(m, hooks.PreToolUse)) == 2
+	})
 	pane.Keys("again", "Enter")
 	testenv.Eventually(t, "another turn is over", func() bool { return len(journalled(m, hooks.Stop)) == 2 })
 	if requests := api.Requests(); len(requests) != 4 || strings.Contains(requests[3]+pane.Screen(), "PreToolUse") {
@@ -143,7 +159,8 @@ func TestToolsStillRunWithTheBinaryGone(t *testing.T) {
 	m := twoCells(t)
 	testenv.Must(t, os.Remove(m.Path("swarph")))
 	api := claudetest.NewAPI(t, claudetest.Bash("echo ran >out"))
-	got := testenv.Run(t, api.Headless(m, "home/a", "--output-format", "stream-json", "--verbose", "--include-hook-events"))
+	showHooks := []string{"--output-format", "stream-json", "--verbose", "--include-hook-events"}
+	got := testenv.Run(t, api.Headless(m, "home/a", showHooks...))
 	if got.Code != 0 || m.Read("home/a/out") != "ran\n" || moved(m) != "" {
 		t.Errorf("%+v", got)
 	}

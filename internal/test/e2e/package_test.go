@@ -19,7 +19,10 @@ import (
 func copyOfSource(m *testenv.Machine, dir string) string {
 	m.Output(testenv.Source("."), "/bin/sh", "-ec",
 		`tar -cf - --exclude=./.git --exclude=./build --exclude=./dist . | tar -xf - -C "$1"
-		cd "$1"; git init -q; git add .; git -c user.name=a -c user.email=a@example.com commit -qm source`, "sh", m.Mkdir(dir))
+		cd "$1"
+		git init -q
+		git add .
+		git -c user.name=a -c user.email=a@example.com commit -qm source`, "sh", m.Mkdir(dir))
 	return m.Path(dir)
 }
 
@@ -42,7 +45,8 @@ func TestInstallFromAGitURL(t *testing.T) {
 	m := testenv.New(t).WithGo()
 	m.Use("git")
 	url := "file://" + copyOfSource(m, "source")
-	m.Output(".", "/bin/sh", m.Write("downloads/install.sh", m.Read(testenv.Source("install.sh"))), "--from", url, "activity-marker")
+	script := m.Write("downloads/install.sh", m.Read(testenv.Source("install.sh")))
+	m.Output(".", "/bin/sh", script, "--from", url, "activity-marker", "session-events")
 	mustWork(t, m)
 }
 
@@ -62,7 +66,8 @@ func TestTheArchivesAreReproducibleAndInstall(t *testing.T) {
 	m := testenv.New(t) // It has no Go.
 	archives, _ := filepath.Glob(builder.Path("one/dist/*_" + runtime.GOOS + "_" + runtime.GOARCH + ".tar.gz"))
 	m.Output(m.Mkdir("unpacked"), testenv.Need(t, "tar"), "-xzf", archives[0], "--strip-components=1")
-	if got := testenv.Run(t, m.Unprivileged(m.Command(".", m.Path("unpacked/install.sh"), "activity-marker"))); got.Code != 0 {
+	install := m.Command(".", m.Path("unpacked/install.sh"), "activity-marker", "session-events")
+	if got := testenv.Run(t, m.Unprivileged(install)); got.Code != 0 {
 		t.Fatalf("%+v", got)
 	}
 	m.Reclaim()
