@@ -1,13 +1,8 @@
 package claude
 
 import (
-	"cmp"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
-
-	"swarph/internal/file"
 )
 
 // Arity is how many of the words after a flag are its own.
@@ -26,7 +21,7 @@ const (
 func FlagArity(flag string) Arity {
 	switch flag {
 	case "--add-dir", "--allowedTools", "--allowed-tools", "--betas", "--channels", "--disallowedTools",
-		"--disallowed-tools", "--file", "--mcp-config", "--tools":
+		"--disallowed-tools", "--file", "--mcp-config", "--tools", "--dangerously-load-development-channels":
 		return ManyValues
 	case "--allow-account-switch", "--allow-dangerously-skip-permissions", "--ax-screen-reader", "--background",
 		"--bare", "--bg", "--brief", "--chrome", "--continue", "-c", "--dangerously-skip-permissions", "--desktop",
@@ -79,94 +74,34 @@ func (f Flag) Values() []string {
 // ParseFlags returns the flags among a client's arguments that a resumed client
 // needs again: all but those that pick a conversation.
 func ParseFlags(args []string) (flags []Flag) {
-	for n := 0; len(args) > 0 && args[0] != "--"; args = args[n:] {
-		if n = 1; !isFlag(args[0]) {
+	for len(args) > 0 && args[0] != "--" {
+		if !isFlag(args[0]) {
+			args = args[1:]
 			continue
 		}
-		name := Flag(args).Name()
-		switch arity := FlagArity(name); {
-		case name != args[0], arity == NoValue:
-		case arity == OneValue:
-			n = min(2, len(args))
-		default:
-			for n < len(args) && !isFlag(args[n]) && (n == 1 || arity == ManyValues) {
-				n++
-			}
-		}
-		if !picksConversation(name) {
-			flags = append(flags, args[:n])
+		flag := Flag(args[:flagLength(args)])
+		args = args[len(flag):]
+		if !picksConversation(flag.Name()) {
+			flags = append(flags, flag)
 		}
 	}
 	return flags
 }
 
-// Choices are what a person can change while a conversation runs. One that its
-// transcript does not record is "".
-type Choices struct{ PermissionMode, Model string }
-
-// ReadChoices reads a conversation's newest choices.
-func ReadChoices(transcript string) (c Choices, err error) {
-	err = file.Tail(transcript, transcriptWindow, func(line []byte) bool {
-		entry := gjson.ParseBytes(line)
-		if entry.Get("isSidechain").Bool() {
-			return true
-		}
-		c.PermissionMode = cmp.Or(c.PermissionMode, entry.Get("permissionMode").Str)
-		// The client signs its own messages, such as an API error, "<synthetic>".
-		if model := entry.Get("message.model").Str; !strings.HasPrefix(model, "<") {
-			c.Model = cmp.Or(c.Model, model)
-		}
-		return c.PermissionMode == "" || c.Model == ""
-	})
-	return c, err
-}
-
-const (
-	modeFlag, modelFlag     = "--permission-mode", "--model"
-	bypassFlag, allowBypass = "--dangerously-skip-permissions", "--allow-dangerously-skip-permissions"
-	bypassMode              = "bypassPermissions"
-)
-
-// IsChoice reports whether the flag sets one of the Choices.
-func (f Flag) IsChoice() bool {
-	return slices.Contains([]string{modeFlag, modelFlag, bypassFlag, allowBypass}, f.Name())
-}
-
-// ResumeFlags turns the flags that a conversation began with into those that bring
-// it back with these choices. A flag would override what --resume restores.
-func (c Choices) ResumeFlags(launched []Flag) []Flag {
-	var kept []Flag
-	mayBypass := false
-	for _, flag := range launched {
-		switch name, value := flag.Name(), strings.Join(flag.Values(), ""); {
-		case name == modelFlag && c.Model != "" && !saysMore(value, c.Model):
-		case name != modelFlag && flag.IsChoice() && c.PermissionMode != "":
-			mayBypass = mayBypass || name != modeFlag || value == bypassMode
-		default:
-			kept = append(kept, flag)
-		}
-	}
-	// --resume never restores bypass. It restores another mode as it was when the
-	// client last saved it, which after a crash can be many turns ago.
-	var mode []Flag
-	if slices.Contains([]string{"default", "acceptEdits", "plan", "auto", "dontAsk"}, c.PermissionMode) {
-		mode = []Flag{{modeFlag, c.PermissionMode}}
-	}
+// flagLength counts the words of the flag with which args begin.
+func flagLength(args []string) int {
+	name := Flag(args).Name()
+	arity := FlagArity(name)
+	hasJoinedValue := name != args[0]
 	switch {
-	case mayBypass && c.PermissionMode == bypassMode:
-		mode = []Flag{{bypassFlag}}
-	case mayBypass:
-		mode = append(mode, Flag{allowBypass})
+	case hasJoinedValue, arity == NoValue:
+		return 1
+	case arity == OneValue:
+		return min(2, len(args))
 	}
-	return append(mode, kept...)
-}
-
-// saysMore reports whether an alias still stands for a model, and says what the
-// model's id, which is all that --resume restores, cannot.
-func saysMore(alias, model string) bool {
-	family, _, sized := strings.Cut(alias, "[")
-	if family == "opusplan" {
-		return strings.Contains(model, "opus") || strings.Contains(model, "sonnet")
+	words := 1
+	for words < len(args) && !isFlag(args[words]) && (words == 1 || arity == ManyValues) {
+		words++
 	}
-	return sized && strings.Contains(model, family)
+	return words
 }

@@ -12,3 +12,6 @@ func Confinement(pid, other int) (limits []string) {
 	}
 	return limits
 }
+
+// Umask returns "", since macOS does not show another process's umask.
+func Umask(int) string { return "" }

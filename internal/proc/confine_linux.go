@@ -54,3 +54,14 @@ func readLimits(dir string) map[string]string {
 	}
 	return limits
 }
+
+// Umask returns a process's umask in octal, or "" if it cannot be read.
+func Umask(pid int) string {
+	status, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/status")
+	for line := range strings.Lines(string(status)) {
+		if mask, found := strings.CutPrefix(line, "Umask:"); found {
+			return strings.TrimSpace(mask)
+		}
+	}
+	return ""
+}

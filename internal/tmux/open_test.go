@@ -15,7 +15,8 @@ func TestOpenTreatsNamesAsTextAndMatchesThemExactly(t *testing.T) {
 	const session = `é.b:$c\d|#(touch ran);`
 	dir := m.Mkdir("#{pid} #(touch ran);")
 	for _, name := range []string{session + "-2", session, session} {
-		testenv.Must(t, s.Open(t.Context(), Window{Session: name, Dir: dir, Args: []string{"/bin/sh", "-c", `echo "$0" >>out; exec cat`, "word;"}}))
+		args := []string{"/bin/sh", "-c", `echo "$0" >>out; exec cat`, "word;"}
+		testenv.Must(t, s.Open(t.Context(), Window{Session: name, Dir: dir, Args: args}))
 	}
 	var own []Pane
 	for _, pane := range list(t, s) {
@@ -38,14 +39,16 @@ func TestOpenTreatsNamesAsTextAndMatchesThemExactly(t *testing.T) {
 func TestOpenNamesAWindowUnlessItsSessionHasThatName(t *testing.T) {
 	m, real, s := private(t)
 	for _, name := range []string{"web", "v1.2#{pid}", "api"} {
-		testenv.Must(t, s.Open(t.Context(), Window{Session: "api", Name: name, Dir: m.Home, Args: []string{"/bin/cat", "-"}}))
+		window := Window{Session: "api", Name: name, Dir: m.Home, Args: []string{"/bin/cat", "-"}}
+		testenv.Must(t, s.Open(t.Context(), window))
 	}
 	testenv.MustSay(t, real.Run("list-windows", "-t", "api:", "-F", "#{window_name}"), "web\nv1_2#{pid}\n")
 	real.Run("new-window", "-t", "api", "cat")
 }
 
 func TestInSessionKnowsEachVersionsSpelling(t *testing.T) {
-	for listed, want := range map[string]bool{"a_b_c": true, "a.b:c": true, "a:b.c": false, "a_b_c2": false, "a": false} {
+	spellings := map[string]bool{"a_b_c": true, "a.b:c": true, "a:b.c": false, "a_b_c2": false, "a": false}
+	for listed, want := range spellings {
 		if (Pane{Session: listed}).InSession("a.b:c") != want {
 			t.Errorf("%s: want %v", listed, want)
 		}
@@ -61,7 +64,8 @@ func TestRacingOpensEachGetAWindow(t *testing.T) {
 		var racers sync.WaitGroup
 		for range 8 {
 			racers.Go(func() {
-				if err := s.Open(t.Context(), Window{Session: "work", Dir: m.Home, Args: []string{"/bin/cat", "-"}}); err != nil {
+				window := Window{Session: "work", Dir: m.Home, Args: []string{"/bin/cat", "-"}}
+				if err := s.Open(t.Context(), window); err != nil {
 					t.Error(err)
 				}
 			})
@@ -70,26 +74,5 @@ func TestRacingOpensEachGetAWindow(t *testing.T) {
 		if panes := list(t, s); len(panes) != 8 || panes[0].sessionID != panes[7].sessionID {
 			t.Fatalf("panes: %+v", panes)
 		}
-	}
-}
-
-func TestAServerIsStartedOutsideOurUnit(t *testing.T) {
-	const scope = `case "$*" in *'$'*) exit 1;; '--user --scope '*) for last; do :; done; UNIT=own exec "$last";; esac; exit 1`
-	for name, c := range map[string]struct{ variable, systemdRun, want string }{
-		"under a user manager":     {"MANAGERPID=1", scope, "own"},
-		"from cron":                {"LOGNAME=a", scope, "ours"},
-		"with no manager to reach": {"MANAGERPID=1", `XDG_RUNTIME_DIR=$TMPDIR exec /usr/bin/systemd-run "$@"`, "ours"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			m, real, s := private(t)
-			m.Script("bin/systemd-run", c.systemdRun)
-			t.Setenv("PATH", m.Getenv("PATH"))
-			s.Env = m.With(c.variable, "UNIT=ours").Env
-			testenv.Must(t, s.Open(t.Context(), Window{Session: "a", Dir: m.Home, Args: []string{"/bin/sh", "-c", `echo "$0 in $UNIT."; exec cat`, "it's\n$HOME"}}))
-			real.Pane("%0").WaitFor("it's\n$HOME in " + c.want + ".")
-			if panes := list(t, s); len(panes) != 1 {
-				t.Errorf("panes: %+v", panes)
-			}
-		})
 	}
 }

@@ -4,17 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
+	"swarph/internal/claude"
+	"swarph/internal/file"
 	"swarph/internal/proc"
+	"swarph/internal/tmux"
 	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
-	"swarph/internal/watchdog/store"
 )
 
 // This file has every call that the watchdog makes into package launch.
 
 // launchMemory is what a running watchdog keeps of its cells' launches, and never stores.
-type launchMemory struct{}
+type launchMemory = launch.Memory
 
 // launchOrder says how a client is to be started.
 type launchOrder struct {
@@ -27,64 +31,155 @@ type launchOrder struct {
 	force bool
 }
 
-// noteLaunch reads how the cell's client was started, if no look has yet.
-func (c *realCell) noteLaunch(context.Context) error {
-	was, client := c.record.Client, &c.seen.Observed.Client
-	inPane := cmp.Or(client.Place.Viewer, client.Process.ProcessID)
-	known := was.Process.Boot == c.Boot() && inPane == cmp.Or(was.Place.Viewer, was.Process.ProcessID)
-	if known && client.Launch.Salt != "" || !c.Table().Has(proc.ID(inPane)) {
+// noteLaunch reads how the cell's live client was started, if no look has yet. A look
+// that is read-only runs no login shell.
+func (c *realCell) noteLaunch(ctx context.Context) error {
+	client := &c.seen.Observed.Client
+	inPane := processInPane(*client)
+	if !c.Table().Has(proc.ID(inPane)) {
 		return nil
 	}
-	dir := c.Identity.Cell.Dir
-	if known {
-		dir = client.Launch.Dir
-	}
-	noted, err := launch.Capture(inPane.PID, c.Table(), dir)
-	if err == nil {
+	isNoted := client.Launch.Client == inPane && c.record.Client.Process.Boot == c.Boot()
+	if !isNoted {
+		noted, err := c.captureLaunch(inPane)
+		if err != nil {
+			return err
+		}
 		client.Launch = noted
 	}
-	return err
+	if c.dog.FollowWatchdog {
+		return nil
+	}
+	if c.dog.Every > 0 {
+		c.dog.launches.Hold(c.Identity.Cell.Role, client.Launch)
+	}
+	switch {
+	case !client.Launch.Compared:
+		client.Launch = launch.Compare(ctx, c.requestWithPlace(launchOrder{}))
+	case c.dog.Every == 0 && len(client.Launch.OnlyInClient) > 0:
+		client.Launch = launch.Reconsider(ctx, c.request(launchOrder{}))
+	}
+	return nil
+}
+
+// processInPane is the client that was launched, which a parked conversation has left behind.
+func processInPane(client rule.Client) rule.ProcessID {
+	return cmp.Or(client.Place.Viewer, client.Process.ProcessID)
+}
+
+func (c *realCell) captureLaunch(inPane rule.ProcessID) (rule.Launch, error) {
+	cell, earlier := c.Identity.Cell, c.record.Client
+	isSameClient := earlier.Process.Boot == c.Boot() && processInPane(earlier) == inPane
+	dir := cell.Dir
+	if isSameClient {
+		dir = cmp.Or(earlier.Launch.Dir, dir)
+	}
+	noted, err := launch.Capture(proc.ID(inPane), c.Table(), dir)
+	if err != nil {
+		return rule.Launch{}, err
+	}
+	return launch.Succeed(noted, earlier.Launch, c.Table(), launch.HomeOf(c.Env, cell.Role)), nil
+}
+
+// launched is the cell's client as this look found it, or as recorded if the look found nothing.
+func (c *realCell) launched() rule.Client {
+	if c.seen.Observed.Clock.Wall.IsZero() {
+		return c.record.Client
+	}
+	return c.seen.Observed.Client
 }
 
 func (c *realCell) request(order launchOrder) launch.Request {
-	client, cell := c.seen.Observed.Client, c.Identity.Cell
+	client, cell := c.launched(), c.Identity.Cell
 	state := rule.Dead
 	if c.seen.Presence == rule.Live {
 		state = rule.Stalled
 	}
-	return launch.Request{
-		Launch: client.Launch, Role: cell.Role, Dir: cell.Dir, ConfigDir: client.Conversation.ConfigDir,
-		SessionID: order.conversation, Prompt: order.prompt,
-		Command: cmp.Or(c.Settings.Command, c.dog.Defaults.Command), RespawnCmd: c.dog.Commands.Respawn, Variables: c.variables(state),
-		FallbackRole: cell.File == "", Live: c.seen.Presence == rule.Live,
-		// A cell that has never run has no self to differ from.
-		Force:   order.force || len(client.Launch.Program) == 0 && !client.Known(),
-		Environ: c.Environ, ScriptPath: store.ScriptPath(c.Env, cell.Role), Deadline: c.Deadline,
+	// A cell that has never run has no self to differ from.
+	hasNeverRun := len(client.Launch.Program) == 0 && !client.Known()
+	r := launch.Request{
+		Launch:       client.Launch,
+		Role:         cell.Role,
+		Home:         launch.HomeOf(c.Env, cell.Role),
+		Dir:          cell.Dir,
+		FallbackRole: cell.File == "",
+		Ignores:      c.Settings.Ignores,
+		ConfigDir:    client.Conversation.ConfigDir,
+		SessionID:    order.conversation,
+		Fresh:        order.fresh,
+		Prompt:       order.prompt,
+		Command:      c.Settings.Command,
+		RespawnCmd:   c.dog.Commands.Respawn,
+		Variables:    c.variables(state),
+		Force:        order.force || hasNeverRun,
+		Session:      cell.TmuxSession,
+		Environ:      c.Environ,
+		Memory:       c.dog.launches,
+		Looked:       c.seen.Observed.Clock.Awake,
+		Deadline:     c.Deadline,
 	}
+	// The flags say what was chosen until the client started, but only if they are that client's.
+	if client.Launch.Client == client.Process.ProcessID {
+		r.Started = client.Process.Started
+	}
+	if mode := c.record.Mode; !mode.Seen.Before(r.Started) {
+		r.Mode = claude.SeenMode{Name: mode.Name, At: mode.Seen}
+	}
+	return r
 }
 
-// checkLaunch makes the checks that run no program, for the watchdog that is running.
-func (c *realCell) checkLaunch() rule.Rehearsal {
-	r := c.request(launchOrder{})
+// requestWithPlace adds where the client is to run, which costs a look at its tmux server's process.
+func (c *realCell) requestWithPlace(order launchOrder) launch.Request {
+	r, client := c.request(order), c.launched()
+	r.Server = c.Tmux(client)
+	switch {
+	case client.Process.Boot == c.Boot() && proc.ID(client.Place.Server).Alive():
+		r.OldPane = tmux.PaneID(client.Place.Pane)
+	case file.Exists(r.Server.Native):
+		r.Server.Program = r.Server.Native // The user's tmux may be unable to attach to another's server.
+	}
+	return r
+}
+
+// asWatched is the request that the watchdog which checks the cell would make.
+func (c *realCell) asWatched(r launch.Request) launch.Request {
 	if c.Watched && c.record.Watch.RespawnCmd {
 		r.RespawnCmd = cmp.Or(r.RespawnCmd, "the running watchdog's")
 	}
-	return rule.Rehearsal{Refusal: refusalOf(launch.Check(r))}
+	return r
 }
 
-// forecast says, for status and doctor, whether the watchdog that is running would bring
-// the cell back as itself, after a crash and after a reboot. It starts no client.
-func (c *realCell) forecast(ctx context.Context) rule.Rehearsal {
-	if c.Watched && c.record.Watch.RespawnCmd {
-		return c.checkLaunch()
+// isWatchedByCron reports that the cell's watchdog ends after each pass, and so remembers nothing.
+func (c *realCell) isWatchedByCron() bool { return c.Watched && c.record.Watch.Every == 0 }
+
+// checkLaunch makes the checks that run no program, for the watchdog that checks the cell.
+func (c *realCell) checkLaunch() rule.Rehearsal {
+	r := c.asWatched(c.request(launchOrder{}))
+	err := launch.Check(r)
+	if err == nil && c.isWatchedByCron() && c.dog.Every == 0 {
+		err = launch.CheckWithoutMemory(r)
 	}
-	_, refusal := c.rehearse(ctx, launchOrder{})
-	return rule.Rehearsal{Read: true, Refusal: refusal}
+	return rule.Rehearsal{Refusal: refusalOf(err)}
+}
+
+// forecast says, for doctor, whether the watchdog that checks the cell would bring it back
+// as itself, after a crash and after a reboot. It starts no client.
+func (c *realCell) forecast(ctx context.Context) rule.Rehearsal {
+	r := c.asWatched(c.requestWithPlace(launchOrder{}))
+	afterCrash, afterReboot := launch.Forecast(ctx, r, !c.isWatchedByCron())
+	if afterCrash != nil {
+		return rule.Rehearsal{Read: true, Refusal: refusalOf(afterCrash)}
+	}
+	return rule.Rehearsal{Read: true, AfterReboot: refusalOf(afterReboot)}
 }
 
 // rehearse works out how this process would start the cell's client. It starts nothing.
 func (c *realCell) rehearse(ctx context.Context, order launchOrder) (launch.Plan, rule.Refusal) {
-	plan, err := launch.Prepare(ctx, c.request(order))
+	plan, err := launch.Prepare(ctx, c.requestWithPlace(order))
+	if len(plan.Renewed) > 0 && c.dog.Warn != nil {
+		keys := strings.Join(plan.Renewed, ", ")
+		c.dog.Warn(fmt.Errorf("warning: %s takes the login shell's new %s", c.Identity.Cell.Role, keys))
+	}
 	return plan, refusalOf(err)
 }
 

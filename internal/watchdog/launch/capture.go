@@ -1,128 +1,118 @@
 package launch
 
 import (
-	"encoding/json"
-	"fmt"
-	"math/rand/v2"
-	"path/filepath"
+	"crypto/rand"
+	"errors"
 	"slices"
-	"strconv"
-	"strings"
+	"unicode/utf8"
 
 	"swarph/internal/claude"
 	"swarph/internal/proc"
-	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
 )
 
-// choicesVariable hands a resumed client the flags that it was not given again, so
-// that they are still known after the next crash. It holds a pid, a space and JSON.
-const choicesVariable = "SWARPH_LAUNCH_CHOICES"
+// ErrNotWhole reports a reading of a client that was ending. The kernel takes a process
+// apart piece by piece, so such a reading is wrong in ways that cannot be told.
+var ErrNotWhole = errors.New("its client ended while its launch was being read")
 
-// Capture reads how a live client was started. dir is where that was.
-func Capture(pid int, table proc.Table, dir string) (rule.Launch, error) {
-	started, err := proc.ReadLaunch(pid)
-	if err != nil {
-		return rule.Launch{}, err
+// Capture reads how a live client was started, and runs no program. dir is where that was.
+func Capture(client proc.ID, table proc.Table, dir string) (rule.Launch, error) {
+	started, err := proc.ReadLaunch(client.PID)
+	if err != nil || !hasArguments(started) {
+		return rule.Launch{}, ErrNotWhole
 	}
 	env := parseEnvironment(started.Environ())
 	program, args := splitProgram(started, dir)
-	l := rule.Launch{Dir: dir, Program: program, Path: env["PATH"]}
-
-	var secrets []string
+	noted := rule.Launch{
+		Client:  rule.ProcessID(client),
+		Dir:     dir,
+		Program: program,
+		Path:    env["PATH"],
+		Umask:   proc.Umask(client.PID),
+	}
 	if len(env) == 0 {
-		l.Obstacles = append(l.Obstacles, "had an environment that could not be read")
+		noted.Obstacles = append(noted.Obstacles, "had an environment that could not be read")
 	} else {
-		secrets = keepVariables(&l, env)
+		noteVariables(&noted, env)
 	}
 
-	lineage := slices.Collect(table.Lineage(pid))
-	if server := slices.IndexFunc(lineage, func(p proc.Process) bool { return tmux.IsProgram(p.Name) }); server > 0 {
-		l.Obstacles = append(l.Obstacles, surroundings(lineage[:server], lineage[server])...)
-		if running, _ := proc.ReadLaunch(lineage[server].PID); running.Executable != "" && env["TMUX"] != "" {
-			l.Tmux = []string{running.Executable, "-S", tmux.SocketOf(env["TMUX"])}
-		}
-	}
+	pane, server := paneProcesses(client, table)
+	noted.Obstacles = append(noted.Obstacles, surroundings(pane, server)...)
+	noteFlags(&noted, claude.ParseFlags(args), env)
 
-	for _, flag := range originalFlags(claude.ParseFlags(args), env, lineage) {
-		if slices.ContainsFunc(flag.Values(), func(value string) bool { return isSecretValue(flag.Name(), value, secrets) }) {
-			l.Obstacles = append(l.Obstacles, "had what may be a secret in "+flag.Name()+", which is not stored")
+	// A process loses its arguments before anything else that was read here.
+	if !isWhole(client) || slices.ContainsFunc(pane, func(p proc.Process) bool { return !isWhole(p.ID) }) {
+		return rule.Launch{}, ErrNotWhole
+	}
+	return noted, nil
+}
+
+func hasArguments(started proc.Launch) bool { return len(started.Args) > 0 && started.Args[0] != "" }
+
+// isWhole reports whether a process is alive and has not begun to end. On macOS the
+// arguments of another user's process, such as login, cannot be read at all.
+func isWhole(id proc.ID) bool {
+	started, err := proc.ReadLaunch(id.PID)
+	return (err != nil || hasArguments(started)) && id.Alive()
+}
+
+func noteVariables(noted *rule.Launch, env environment) {
+	noted.Salt = rand.Text()
+	noted.Variables, noted.Hashes = map[string]string{}, map[string]string{}
+	for name, value := range env.noted() {
+		// JSON would change a value that is not UTF-8.
+		if isPlain(name, value) && utf8.ValidString(value) {
+			noted.Variables[name] = value
 		} else {
-			l.Flags = append(l.Flags, flag...)
+			noted.Hashes[name] = fingerprint(noted.Salt, name, value)
 		}
 	}
-	return l, nil
 }
 
-// keepVariables records an environment, and returns the values that it left out.
-func keepVariables(l *rule.Launch, env environment) (secrets []string) {
-	l.Salt, l.Variables, l.Secrets = fmt.Sprintf("%016x%016x", rand.Uint64(), rand.Uint64()), map[string]string{}, map[string]string{}
-	for name, value := range env {
-		switch {
-		case matches(name, ambient), chooses(name) && isPlain(name, value):
-			l.Variables[name] = value
-		case chooses(name):
-			l.Secrets[name], secrets = fingerprint(l.Salt, name, value), append(secrets, value)
-		case name != "" && !matches(name, transient+" "+local):
-			l.Others = append(l.Others, name)
+func noteFlags(noted *rule.Launch, flags []claude.Flag, env environment) {
+	var secrets []string
+	for name := range noted.Hashes {
+		if matches(name, accountVariables) || like(name, secretName) {
+			secrets = append(secrets, env[name])
 		}
 	}
-	slices.Sort(l.Others)
-	return secrets
-}
-
-// originalFlags undoes what a respawn did to the flags. The pid keeps a variable
-// that has leaked into another tmux server from speaking for its clients.
-func originalFlags(flags []claude.Flag, env environment, lineage []proc.Process) []claude.Flag {
-	pid, encoded, _ := strings.Cut(env[choicesVariable], " ")
-	var choices []string
-	if json.Unmarshal([]byte(encoded), &choices) != nil || !slices.ContainsFunc(lineage, func(p proc.Process) bool { return strconv.Itoa(p.PID) == pid }) {
-		return flags
-	}
-	return append(claude.ParseFlags(choices), slices.DeleteFunc(flags, claude.Flag.IsChoice)...)
-}
-
-// surroundings says what a client has about it that a new pane of the same server
-// would not. pane runs from the client up to the pane's first process.
-func surroundings(pane []proc.Process, server proc.Process) (obstacles []string) {
-	if limits := proc.Confinement(pane[0].PID, server.PID); len(limits) > 0 {
-		obstacles = append(obstacles, "ran confined ("+strings.Join(limits, ", ")+")")
-	}
-	for _, p := range pane[1:] {
-		if name := wrapper(p); name != "" {
-			obstacles = append(obstacles, "ran under "+name)
+	for _, flag := range flags {
+		isSecret := func(value string) bool { return isSecretValue(flag.Name(), value, secrets) }
+		if slices.ContainsFunc(flag.Values(), isSecret) {
+			noted.Obstacles = append(noted.Obstacles, "had what may be a secret in "+flag.Name()+", which is not stored")
+		} else {
+			noted.Flags = append(noted.Flags, flag...)
 		}
 	}
-	return obstacles
 }
 
-// wrapper names a process, unless it is a shell that runs no script or npm's way of
-// starting the client. Its arguments may be secret.
-func wrapper(p proc.Process) string {
-	started, _ := proc.ReadLaunch(p.PID)
-	operand := scriptOf(started.Args)
-	switch shell := matches(p.Name, "sh ash dash bash zsh zsh-* fish csh tcsh ksh ksh93 mksh nu elvish xonsh pwsh login"); {
-	case shell && operand == "", p.Name == "npm", strings.HasPrefix(p.Name, "npm "):
-		return ""
-	case shell && !strings.ContainsAny(operand, " ="):
-		return filepath.Base(operand)
-	case isRuntime(started.Executable) && matches(filepath.Base(operand), "claude cli-wrapper.cjs cli.js"):
-		return ""
+// Succeed completes the launch of a client that swarph started from an earlier one, with
+// what cannot be read from the new client. Any other launch is returned as it is.
+func Succeed(noted, earlier rule.Launch, table proc.Table, home Home) rule.Launch {
+	pane, _ := paneProcesses(proc.ID(noted.Client), table)
+	if len(pane) == 0 || len(earlier.Program) == 0 {
+		return noted
 	}
-	return p.Name
+	if first, _ := proc.ReadLaunch(pane[len(pane)-1].PID); !home.runsClient(first) {
+		return noted
+	}
+	flags := flagsForNewConversation(earlier)
+	if !slices.Equal(flags, noted.Flags) {
+		noted.FirstFlags = append([]string{}, flags...)
+	}
+	noted.Compared, noted.FromLogin, noted.Volatile = earlier.Compared, earlier.FromLogin, earlier.Volatile
+	return noted
 }
 
-// scriptOf returns the file that an interpreter was asked to run, or "".
-func scriptOf(args []string) string {
-	for i := 1; i < len(args); i++ {
-		switch arg := args[i]; {
-		case like(arg, `^(--rcfile|--init-file|--init-command|[-+][a-z]*[oOC])$`):
-			i++
-		case like(arg, `^(--command|-[a-zA-Z]*c)`):
-			return ""
-		case !strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "+"):
-			return arg
-		}
+// hadValue reports whether the noted client had this value for a variable.
+func hadValue(noted rule.Launch, name, value string) bool {
+	if stored, isStored := noted.Variables[name]; isStored {
+		return stored == value
 	}
-	return ""
+	return noted.Hashes[name] == fingerprint(noted.Salt, name, value)
+}
+
+// notedNames lists the variables whose values were noted, in either form.
+func notedNames(noted rule.Launch) []string {
+	return slices.Concat(environment(noted.Variables).names(), environment(noted.Hashes).names())
 }

@@ -1,10 +1,13 @@
 package launch
 
 import (
+	"errors"
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 
+	"swarph/internal/proc"
 	"swarph/internal/test/testenv"
 )
 
@@ -12,7 +15,7 @@ func TestConfinedOrWrappedIsNeverStartedBare(t *testing.T) {
 	for line, want := range map[string]string{
 		"setpriv --no-new-privs claude":                 "ran confined (no_new_privs)",
 		"unshare --map-root-user --net claude":          "its own net namespace, its own user namespace",
-		"timeout --foreground 60 claude":                "ran under timeout",
+		"timeout --foreground 300 claude":               "ran under timeout",
 		"sh ../wrap":                                    "ran under wrap",
 		"bash -o pipefail -e ../wrap":                   "ran under wrap",
 		"env ../wrap":                                   "ran under wrap",
@@ -20,8 +23,9 @@ func TestConfinedOrWrappedIsNeverStartedBare(t *testing.T) {
 	} {
 		t.Run(line, func(t *testing.T) {
 			c := newCell(t)
-			testenv.Need(t, strings.Fields(line)[0])
-			if strings.HasPrefix(line, "unshare") && testenv.Run(t, c.Command(".", "unshare", "--map-root-user", "true")).Code != 0 {
+			program := strings.Fields(line)[0]
+			testenv.Need(t, program)
+			if program == "unshare" && testenv.Run(t, c.Command(".", program, "--map-root-user", "true")).Code != 0 {
 				testenv.Missing(t, "user namespaces are switched off")
 			}
 			c.Script("home/wrap", "claude; :")
@@ -30,17 +34,23 @@ func TestConfinedOrWrappedIsNeverStartedBare(t *testing.T) {
 			c.mustRefuse(r, want, "watchdog: {command: ...}")
 			r.Command = line
 			// The mark stays, in case the command is taken away again.
-			testenv.MustSay(t, fmt.Sprint(c.respawn(r).captured.Obstacles), want)
+			testenv.MustSay(t, fmt.Sprint(c.respawn(r).Launch.Obstacles), want)
 		})
 	}
 }
 
 func TestOrdinaryClientsAreNotFlagged(t *testing.T) {
-	for _, line := range []string{"exec claude", "bash -l -i -c 'claude; :'", "bash --rcfile /dev/null -ic 'claude; :'", "sh -c 'claude; :'", "../shim", "node ../cli-wrapper.cjs"} {
+	for _, line := range []string{
+		"exec claude",
+		"bash --rcfile /dev/null -ic 'claude; :'",
+		"sh -c 'claude; :'",
+		"../shim",
+		"node ../cli-wrapper.cjs",
+	} {
 		t.Run(line, func(t *testing.T) {
 			c := newCell(t)
-			if strings.HasPrefix(line, "node") {
-				line = testenv.Need(t, "node") + line[len("node"):]
+			if script, isNode := strings.CutPrefix(line, "node"); isNode {
+				line = testenv.Need(t, "node") + script
 			}
 			c.Script("home/shim", "exec claude")
 			c.Write("home/cli-wrapper.cjs", `require("child_process").spawnSync("claude", {stdio: "inherit"})`)
@@ -51,55 +61,38 @@ func TestOrdinaryClientsAreNotFlagged(t *testing.T) {
 
 func TestLimitsOfTheWholeServerAreNotTheClients(t *testing.T) {
 	c := newCell(t)
-	c.Output(".", testenv.Need(t, "setpriv"), "--no-new-privs", "tmux", "-S", c.server.Socket, "-f", "/dev/null", "new-session", "-d", "sleep 60")
+	c.Output(".", testenv.Need(t, "setpriv"), "--no-new-privs",
+		"tmux", "-S", c.server.Socket, "-f", "/dev/null", "new-session", "-d", "sleep 300")
 	testenv.Must(t, Check(c.first("claude")))
+}
+
+// The parent is stopped, so the killed client stays as the kernel leaves it: with a pid,
+// and with no arguments, environment or root directory.
+func TestAReadingOfADyingClientIsThrownAway(t *testing.T) {
+	c := newCell(t)
+	c.first("sh -c 'claude; :'")
+	table, err := proc.ReadTable()
+	testenv.Must(t, err)
+	parent := table[c.last.Parent]
+	testenv.Must(t, parent.Signal(syscall.SIGSTOP))
+	defer func() { _ = parent.Signal(syscall.SIGKILL) }()
+	testenv.Must(t, c.last.Signal(syscall.SIGKILL))
+	for alive := true; alive; {
+		alive = c.last.Alive()
+		noted, err := Capture(c.last.ID, table, c.Path("home/a"))
+		isWhole := err == nil && alive && len(noted.Obstacles) == 0 && noted.Program[0] == c.last.Args[0]
+		if !isWhole && !errors.Is(err, ErrNotWhole) {
+			t.Fatalf("got %+v, %v", noted, err)
+		}
+	}
 }
 
 func TestSecretsInFlagsAreNotKept(t *testing.T) {
 	c := newCell(t)
-	r := c.first("ANTHROPIC_AUTH_TOKEN=" + key + ` claude --append-system-prompt 'use ` + key + `' --settings='{"model":"opus"}'` +
-		` --mcp-config a.json '{"mcpServers":{"x":{"headers":{"X":"y"}}}}'`)
+	r := c.first("ANTHROPIC_AUTH_TOKEN=" + key + ` claude --append-system-prompt 'use ` + key + `'` +
+		` --settings='{"model":"opus"}' --mcp-config a.json '{"mcpServers":{"x":{"headers":{"X":"y"}}}}'`)
 	testenv.MustSay(t, fmt.Sprint(Check(r)), "--append-system-prompt", "--mcp-config")
 	r.Force = true
-	c.mustRun(c.respawn(r), `--settings={"model":"opus"}`)
-}
-
-func TestWhichValuesAreStored(t *testing.T) {
-	for want, variables := range map[bool][]string{
-		true: {
-			"AWS_PROFILE=work", "ANTHROPIC_MODEL=us.anthropic.claude-sonnet-4-5-20250929-v1:0", "CLAUDE_CODE_USE_BEDROCK=1", "ANTHROPIC_API_KEY=",
-			"ANTHROPIC_BASE_URL=https://gateway.example:8443/anthropic/v1/", "https_proxy=proxy.example:3128", "NO_PROXY=localhost,.example",
-			"MAX_THINKING_TOKENS=31999", "GOOGLE_APPLICATION_CREDENTIALS=/keys/work.json", "DOCKER_HOST=unix:///run/docker.sock",
-		},
-		false: {
-			"ANTHROPIC_API_KEY=1234", "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE=no", "ANTHROPIC_CUSTOM_HEADERS=X-Team: a", "CLAUDE_CODE_NEWER=text",
-			"HTTPS_PROXY=http://me:pw@proxy.example", "http_proxy=me:pw@proxy.example:3128", "ANTHROPIC_BASE_URL=https://gateway.example/?k=1",
-			"ANTHROPIC_BASE_URL=https://gateway.example/a81f03c9/v1", "ANTHROPIC_BASE_URL=https://gateway.example/#x",
-			`GOOGLE_APPLICATION_CREDENTIALS={"type":"service_account"}`, "ANTHROPIC_MODEL=sk-ant-pasted-by-mistake",
-		},
-	} {
-		for _, variable := range variables {
-			if name, value, _ := strings.Cut(variable, "="); !chooses(name) || isPlain(name, value) != want {
-				t.Errorf("%s: want plain = %v", variable, want)
-			}
-		}
-	}
-	for want, values := range map[bool][]string{
-		false: {
-			"Use few tokens. The key is brevity.", "Bash(git *)", "https://plugins.example/a.zip",
-			`{"env":{"AWS_PROFILE":"work"},"permissions":{"deny":["Read(./secrets/**)"]}}`,
-			`{"mcpServers":{"a":{"command":"npx","args":["-y","@scope/server"]},"b":{"url":"https://mcp.example/sse"}}}`,
-		},
-		true: {
-			"https://me:pw@plugins.example/a.zip", "https://plugins.example/a.zip?sig=1", "password: swordfish", `{"env": {"A": "b"`,
-			`{"env":{"DATABASE":"b"}}`, `{"apiKeyHelper":"echo abc"}`, `{"a":{"args":["--token","abc"]}}`,
-			`{"a":{"args":["postgres://me:pw@db/x"]}}`, `{"a":{"url":"https://mcp.example/s/Zm9v1x2/sse"}}`, `{"a":{"oauth":{"clientSecret":"x"}}}`,
-		},
-	} {
-		for _, value := range values {
-			if isSecretValue("--settings", value, nil) != want {
-				t.Errorf("%s: want secret = %v", value, want)
-			}
-		}
-	}
+	c.respawn(r)
+	c.mustRun(`--settings={"model":"opus"}`)
 }

@@ -5,122 +5,142 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"time"
 
 	"swarph/internal/command"
 	"swarph/internal/file"
 )
 
-// systemPath is what a login shell starts from.
+// systemPath is the PATH that a login shell starts from.
 const systemPath = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
 
-const (
-	// report is what the login shell is asked to run, in words that every shell reads alike.
-	report = `exec /bin/sh -c 'eval "$SWARPH_REPORT"'`
+// report has a shell write its umask and environment to a named pipe, in words that every
+// shell reads alike. The shell's own output will not do: a start-up file may send that
+// to a log. The leading space keeps the line out of the user's history.
+const report = ` /bin/sh -c umask >>"$SWARPH_PIPE"; exec /usr/bin/env -0 >>"$SWARPH_PIPE"`
 
-	// reporter writes the environment, as commands, to a named pipe. The shell's output
-	// will not do: a start-up file may send that to a log, or leave a daemon holding it.
-	reporter = `test -p "$SWARPH_PIPE" || exit; exec >"$SWARPH_PIPE"; unset SWARPH_PIPE SWARPH_REPORT TMUX TERM TERM_PROGRAM; ` +
-		`echo "umask $(umask)"; export -p; echo swarph_answered=yes`
-
-	// askShell takes over the environment of a login shell. That shell has no terminal,
-	// so a start-up file that asks a question does not wait. It is told that it is in
-	// tmux, so it starts none. The report is on its input too, for tcsh, and for a shell
-	// that a start-up file puts in its place; there are copies for questions to use up.
-	askShell = `swarph_dir=$(mktemp -d %s/swarph.XXXXXX) && mkfifo "$swarph_dir/pipe" || exit
-eval "$(cat "$swarph_dir/pipe" &
-	exec 3>"$swarph_dir/pipe"
-	for copy in 1 2 3 4 5 6 7 8; do echo %s; done |
-		TMUX=/dev/null,0,0 TERM=screen TERM_PROGRAM=tmux SWARPH_PIPE=$swarph_dir/pipe SWARPH_REPORT=%s %s >/dev/null 2>&1 3>&-)"
-rm -r "$swarph_dir"
-: "${swarph_answered:?the login shell ended before it gave its environment}"`
-)
-
-// login is the user's interactive login shell, and what it starts from. The
-// rehearsal and the pane run the same lines, from the same empty environment.
+// login is what the user's interactive login shell gives to a program that it starts.
 type login struct {
-	dir  string
-	base environment
-	// borrowed are lines that fetch secrets from the tmux server.
-	borrowed []string
+	env   environment
+	umask string
 }
 
-func (r Request) login(ctx context.Context) login {
+// loginInputs returns what the login shell starts from: the old client's values, and
+// this process's for those that are not known or have gone stale.
+func (r Request) loginInputs() environment {
 	own := parseEnvironment(r.Environ)
-	// The watchdog's own stand in only for those that are not known, or have gone stale.
-	maps.DeleteFunc(own, func(name, _ string) bool {
-		return r.Launch.Salt != "" && r.Launch.Variables[name] == "" && name != "SHELL"
-	})
-	base := environment{"HOME": r.home(), "PATH": systemPath}
+	if r.Launch.Salt != "" {
+		maps.DeleteFunc(own, func(name, _ string) bool { return name != "SHELL" && r.Launch.Variables[name] == "" })
+	}
+	inputs := environment{"HOME": r.userHome(), "PATH": systemPath}
 	for _, env := range []environment{own, r.Launch.Variables} {
 		for name, value := range env {
-			// Cron's SHELL is not the user's choice, and a socket does not outlive a reboot.
-			stale := name == "SHELL" && value == "/bin/sh" || name != "DISPLAY" && filepath.IsAbs(value) && !file.Exists(value)
-			if matches(name, ambient) && !stale {
-				base[name] = value
+			isCronsShell := name == "SHELL" && value == "/bin/sh"
+			if matches(name, loginInputs) && !isCronsShell && !isStale(value) {
+				inputs[name] = value
 			}
 		}
 	}
-	if base["SHELL"] == "" {
-		// bash looks an unset SHELL up in the user database, wherever that is.
-		shell, _ := command.Cmd{Args: []string{"/bin/bash", "--norc", "-c", `printf %s "$SHELL"`}, Deadline: r.Deadline}.Output(ctx)
-		if base["SHELL"] = string(shell); !file.Exists(base["SHELL"]) {
-			base["SHELL"] = "/bin/sh"
-		}
-	}
-	return login{dir: r.Dir, base: base}
+	return inputs
 }
 
-func export(name, value string) string { return "export " + command.Quote(name+"="+value) }
-
-// start is the lines that come before the shell is asked.
-func (l login) start() []string {
-	lines := []string{"cd " + command.Quote(l.dir) + " || exit"}
-	for _, name := range slices.Sorted(maps.Keys(l.base)) {
-		lines = append(lines, export(name, l.base[name]))
-	}
-	return lines
+// isStale reports whether a value is the path of something that has gone, as a socket
+// does with a reboot.
+func isStale(value string) bool {
+	return filepath.IsAbs(value) && !strings.Contains(value, ":") && !file.Exists(value)
 }
 
-func (l login) temp() string { return cmp.Or(l.base["TMPDIR"], "/tmp") }
-
-// ask is the lines that take over the shell's environment, through a pipe under temp.
-// detach is the program, if any, that parts the shell from a terminal.
-func (l login) ask(temp, detach string) []string {
-	shell := detach + ` "$SHELL" -l`
-	if !strings.HasSuffix(l.base["SHELL"], "csh") { // It takes no other flag with -l.
-		shell += " -i -c " + command.Quote(report)
+// runLogin runs the user's interactive login shell in a directory. The shell has no
+// terminal, so a question in a start-up file does not wait. It is told that it is in
+// tmux, so it starts none.
+func runLogin(ctx context.Context, inputs environment, dir string, deadline time.Duration) (login, error) {
+	env := maps.Clone(inputs)
+	if env["SHELL"] == "" {
+		env["SHELL"] = usersShell(ctx, deadline)
 	}
-	lines := fmt.Sprintf(askShell, command.Quote(temp), command.Quote(" "+report), command.Quote(reporter), shell)
-	return append([]string{lines}, l.borrowed...)
-}
+	shell := env["SHELL"]
+	env["TMUX"], env["TERM"], env["TERM_PROGRAM"], env["PWD"] = "/dev/null,0,0", "screen", "tmux", dir
 
-// borrow is a line that sets a variable as the tmux server has it. The value passes
-// through a pipe, and is on no command line.
-func borrow(tmux []string, name string) string {
-	return `eval "$(` + command.Join(slices.Concat(tmux, []string{"-u", "show-environment", "-gs", name})...) + ` 2>/dev/null)"`
-}
-
-// rehearse returns the environment that a pane would have after start and ask. If
-// the shell gives none and the request is forced, that is nil.
-func (r Request) rehearse(ctx context.Context, l login) (environment, error) {
-	temp, err := file.Scratch(l.temp(), "swarph") // A script that is killed leaves its pipe.
-	if err != nil {
-		return nil, err
+	args := []string{"/bin/sh", "-c", `exec "$@" >/dev/null 2>&1`, "sh", shell, "-l"}
+	if !strings.HasSuffix(shell, "csh") { // tcsh takes no other flag with -l.
+		args = append(args, "-i", "-c", report)
 	}
-	defer func() { _ = os.RemoveAll(temp) }()
-	script := strings.Join(slices.Concat(l.start(), l.ask(temp, ""), []string{"exec /usr/bin/env -0"}), "\n")
-	out, err := command.Cmd{Args: []string{"/bin/sh", "-c", script}, Deadline: r.Deadline}.Output(ctx)
+	// The report is on the shell's input too, for tcsh and for a shell that a start-up
+	// file puts in its place. There are copies for questions to use up.
+	run := command.Cmd{Args: args, Dir: dir, Stdin: strings.Repeat(report+"\n", 8), Deadline: deadline}
+	answer, err := readReport(ctx, run, env)
+
+	umask, variables, _ := strings.Cut(answer, "\n")
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return nil, r.refuse("the login shell "+l.base["SHELL"]+" does not get through its start-up files in time", "shorten them, or raise --deadline")
-	case err != nil:
-		// What it printed is left out: an error can quote a secret.
-		return nil, r.refuse("the login shell "+l.base["SHELL"]+" ends in its start-up files when it has no terminal", "mend them")
+		cause := "the login shell " + shell + " does not get through its start-up files in time"
+		return login{}, &Refusal{Cause: cause, Remedy: "shorten them, or raise --deadline"}
+	case variables != "":
+		return login{parseEnvironment(strings.Split(variables, "\x00")).noted(), umask}, nil
 	}
-	return parseEnvironment(strings.Split(string(out), "\x00")), nil
+	if _, exited := errors.AsType[*command.ExitError](err); err != nil && !exited {
+		return login{}, fmt.Errorf("the login shell %s cannot be run: %w", shell, err)
+	}
+	cause := "the login shell " + shell + " ends in its start-up files when it has no terminal"
+	return login{}, &Refusal{Cause: cause, Remedy: "mend them"}
+}
+
+// readReport runs a shell, and returns what it writes to the pipe that SWARPH_PIPE names.
+func readReport(ctx context.Context, shell command.Cmd, env environment) (string, error) {
+	dir, err := file.Scratch(cmp.Or(env["TMPDIR"], "/tmp"), "swarph")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	path := filepath.Join(dir, "pipe")
+	reader, writer, err := makePipe(path)
+	if err != nil {
+		return "", err
+	}
+	answer := make(chan []byte, 1)
+	go func() {
+		defer func() { _ = reader.Close() }()
+		text, _ := io.ReadAll(reader)
+		answer <- text
+	}()
+	shell.Env = append(env.list(), "SWARPH_PIPE="+path)
+	_, err = shell.Output(ctx)
+	_ = writer.Close() // Until now it has kept the reader waiting.
+	return string(<-answer), err
+}
+
+// usersShell asks bash, which looks an unset SHELL up in the user database, wherever that is.
+func usersShell(ctx context.Context, deadline time.Duration) string {
+	ask := command.Cmd{Args: []string{"/bin/bash", "--norc", "-c", `printf %s "$SHELL"`}, Deadline: deadline}
+	shell, _ := ask.Output(ctx)
+	if !file.Exists(string(shell)) {
+		return "/bin/sh"
+	}
+	return string(shell)
+}
+
+// loginInCell runs the login shell in the cell's directory, and then direnv if the old
+// client had used it. direnv runs only an .envrc that the user has allowed.
+func (r Request) loginInCell(ctx context.Context) (login, error) {
+	shell, err := runLogin(ctx, r.loginInputs(), r.Dir, r.Deadline)
+	loaded, usedDirenv := strings.CutPrefix(r.Launch.Variables["DIRENV_DIR"], "-")
+	if err != nil || !usedDirenv {
+		return shell, err
+	}
+	direnv := command.Cmd{
+		Args:     []string{command.Find("direnv", shell.env["PATH"]+":"+r.Launch.Path), "exec", loaded, "/usr/bin/env", "-0"},
+		Env:      shell.env.list(),
+		Dir:      loaded,
+		Deadline: r.Deadline,
+	}
+	// If direnv fails, its variables are reported as missing. Its own words may quote a secret.
+	if out, err := direnv.Output(ctx); err == nil {
+		shell.env = parseEnvironment(strings.Split(string(out), "\x00")).noted()
+	}
+	return shell, nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"swarph/internal/command"
 	"swarph/internal/file"
@@ -49,7 +50,7 @@ func (r Request) findProgram(loginPath string) []string {
 	if len(old) > 0 {
 		places = []string{
 			command.Find(clientName, r.Launch.Path),
-			command.Find(clientName, filepath.Join(r.home(), ".local/bin")),
+			command.Find(clientName, filepath.Join(r.userHome(), ".local/bin")),
 			otherVersion(old[len(old)-1]),
 		}
 	}
@@ -73,23 +74,40 @@ func otherVersion(program string) (newest string) {
 	var newestTime time.Time
 	found, _ := filepath.Glob(strings.Join(parts, "/"))
 	for _, path := range found {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !info.ModTime().Before(newestTime) {
+		info, err := os.Stat(path)
+		isProgram := err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+		if isProgram && !info.ModTime().Before(newestTime) {
 			newest, newestTime = path, info.ModTime()
 		}
 	}
 	return newest
 }
 
-// searchPath is the old client's PATH. If a directory on it has gone, as a version
-// manager's does with a reboot or an upgrade, the login shell's are added.
-func searchPath(old, login string) string {
+// renewPath returns the old PATH, with each directory that has gone replaced by its
+// successor on the login shell's. A version manager's goes with a reboot or an upgrade.
+func renewPath(old, login string) string {
 	dirs := filepath.SplitList(old)
-	if old == "" || slices.ContainsFunc(dirs, func(dir string) bool { return filepath.IsAbs(dir) && !file.Exists(dir) }) {
-		for _, dir := range filepath.SplitList(login) {
-			if !slices.Contains(dirs, dir) {
-				dirs = append(dirs, dir)
+	for i, dir := range dirs {
+		if !isStale(dir) {
+			continue
+		}
+		for _, offered := range filepath.SplitList(login) {
+			if isSuccessor(offered, dir) && file.Exists(offered) {
+				dirs[i] = offered
+				break
 			}
 		}
 	}
 	return strings.Join(dirs, ":")
+}
+
+// isSuccessor reports whether two paths differ, and only in their numbers.
+func isSuccessor(path, old string) bool {
+	dropDigit := func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return -1
+		}
+		return r
+	}
+	return path != old && strings.Map(dropDigit, path) == strings.Map(dropDigit, old)
 }

@@ -1,17 +1,20 @@
 // Package launch starts a cell's client again as it was, or says why it cannot.
-// Capture notes how a live client was started, and Prepare turns the note into a
-// script for a new pane. Neither puts a secret in a file, an error or a command line.
+//
+// Capture notes how a live client was started, and Compare notes which of its variables
+// are the login shell's. Prepare turns the note into a plan, and Plan.Open hands that to
+// a pane that runs RunPane. None of them puts a secret in a file, an error or a command line.
 package launch
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"strings"
 	"time"
 
 	"swarph/cellyaml"
+	"swarph/internal/claude"
 	"swarph/internal/file"
+	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -19,34 +22,48 @@ import (
 type Request struct {
 	Launch rule.Launch
 	Role   cellyaml.Role
+	Home   Home
 	// Dir is the cell's directory.
 	Dir string
+	// FallbackRole says that no cell file names the role, so SWARPH_SELF must.
+	FallbackRole bool
+	// Ignores reports whether ignore_env covers a variable.
+	Ignores func(name string) bool
+
 	// ConfigDir is where the conversation is. "" leaves it to the login shell.
 	ConfigDir string
-	// SessionID is the conversation to resume, or "" for a fresh one.
+	// SessionID is the conversation to resume, or "" for a new one.
 	SessionID string
+	// Started is when the old client began, and Mode what its screen last showed.
+	Started time.Time
+	Mode    claude.SeenMode
+	// Fresh is set when the operator asks for a new conversation, which owes nothing to the old one.
+	Fresh bool
 	// Prompt starts a turn, unless it is "".
 	Prompt string
 
-	// Command is the registry's, to which the conversation and the prompt are appended.
+	// Command is the cell's own, to which the conversation and the prompt are appended.
 	Command string
 	// RespawnCmd is used when there is no Command. It is run as it is, with Variables
-	// ("NAME=value") and SWARPH_PROMPT.
+	// ("NAME=value"), SWARPH_PROMPT and SWARPH_PERMISSION_MODE.
 	RespawnCmd string
 	Variables  []string
-
-	// Live is set while the old client still runs.
-	Live bool
-	// FallbackRole says that no cell file names the role, so SWARPH_SELF must.
-	FallbackRole bool
 	// Force goes ahead where a Refusal would be.
 	Force bool
 
-	// Environ is the watchdog's own environment.
+	// Server and Session are where the client is to run.
+	Server  tmux.Server
+	Session string
+	// OldPane is where the old client ran, or "" if its server has ended.
+	OldPane tmux.PaneID
+
+	// Environ is this process's own environment.
 	Environ []string
-	// ScriptPath is where the caller will put the script.
-	ScriptPath string
-	// Deadline bounds each run of the login shell.
+	Memory  *Memory
+	// Looked is the time since boot at which the cell was observed. A run of the login
+	// shell that began since then is shared with other cells.
+	Looked time.Duration
+	// Deadline bounds each program that is run.
 	Deadline time.Duration
 }
 
@@ -55,17 +72,10 @@ type Refusal struct {
 	Role cellyaml.Role
 	// Cause is what would differ, and Remedy what would remove the cause.
 	Cause, Remedy string
-	// Live is set when the old client still runs.
-	Live bool
+	Live          bool
 }
 
-func (r *Refusal) Error() string {
-	verb := "start"
-	if r.Live {
-		verb = "restart"
-	}
-	return fmt.Sprintf("%s; %s. To %s it anyway: swarph %[3]s %s --force", r.Cause, r.Remedy, verb, r.Role)
-}
+func (r *Refusal) Error() string { return r.Cause + "; " + r.Remedy }
 
 const giveCommand = `put "watchdog: {command: ...}" in its registered file`
 
@@ -73,19 +83,29 @@ func (r Request) refuse(cause, remedy string) error {
 	if r.Force {
 		return nil
 	}
-	return &Refusal{r.Role, cause, remedy, r.Live}
+	return &Refusal{Cause: cause, Remedy: remedy}
 }
 
-// trusted reports whether the operator said how the client is started.
-func (r Request) trusted() bool { return cmp.Or(r.Command, r.RespawnCmd) != "" }
+// hasCommand reports whether the operator has said how the client is started. Such a
+// command is trusted to set its own credentials and confinement.
+func (r Request) hasCommand() bool { return r.Command != "" || r.RespawnCmd != "" }
 
-func (r Request) home() string { return parseEnvironment(r.Environ)["HOME"] }
+func (r Request) usesRespawnCmd() bool { return r.Command == "" && r.RespawnCmd != "" }
+
+// startsFromLogin reports whether the client gets the login shell's variables that the
+// old one is not known to have had.
+func (r Request) startsFromLogin() bool { return r.hasCommand() || r.Launch.Salt == "" }
+
+func (r Request) userHome() string { return parseEnvironment(r.Environ)["HOME"] }
 
 // Check makes those of Prepare's checks that run no program. Prepare may still find
 // a client that Check calls gone, on the login shell's PATH.
 func Check(r Request) error {
-	if err := r.checkRecord(); err != nil || r.trusted() || r.Force || r.findProgram("") != nil {
+	if err := r.checkRecord(); err != nil {
 		return err
+	}
+	if r.hasCommand() || r.Force || r.findProgram("") != nil {
+		return nil
 	}
 	return r.programGone()
 }
@@ -94,14 +114,18 @@ func (r Request) checkRecord() error {
 	if _, err := os.Stat(r.Dir); err != nil {
 		return fmt.Errorf("its directory cannot be used: %w", err)
 	}
-	switch l := r.Launch; {
-	case l.Dir != "" && !file.SameDir(l.Dir, r.Dir):
-		return r.refuse("its client was started in "+l.Dir+", but the cell is now in "+r.Dir, "start it there by hand")
-	case r.trusted():
-	case len(l.Program) == 0:
-		return r.refuse("no pass saw how its client was launched", "start it by hand once, give --respawn-cmd, or "+giveCommand)
-	case len(l.Obstacles) > 0:
-		return r.refuse("its client "+strings.Join(l.Obstacles, ", and "), giveCommand)
+	noted := r.Launch
+	switch {
+	case noted.Dir != "" && !file.SameDir(noted.Dir, r.Dir):
+		cause := "its client was started in " + noted.Dir + ", but the cell is now in " + r.Dir
+		return r.refuse(cause, "start it there by hand")
+	case r.hasCommand():
+		return nil
+	case len(noted.Program) == 0:
+		remedy := "start it by hand once, give --respawn-cmd, or " + giveCommand
+		return r.refuse("no pass saw how its client was launched", remedy)
+	case len(noted.Obstacles) > 0:
+		return r.refuse("its client "+strings.Join(noted.Obstacles, ", and "), giveCommand)
 	}
 	return nil
 }
@@ -110,7 +134,8 @@ func (r Request) checkRecord() error {
 func (r Request) programGone() error {
 	cause := "no " + clientName + " is on the PATH"
 	if len(r.Launch.Program) > 0 {
-		cause = "its client cannot be started again: " + strings.Join(r.Launch.Program, " ") + " is gone, and " + cause
+		program := strings.Join(r.Launch.Program, " ")
+		cause = "its client cannot be started again: " + program + " is gone, and " + cause
 	}
 	return fmt.Errorf("%s; install it, or %s", cause, giveCommand)
 }

@@ -9,11 +9,9 @@ import (
 	"swarph/internal/command"
 	"swarph/internal/file"
 	"swarph/internal/proc"
-	"swarph/internal/tmux"
 	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
-	"swarph/internal/watchdog/store"
 )
 
 // Real is the controls of a cell on this machine.
@@ -53,21 +51,13 @@ func (o Real) StopJob(ctx context.Context, c rule.Client) error {
 	if len(program) == 0 || !file.Exists(program[0]) {
 		program = []string{command.Find("claude", c.Launch.Path)}
 	}
-	_, err := command.Cmd{Args: slices.Concat(program, []string{"stop", c.Place.Job}), Env: env, Dir: "/", Deadline: o.Deadline}.Output(ctx)
+	args := slices.Concat(program, []string{"stop", c.Place.Job})
+	_, err := command.Cmd{Args: args, Env: env, Dir: "/", Deadline: o.Deadline}.Output(ctx)
 	return err
 }
 
-// Open writes the launch script, and runs it in a new window.
-func (o Real) Open(ctx context.Context, c rule.Client, plan launch.Plan) error {
-	cell, server := o.Identity.Cell, o.Tmux(c)
-	if err := store.WriteScript(o.Env, cell.Role, plan.Script); err != nil {
-		return err
-	}
-	if server.Env = append(server.Env, plan.ServerEnv...); file.Exists(server.Native) && !o.Alive(c.Place.Server) {
-		server.Program = server.Native // The user's tmux may be unable to attach to another's server.
-	}
-	return server.Open(ctx, tmux.Window{Session: cell.TmuxSession, Name: string(cell.Role), Dir: cell.Dir, Args: plan.Pane})
-}
+// Open starts the planned client in a pane.
+func (Real) Open(ctx context.Context, _ rule.Client, plan launch.Plan) error { return plan.Open(ctx) }
 
 // ProcessesToStop are the recorded client and what it has started.
 func (o Real) ProcessesToStop(r rule.Record) ([]rule.ProcessID, error) {

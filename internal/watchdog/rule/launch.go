@@ -1,25 +1,35 @@
 package rule
 
-// Launch is how a client was started, as far as that may be written down: it
-// holds no secret. A record from 0.1.0 has only the first four fields.
+// Launch is how a client was started, as far as that may be written down: it holds no secret.
 type Launch struct {
-	Dir     string   `json:"dir"`
-	Program []string `json:"program"`
-	Flags   []string `json:"flags"`
-	Path    string   `json:"path"`
+	// Client is the process that this was read from.
+	Client  ProcessID `json:"client,omitzero"`
+	Dir     string    `json:"dir"`
+	Program []string  `json:"program"`
+	Flags   []string  `json:"flags"`
+	// FirstFlags are those that a person started the cell with, if a respawn has changed them.
+	FirstFlags []string `json:"first_flags,omitzero"`
+	Path       string   `json:"path"`
+	Umask      string   `json:"umask,omitempty"`
 
-	// Salt is set when the client's environment was read. From then on, a variable
-	// that chooses how a client works and is in neither map was absent.
+	// Salt is set if the client's environment was read. A variable that is not named
+	// below was then absent, or was its terminal's.
 	Salt string `json:"salt,omitempty"`
-	// Variables holds values that are known not to be secret, by name.
+	// Variables holds the values that are known not to be secret, by name.
 	Variables map[string]string `json:"variables,omitempty"`
-	// Secrets holds the salted hash of every other such variable, by name.
-	Secrets map[string]string `json:"secrets,omitempty"`
-	// Others are the names of the rest, whose values are not kept in any form.
-	Others []string `json:"others,omitempty"`
-	// Tmux is the command that reaches the client's tmux server, whose own
-	// environment may be the only place where a secret is.
-	Tmux []string `json:"tmux_command,omitempty"`
+	// Hashes holds the salted hash of every other value, by name.
+	Hashes map[string]string `json:"hashes,omitempty"`
+	// Unread names the variables whose values were not noted in any form.
+	Unread []string `json:"unread,omitempty"`
+
+	// Compared is set once the variables have been compared with the login shell's.
+	Compared bool `json:"compared,omitempty"`
+	// FromLogin names the variables that had the value which the login shell then gave.
+	FromLogin []string `json:"from_login,omitempty"`
+	// Volatile names the variables that differed between two runs of the login shell.
+	Volatile []string `json:"volatile,omitempty"`
+	// OnlyInClient names the variables whose values were nowhere but in the client itself.
+	OnlyInClient []string `json:"only_in_client,omitempty"`
 
 	// Obstacles say why the fields above would not start the same client, each as
 	// the end of a sentence that begins "its client".

@@ -20,19 +20,27 @@ type oldLaunch struct {
 	Variables map[string]string `json:"variables"`
 	Secrets   map[string]string `json:"secrets"`
 	Others    []string          `json:"others"`
-	Tmux      []string          `json:"tmux_command"`
 	Obstacles []string          `json:"obstacles"`
 }
 
-func (old oldLaunch) migrate() rule.Launch { return rule.Launch(old) }
-
-// ScriptPath is the script that a cell's new pane runs.
-func ScriptPath(env hooks.Env, role cellyaml.Role) string { return path(env, role, ".launch.sh") }
-
-// WriteScript replaces that script.
-func WriteScript(env hooks.Env, role cellyaml.Role, text []byte) error {
-	return write(ScriptPath(env, role), text)
+// migrate keeps all that the old formats knew. The result names no client, so a live one
+// is read again at the first look. Format 1 has no salt, and so its environment is unknown.
+func (old oldLaunch) migrate() rule.Launch {
+	return rule.Launch{
+		Dir:       old.Dir,
+		Program:   old.Program,
+		Flags:     old.Flags,
+		Path:      old.Path,
+		Salt:      old.Salt,
+		Variables: old.Variables,
+		Hashes:    old.Secrets,
+		Unread:    old.Others,
+		Obstacles: old.Obstacles,
+	}
 }
+
+// ScriptPath is where releases before 0.3.0 wrote the script that a cell's new pane ran.
+func ScriptPath(env hooks.Env, role cellyaml.Role) string { return path(env, role, ".launch.sh") }
 
 // RemoveOldScripts removes the launch scripts of releases before 0.3.0, and what a killed
 // write of one left. They can hold a user's messages.

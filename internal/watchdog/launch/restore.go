@@ -1,0 +1,244 @@
+package launch
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"swarph/hooks"
+	"swarph/internal/claude"
+	"swarph/internal/file"
+	"swarph/internal/message"
+)
+
+// keepVariable is the way out of a refusal over a variable.
+const keepVariable = "export the old value in your login shell's start-up files, " +
+	"or list the variable under ignore_env if it does not matter"
+
+// restorer works out a new client's environment from the note of the old one's.
+type restorer struct {
+	request Request
+	// atHome is the login shell in the user's home, and inCell in the cell's directory.
+	atHome, inCell func() (login, error)
+	// sources are tried in turn for a value that the record does not hold.
+	sources []source
+
+	env environment
+	// lost are the variables whose old values are nowhere to be had.
+	lost []string
+	// renewed are the keys that a forced start takes anew from the login shell.
+	renewed []string
+}
+
+// newRestorer has the sources that outlast a reboot, and any others that are given.
+func (r Request) newRestorer(ctx context.Context, others ...source) *restorer {
+	s := &restorer{
+		request: r,
+		atHome:  r.Memory.login(ctx, r, r.Looked).first,
+		inCell:  sync.OnceValues(func() (login, error) { return r.loginInCell(ctx) }),
+	}
+	s.sources = slices.Concat(
+		[]source{lazily(func() environment { return environmentFrom(s.atHome) })},
+		others,
+		[]source{lazily(func() environment { return environmentFrom(s.inCell) })},
+	)
+	return s
+}
+
+// environmentFrom is empty if the login shell gives no answer.
+func environmentFrom(run func() (login, error)) environment {
+	shell, _ := run()
+	return shell.env
+}
+
+// restore fills in env, or says why the new client would differ.
+func (s *restorer) restore() error {
+	r := s.request
+	s.env = environment{}
+	if r.startsFromLogin() {
+		shell, err := s.inCell()
+		if err != nil && !r.Force {
+			return err
+		}
+		s.env = r.loginInputs()
+		maps.Copy(s.env, shell.env)
+	}
+	for _, name := range notedNames(r.Launch) {
+		s.restoreVariable(name)
+	}
+	for _, name := range r.Launch.Unread {
+		s.restoreUnread(name)
+	}
+	s.restorePath()
+	s.addIgnored()
+	if len(s.lost) > 0 && !r.hasCommand() {
+		if !r.Force {
+			return s.refusal()
+		}
+		s.replaceLost()
+	}
+	s.pointAtCell()
+	return nil
+}
+
+// restoreVariable applies the first rule that fits a variable which the old client had.
+func (s *restorer) restoreVariable(name string) {
+	noted := s.request.Launch
+	shell, err := s.atHome()
+	fresh, given := shell.env[name]
+	isAccount := matches(name, accountVariables)
+	isVolatile := slices.Contains(noted.Volatile, name)
+	wasLogins := slices.Contains(noted.FromLogin, name)
+	_, isSecret := noted.Hashes[name]
+
+	switch {
+	case s.request.Ignores(name):
+		s.env.takeFrom(environmentFrom(s.inCell), name)
+	case matches(name, dispensableVariables):
+		s.restoreDispensable(name)
+	case err == nil && !isAccount && (wasLogins || isVolatile):
+		s.env.takeFrom(shell.env, name)
+	case given && isVolatile:
+		s.env[name] = fresh
+	case given && wasLogins && isSecret && s.request.Force && !hadValue(noted, name, fresh):
+		s.env[name] = fresh
+		s.renewed = append(s.renewed, name)
+	default:
+		value, found := s.oldValue(name, s.sources)
+		if found {
+			s.env[name] = value
+		} else {
+			s.lost = append(s.lost, name)
+		}
+	}
+}
+
+// restoreDispensable does not run a second login shell for a variable that a cell can do without.
+func (s *restorer) restoreDispensable(name string) {
+	value, found := s.oldValue(name, s.sources[:len(s.sources)-1])
+	if found && !isStale(value) {
+		s.env[name] = value
+	} else {
+		s.env.takeFrom(environmentFrom(s.atHome), name)
+	}
+}
+
+func (s *restorer) oldValue(name string, sources []source) (value string, found bool) {
+	noted := s.request.Launch
+	if stored, isStored := noted.Variables[name]; isStored {
+		return stored, true
+	}
+	for _, lookUp := range sources {
+		if value, found := lookUp(name); found && hadValue(noted, name, value) {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// restoreUnread takes the first value that there is, for a variable of which only the name is known.
+func (s *restorer) restoreUnread(name string) {
+	if !IsNoted(name) {
+		return
+	}
+	for _, lookUp := range s.sources {
+		if value, found := lookUp(name); found {
+			s.env[name] = value
+			return
+		}
+	}
+	if !matches(name, dispensableVariables) && !s.request.Ignores(name) {
+		s.lost = append(s.lost, name)
+	}
+}
+
+// restorePath keeps the old PATH, as it says which tools the cell runs.
+func (s *restorer) restorePath() {
+	r := s.request
+	s.lost = slices.DeleteFunc(s.lost, func(name string) bool { return name == "PATH" })
+	if r.Launch.Path != "" && !r.Ignores("PATH") {
+		s.env["PATH"] = renewPath(r.Launch.Path, environmentFrom(s.atHome)["PATH"])
+	}
+}
+
+// addIgnored adds the variables under ignore_env that the old client did not have.
+func (s *restorer) addIgnored() {
+	for name, value := range environmentFrom(s.atHome) {
+		if _, has := s.env[name]; !has && s.request.Ignores(name) {
+			s.env[name] = value
+		}
+	}
+}
+
+// replaceLost gives a forced start the values that there are now, the operator's shell's
+// first. A new key may go by another name, so the login shell's accounts are added too.
+func (s *restorer) replaceLost() {
+	own, shell := parseEnvironment(s.request.Environ), environmentFrom(s.inCell)
+	for _, name := range s.lost {
+		s.env.takeFrom(shell, name)
+		if value, has := own[name]; has {
+			s.env[name] = value
+		}
+	}
+	isAccount := func(name string) bool { return matches(name, accountVariables) }
+	if !slices.ContainsFunc(s.lost, isAccount) {
+		return
+	}
+	for name, value := range shell {
+		if _, has := s.env[name]; !has && isAccount(name) {
+			s.env[name] = value
+		}
+	}
+}
+
+// pointAtCell sets the variables that lead the new client to the cell's directory,
+// conversation and role.
+func (s *restorer) pointAtCell() {
+	r := s.request
+	s.env["PWD"] = r.Dir
+	if _, has := s.env["HOME"]; !has {
+		s.env["HOME"] = r.userHome()
+	}
+	switch {
+	case r.ConfigDir == "", file.SameDir(r.Launch.Variables["CLAUDE_CONFIG_DIR"], r.ConfigDir):
+	case file.SameDir(r.ConfigDir, claude.DefaultConfigDir(s.env["HOME"])):
+		// Naming the default directory is not the same as naming none: it moves the login.
+		if s.env["CLAUDE_CONFIG_DIR"] != "" {
+			delete(s.env, "CLAUDE_CONFIG_DIR")
+		}
+	default:
+		s.env["CLAUDE_CONFIG_DIR"] = r.ConfigDir
+	}
+	if r.FallbackRole {
+		s.env[string(hooks.SourceSelfVariable)] = string(r.Role)
+	}
+}
+
+// refusal names the lost variables, and never a value.
+func (s *restorer) refusal() error {
+	shell, err := s.inCell()
+	if err != nil {
+		return err
+	}
+	var missing, different, causes []string
+	for _, name := range s.lost {
+		if _, given := shell.env[name]; given {
+			different = append(different, message.Text(name))
+		} else {
+			missing = append(missing, message.Text(name))
+		}
+	}
+	if len(different) > 0 {
+		causes = append(causes, strings.Join(different, ", ")+" would be different")
+	}
+	if len(missing) > 0 {
+		causes = append(causes, strings.Join(missing, ", ")+" would be missing")
+	}
+	remedy := keepVariable
+	if s.request.Launch.Variables["DIRENV_DIR"] != "" {
+		remedy = "see that direnv gives the old value (is the .envrc allowed?), " + remedy
+	}
+	return &Refusal{Cause: strings.Join(causes, ", and "), Remedy: remedy}
+}
