@@ -72,9 +72,10 @@ func (g *guest) awaitIdle(cell string) {
 	g.Helper()
 	g.until(fmt.Sprintf(`cd /home/user/.claude
 file=sessions/%d.json
+[ $file -nt %s ] # An earlier boot may have had a client with this pid.
 grep '"status": *"idle"' $file
 id=$(sed -n 's/.*"sessionId": *"\([^"]*\)".*/\1/p' $file)
-grep -q '%s' projects/*/"$id".jsonl`, g.pid(cell), wire.FirstPrompt(cell)))
+grep -q '%s' projects/*/"$id".jsonl`, g.pid(cell), wire.BootMark, wire.FirstPrompt(cell)))
 }
 
 // awaitReturn waits until cells have new clients, and are doing what they did before.

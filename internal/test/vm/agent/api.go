@@ -42,8 +42,9 @@ func describe(messages string) wire.Event {
 	}
 	for _, content := range gjson.Get(messages, `#(role=="user")#.content`).Array() {
 		for _, text := range texts(content) {
-			// The client's own reminders are wrapped in tags.
-			if !strings.HasPrefix(text, "<") {
+			// The client adds reminders in tags, and a filler to a conversation that it has resumed.
+			isClients := strings.HasPrefix(text, "<") || text == "(no content)"
+			if !isClients {
 				event.Prompts++
 				event.Text = text
 			}

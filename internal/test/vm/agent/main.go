@@ -26,6 +26,8 @@ func main() {
 	_, err = term.MakeRaw(int(port.Fd()))
 	must(err)
 
+	must(os.WriteFile(wire.BootMark, nil, 0o644))
+
 	h := &host{events: json.NewEncoder(port)}
 	go serveAPI(h)
 	go watchClients(h)

@@ -8,6 +8,9 @@ const (
 	NoticePipe = "/run/notices"
 )
 
+// BootMark is a file that the agent makes at each boot, before any client starts.
+const BootMark = "/run/booted"
+
 // The cells are named after what they do. Each has a directory of that name.
 const (
 	Idle    = "idle"
