@@ -121,15 +121,16 @@ func (c *call) setUpService(ctx context.Context, armRespawn, dryRun bool) error 
 	if err != nil {
 		return err
 	}
+	for _, flag := range job.Dropped(old) {
+		c.say("The service loses %s, which is for one cell.", command.Word(flag))
+	}
 	installed, _ := manager.Text()
 	switch {
 	case text == installed && state.Running && state.Enabled:
 		c.say("The service is already running: %s", command.Join(job.Args...))
 	case dryRun:
-		c.say("Would write %s, and start: %s", manager.Path, command.Join(job.Args...))
-		for _, flag := range job.Dropped(old) {
-			c.say("It would drop %s, which is for one cell.", command.Word(flag))
-		}
+		c.say("Would write %s, and start: %s", c.short(manager.Path), command.Join(job.Args...))
+		c.sayPaneDropIn("Would write")
 	default:
 		if err := c.startService(ctx, job, text); err != nil {
 			return err
@@ -155,11 +156,19 @@ func (c *call) startService(ctx context.Context, job service.Job, text string) e
 	if err := c.warnOfManager(installErr, "started"); err != nil {
 		return err
 	}
-	c.say("Wrote %s, which runs: %s", manager.Path, command.Join(job.Args...))
+	c.say("Wrote %s, which runs: %s", c.short(manager.Path), command.Join(job.Args...))
+	c.sayPaneDropIn("Wrote")
 	if installErr == nil {
 		c.say("The service is running.")
 	}
 	return nil
+}
+
+func (c *call) sayPaneDropIn(verb string) {
+	path := c.serviceManager().PaneDropIn
+	if path != "" {
+		c.say("%s %s, so that a tool that runs out of memory does not take its pane with it.", verb, c.short(path))
+	}
 }
 
 // turnOnLingering sees to it that the service outlives a logout and starts at boot.

@@ -26,7 +26,7 @@ func Launchd(home string, uid int) Manager {
 		patience:   stopPatience + 10*time.Second,
 		otherHome:  !isAccountHome(home),
 	}
-	return Manager{driver.path, driver}
+	return Manager{Path: driver.path, driver: driver}
 }
 
 type launchd struct {

@@ -101,7 +101,7 @@ func TestAnAgentThatNeverEndsIsReported(t *testing.T) {
 
 func TestAnAgentIsRestartedWhetherOrNotItIsLoaded(t *testing.T) {
 	m := newMac(t)
-	manager := Manager{m.agent.path, m.agent}
+	manager := Manager{Path: m.agent.path, driver: m.agent}
 	running := State{Installed: true, Reachable: true, Enabled: true, Running: true, PID: 77, Lingering: LingerNotNeeded}
 	testenv.Must(t, manager.Install(t.Context(), m.plist, m.Env))
 	m.Output(".", "/bin/sh", "-c", manager.Restart())

@@ -34,6 +34,9 @@ const maxFileMB = 1
 // Manager is a service manager's file for the watchdog, and its commands.
 type Manager struct {
 	Path string
+	// PaneDropIn is a second file that comes and goes with the first, or "". It keeps
+	// systemd from ending a tmux pane when one of its processes runs out of memory.
+	PaneDropIn string
 
 	driver
 }

@@ -16,7 +16,7 @@ const unit = "swarph-watchdog.service"
 // Systemd is a user unit under configHome, which is ~/.config unless moved.
 func Systemd(configHome string) Manager {
 	driver := systemd{dir: filepath.Join(configHome, "systemd/user")}
-	return Manager{driver.unitPath(), driver}
+	return Manager{Path: driver.unitPath(), PaneDropIn: driver.paneDropInPath(), driver: driver}
 }
 
 // systemd is a user's manager, with the directory of that user's own units.
