@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -102,4 +103,44 @@ func TestALimitIsSeenWhenTheHookHasGone(t *testing.T) {
 	if got := c.Read("home/.claude/settings.json"); got != "{}" {
 		t.Errorf("the settings were written: %s", got)
 	}
+}
+
+func TestAFailedCompactionIsWokenButAFullContextNeedsAPerson(t *testing.T) {
+	c := newCell(t)
+	c.profile(append(c.api.Env(), claudetest.NoRetries)...)
+	c.launch().atRest()
+	c.api.Then(claudetest.FillContext, claudetest.Overloaded)
+	c.say("next")
+	c.waitUntil("the compaction has failed", func(x claude.Exchange) bool { return x.Error != "" })
+	c.next("throttled", "wake", noWork...)
+	c.waitUntil("it is answered", func(x claude.Exchange) bool { return x.ErrorsInARow == 0 })
+	c.atRest()
+
+	c.api.Outage(claudetest.PromptTooLong)
+	c.say("more")
+	c.waitUntil("the turn has failed", func(x claude.Exchange) bool { return x.Error != "" })
+	c.atRest()
+	outlastThreshold()
+	c.expect("blocked", "none", 0)
+	if got := c.Read("home/messages"); !strings.Contains(got, "its context is full") {
+		t.Errorf("the notices are %q", got)
+	}
+}
+
+func TestTheOutputLimitGetsTwoWakes(t *testing.T) {
+	c := newCell(t)
+	c.api.Outage(claudetest.OutputLimit)
+	c.launch()
+	failed := func(times int) {
+		c.waitUntil("the turn has failed", func(x claude.Exchange) bool { return x.ErrorsInARow == times })
+		c.atRest()
+	}
+	for times := 1; times <= 2; times++ {
+		failed(times)
+		c.next("throttled", "wake", noWork...)
+	}
+	failed(3)
+	outlastThreshold()
+	c.expect("blocked", "none", 0)
+	testenv.MustSay(t, c.Read("home/messages"), "output limit")
 }
