@@ -12,8 +12,8 @@ const (
 	abridgedLimit = 8 << 20
 )
 
-var errTooManyValues = fmt.Errorf("one entry holds over %d MB apart from its long texts and lists, which is the limit",
-	abridgedLimit>>20)
+var errTooManyValues = fmt.Errorf(
+	"one entry is over the limit of %d MB even without its long texts and lists", abridgedLimit>>20)
 
 // abridger shortens a JSON text that comes in pieces, and keeps it valid. What swarph
 // reads of an entry is its ids, types and times, and the start of its texts.

@@ -37,10 +37,12 @@ func LastGoodResponse(configDir string, since time.Time) (last time.Time) {
 		dir := filepath.Join(configDir, "projects", project.Name())
 		transcripts, _ := os.ReadDir(dir)
 		for _, entry := range transcripts {
-			if info, err := entry.Info(); err != nil || !strings.HasSuffix(entry.Name(), ".jsonl") || info.ModTime().Before(since) {
+			info, err := entry.Info()
+			if err != nil || !strings.HasSuffix(entry.Name(), ".jsonl") || info.ModTime().Before(since) {
 				continue
 			}
-			if x, _ := ReadExchange(filepath.Join(dir, entry.Name())); x.LastGood.After(last) {
+			x, _ := ReadExchange(filepath.Join(dir, entry.Name())) // What cannot be read shows no response.
+			if x.LastGood.After(last) {
 				last = x.LastGood
 			}
 		}
@@ -57,7 +59,8 @@ func MayBeClient(p proc.Process, launch proc.Launch) bool {
 
 // LeadOf returns the session whose teammate a client is, or "".
 func LeadOf(launch proc.Launch) string {
-	if i := slices.Index(launch.Args, "--parent-session-id"); i >= 0 && i+1 < len(launch.Args) {
+	i := slices.Index(launch.Args, "--parent-session-id")
+	if i >= 0 && i+1 < len(launch.Args) {
 		return launch.Args[i+1]
 	}
 	return ""

@@ -124,6 +124,8 @@ func TestAStashedDraftIsSeen(t *testing.T) {
 
 func TestThePromptIsReadWhateverTheColoursWidthAndName(t *testing.T) {
 	queued := Screen{HasPrompt: true, Mode: "acceptEdits", Queued: "helloqueued"}
+	draft := queued
+	draft.Typed, draft.MayBeHint = "abc", true
 	mustShow(t, "prompts", map[string]Screen{
 		"plain-named":            {HasPrompt: true, Mode: "acceptEdits"},
 		"plain-try-again":        {HasPrompt: true, Mode: "acceptEdits"},
@@ -132,7 +134,7 @@ func TestThePromptIsReadWhateverTheColoursWidthAndName(t *testing.T) {
 		"plain-name-cut":         queued,
 		"plain-20-columns":       queued,
 		"plain-default-renderer": {HasPrompt: true, Mode: "auto", Queued: "squeued", Tokens: 199},
-		"plain-draft":            {HasPrompt: true, Mode: "acceptEdits", Queued: "helloqueued", Typed: "abc", MayBeHint: true},
+		"plain-draft":            draft,
 	})
 	typedHint := readCapture(t, fixtures(t, "screens/prompts")["plain-draft-like-hint"])
 	if typedHint.Typed != "Pressuptoeditqueuedmessages" || typedHint.MayBeHint {

@@ -80,7 +80,12 @@ func checkEvent(event jsondoc.Value) error {
 	}
 	for _, group := range event.Children() {
 		entries := group.Member("hooks")
-		if err := cmp.Or(group.Expect(jsondoc.Object), group.Member("matcher").Expect(jsondoc.String), entries.Expect(jsondoc.Array)); err != nil {
+		err := cmp.Or(
+			group.Expect(jsondoc.Object),
+			group.Member("matcher").Expect(jsondoc.String),
+			entries.Expect(jsondoc.Array),
+		)
+		if err != nil {
 			return err
 		}
 		if !entries.Exists() {
@@ -98,8 +103,15 @@ func checkEvent(event jsondoc.Value) error {
 // CheckEntry is an error for a hook entry that the client would not run.
 func CheckEntry(entry jsondoc.Value) error {
 	kind, command, timeout := entry.Member("type"), entry.Member("command"), entry.Member("timeout")
-	err := cmp.Or(entry.Expect(jsondoc.Object), kind.Expect(jsondoc.String), command.Expect(jsondoc.String), timeout.Expect(jsondoc.Number),
-		entry.Member("async").Expect(jsondoc.Boolean), entry.Member("if").Expect(jsondoc.String), entry.Member("args").Expect(jsondoc.Array))
+	err := cmp.Or(
+		entry.Expect(jsondoc.Object),
+		kind.Expect(jsondoc.String),
+		command.Expect(jsondoc.String),
+		timeout.Expect(jsondoc.Number),
+		entry.Member("async").Expect(jsondoc.Boolean),
+		entry.Member("if").Expect(jsondoc.String),
+		entry.Member("args").Expect(jsondoc.Array),
+	)
 	switch {
 	case err != nil:
 		return err

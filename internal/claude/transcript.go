@@ -26,7 +26,8 @@ func Resumable(configDir, sessionID string) (bool, error) {
 	if path == "" {
 		return false, err
 	}
-	if _, err = ReadExchange(path); errors.Is(err, errNoMessage) {
+	_, err = ReadExchange(path)
+	if errors.Is(err, errNoMessage) {
 		return false, nil
 	}
 	return err == nil, err
@@ -41,7 +42,8 @@ func Undelivered(configDir, sessionID string) (messages []string) {
 	_, _ = readBackward(path, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
 		kind, text := entry.Get("type").Str, entry.Get("content").Str
-		switch operation := entry.Get("operation").Str; {
+		operation := entry.Get("operation").Str
+		switch {
 		case kind != "queue-operation":
 			return kind != "user" // The queue is emptied with each prompt and tool result.
 		case operation != "enqueue":
@@ -83,7 +85,8 @@ func FindTranscript(configDir, sessionID string) (string, error) {
 	var newestTime time.Time
 	for _, project := range entries {
 		path := filepath.Join(projects, project.Name(), sessionID+".jsonl")
-		switch info, err := os.Stat(path); {
+		info, err := os.Stat(path)
+		switch {
 		case err == nil && info.ModTime().After(newestTime):
 			newest, newestTime = path, info.ModTime()
 		case err != nil && !os.IsNotExist(err) && !errors.Is(err, syscall.ENOTDIR):

@@ -29,9 +29,13 @@ func upTo(t *testing.T, transcript string, texts ...string) string {
 func summary(x Exchange) string {
 	words := []string{fmt.Sprintf("%.8s", x.Prompt)}
 	for word, holds := range map[string]bool{
-		"mid-turn": x.MidTurn, "interrupted": x.Interrupted, "in:" + x.Open.Name + ":" + x.Open.ID: x.Open != ToolCall{},
-		"error:" + x.Error: !x.ErrorAt.IsZero(), fmt.Sprint("failed:", x.ErrorsInARow): x.ErrorsInARow > 0,
-		fmt.Sprint("resets:", x.ResetsAt.Unix()): !x.ResetsAt.IsZero(), "answered": x.LastGood.After(x.PromptAt),
+		"mid-turn":                               x.MidTurn,
+		"interrupted":                            x.Interrupted,
+		"answered":                               x.LastGood.After(x.PromptAt),
+		"in:" + x.Open.Name + ":" + x.Open.ID:    x.Open != ToolCall{},
+		"error:" + x.Error:                       !x.ErrorAt.IsZero(),
+		fmt.Sprint("failed:", x.ErrorsInARow):    x.ErrorsInARow > 0,
+		fmt.Sprint("resets:", x.ResetsAt.Unix()): !x.ResetsAt.IsZero(),
 	} {
 		if holds {
 			words = append(words, word)
@@ -52,7 +56,8 @@ func TestHowATranscriptEnds(t *testing.T) {
 		{"turns", []string{"line 49"}, "stream answered"},
 		{"turns", []string{"second message"}, "hang mid-turn"},
 		{"turns", []string{"[Request interrupted"}, "hang interrupted"},
-		{"turns", []string{`"name":"mcp__slow__wait"`, "enqueue"}, "mcp answered in:mcp__slow__wait:toolu_15 mid-turn"},
+		{"turns", []string{`"name":"mcp__slow__wait"`, "enqueue"},
+			"mcp answered in:mcp__slow__wait:toolu_15 mid-turn"},
 		{"turns", []string{"for tool use]", "<system-reminder>"}, "[swarph] mid-turn"},
 		{"turns", []string{"async_launched"}, "agent answered mid-turn"},
 		{"turns", []string{`"launched"`, "[swarph]", "turn_duration"}, "[swarph] answered"},
@@ -62,6 +67,12 @@ func TestHowATranscriptEnds(t *testing.T) {
 		{"background", []string{"authentication_failed"}, "first error:authentication_failed failed:1"},
 		{"background", []string{"<bash-input>"}, "bg answered"},
 		{"background", []string{"<local-command-stdout>"}, "<bash-st answered"},
+		{"errors", []string{"max_output_tokens"}, "m answered error:max_output_tokens failed:1"},
+		{"errors", []string{"max_output_tokens", "max_output_tokens"}, "n answered error:max_output_tokens failed:2"},
+		{"errors", []string{"Please run /login"}, "c answered error:authentication_failed failed:1"},
+		{"errors", []string{"prompt_too_long"}, "c error:prompt_too_long failed:2"},
+		{"errors", []string{"Request rejected"}, "c error:compaction_failed failed:3"},
+		{"compaction-at-limit", []string{"hit your limit"}, "c answered error:compaction_failed failed:1"},
 		{"ctrl-c", []string{"for tool use]"}, "first answered interrupted"},
 		{"sigterm", []string{"sleep 100"}, "first answered in:Bash:toolu_4 mid-turn"},
 	} {
@@ -86,7 +97,8 @@ func TestATranscriptThatCannotBeReadIsNotAnEmptyOne(t *testing.T) {
 	mustFail("no transcript", false)
 	for text, damaged := range map[string]bool{
 		"": false, "\n": false, `{"type":"mode"}`: false,
-		"garbage": true, "{}": true, strings.Repeat("\x00", 4096): true, `{"type":"mode"}` + "\n" + `{"type":"user","mess`: true,
+		"garbage": true, "{}": true, strings.Repeat("\x00", 4096): true,
+		`{"type":"mode"}` + "\n" + `{"type":"user","mess`: true,
 	} {
 		m.Write(path, text)
 		mustFail(fmt.Sprintf("%.40q", text), damaged)
@@ -99,6 +111,19 @@ func TestATranscriptThatCannotBeReadIsNotAnEmptyOne(t *testing.T) {
 		testenv.Must(t, os.RemoveAll(m.Path(looped)))
 		testenv.Must(t, os.Symlink(m.Path(looped), m.Path(looped)))
 		mustFail("cannot look at "+looped, true)
+	}
+}
+
+func TestASessionsTranscriptIsFoundWithoutListingTheProjects(t *testing.T) {
+	m := testenv.New(t)
+	own := m.Write("projects/-home-me-my-app-v2/id.jsonl", "")
+	elsewhere := m.Write("projects/-other/id.jsonl", "")
+	testenv.Must(t, os.Chtimes(own, time.Unix(1e9, 0), time.Unix(1e9, 0)))
+	for dir, want := range map[string]string{"/home/me/my_app.v2": own, "/moved": elsewhere, "": elsewhere} {
+		got, err := Session{ConfigDir: m.Root, ID: "id", Cwd: dir}.Transcript()
+		if err != nil || got != want {
+			t.Errorf("from %q: %s, %v", dir, got, err)
+		}
 	}
 }
 
@@ -129,7 +154,8 @@ func TestReadSubagents(t *testing.T) {
 		}
 	}
 	expect(time.Now().Add(time.Hour), "")
-	expect(time.Time{}, "a57 Check the logs: SUBTASK interrupted, ended true; a86 Quick one: quick answered, ended true; ")
+	expect(time.Time{}, "a57 Check the logs: SUBTASK interrupted, ended true; "+
+		"a86 Quick one: quick answered, ended true; ")
 
 	m.Write(stuck, upTo(t, real[stuck], "SUBTASK"))
 	m.Write(quick, real[quick]+`{"type":"user","timestamp":"2999-01-01T00:00:00Z","message":{"content":"more"}}`)
@@ -174,10 +200,17 @@ func FuzzTranscript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, transcript string) {
 		testenv.Must(t, os.WriteFile(path, []byte(transcript), 0o600))
 		x, err := ReadExchange(path)
-		endings := slices.DeleteFunc([]bool{x.MidTurn, x.Interrupted, x.Error != ""}, func(holds bool) bool { return !holds })
-		if len(endings) > 1 || (err == nil) == x.Progress.IsZero() || x.Error != "" && x.ErrorsInARow == 0 ||
-			x.LastGood.After(x.Progress) || x.Open.At.After(x.Progress) || len(x.Prompt) > promptBytes {
-			t.Errorf("%+v, %v", x, err)
+		failed := x.Error != ""
+		for fault, holds := range map[string]bool{
+			"two endings":              x.MidTurn && x.Interrupted || failed && (x.MidTurn || x.Interrupted),
+			"no progress, or no error": (err == nil) == x.Progress.IsZero(),
+			"a failure is not counted": failed && x.ErrorsInARow == 0,
+			"a time after the newest":  x.LastGood.After(x.Progress) || x.Open.At.After(x.Progress),
+			"a long prompt":            len(x.Prompt) > promptBytes,
+		} {
+			if holds {
+				t.Errorf("%s: %+v, %v", fault, x, err)
+			}
 		}
 		if _, err := ReadUnfinished(path, time.Time{}); err != nil {
 			t.Error(err)

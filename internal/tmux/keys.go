@@ -31,9 +31,11 @@ func (s Server) Paste(ctx context.Context, pane PaneID, text string) error {
 		return fmt.Errorf("%.80q is not one line of text", text)
 	}
 	buffer := fmt.Sprintf("swarph-%d-%x", os.Getpid(), rand.Uint64())
-	// Up to tmux 3.3, a paste into a pane whose program has ended crashes the server.
-	call := s.call([]string{"load-buffer", "-b", buffer, "-"}, []string{"if-shell", "-F", "-t", string(pane), "#{pane_dead}",
-		"display-message -p dead", "paste-buffer -p -d -b " + buffer + " -t " + command.Quote(string(pane))})
+	paste := "paste-buffer -p -d -b " + buffer + " -t " + command.Quote(string(pane))
+	call := s.call(
+		[]string{"load-buffer", "-b", buffer, "-"},
+		// Up to tmux 3.3, a paste into a pane whose program has ended crashes the server.
+		[]string{"if-shell", "-F", "-t", string(pane), "#{pane_dead}", "display-message -p dead", paste})
 	call.Stdin = text
 	out, err := s.output(ctx, call, directly)
 	if err == nil && out != "" {

@@ -27,7 +27,9 @@ func TestPasteAndEscapeArriveByteForByte(t *testing.T) {
 
 	real.Run("set", "-g", "remain-on-exit", "on")
 	ended := real.Start("b", ".", "true")
-	testenv.Eventually(t, "the pane is dead", func() bool { return real.Run("display-message", "-p", "-t", ended.ID, "#{pane_dead}") == "1" })
+	testenv.Eventually(t, "the pane is dead", func() bool {
+		return real.Run("display-message", "-p", "-t", ended.ID, "#{pane_dead}") == "1"
+	})
 	for _, pane := range []PaneID{PaneID(ended.ID), "%99"} {
 		if s.Paste(t.Context(), pane, "lost") == nil {
 			t.Errorf("a paste into %s succeeded", pane)

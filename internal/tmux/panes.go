@@ -61,7 +61,8 @@ func (p Pane) PlainSession() string {
 
 // paneFormat is what parsePane reads. A session's name may hold any text, so it comes last.
 const paneFormat = "pane #{pane_id} #{pane_pid} #{pid} #{session_id} #{window_id} #{session_activity} #{cursor_y} " +
-	"#{?pane_in_mode,1,0} #{?pane_input_off,1,#{?pane_synchronized,1,0}} #{?pane_tty,#{pane_tty},none}|#{session_name}"
+	"#{?pane_in_mode,1,0} #{?pane_input_off,1,#{?pane_synchronized,1,0}} " +
+	"#{?pane_tty,#{pane_tty},none}|#{session_name}"
 
 // clientFormat is what parseClient reads.
 const clientFormat = "client #{session_id} #{window_id} #{client_activity} #{?client_control_mode,1,0}"
@@ -130,8 +131,8 @@ func parsePanes(listing string) (panes []Pane, err error) {
 func parsePane(line string) (p Pane, err error) {
 	var activity int64
 	fields, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "|")
-	_, err = fmt.Sscanf(fields, "pane %s %d %d %s %s %d %d %t %t %s",
-		&p.ID, &p.PID, &p.ServerPID, &p.sessionID, &p.windowID, &activity, &p.CursorY, &p.InMode, &p.Diverted, &p.tty)
+	_, err = fmt.Sscanf(fields, "pane %s %d %d %s %s %d %d %t %t %s", &p.ID, &p.PID, &p.ServerPID,
+		&p.sessionID, &p.windowID, &activity, &p.CursorY, &p.InMode, &p.Diverted, &p.tty)
 	p.Session, p.LastVisit = name, time.Unix(activity, 0)
 	return p, err
 }

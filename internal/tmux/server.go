@@ -63,8 +63,11 @@ func (s Server) run(ctx context.Context, commands ...[]string) (string, error) {
 	return s.output(ctx, s.call(commands...), directly)
 }
 
-// output has run make a call, and make it again with Native if Program cannot.
-func (s Server) output(ctx context.Context, call command.Cmd, run func(context.Context, command.Cmd) ([]byte, error)) (string, error) {
+// runner runs a call of tmux and returns what it printed.
+type runner func(context.Context, command.Cmd) ([]byte, error)
+
+// output makes a call, and makes it again with Native if Program cannot talk to the server.
+func (s Server) output(ctx context.Context, call command.Cmd, run runner) (string, error) {
 	out, err := run(ctx, call)
 	if s.Native != "" && saysAny(err, "server exited unexpectedly", "protocol version mismatch") {
 		call.Args[0] = s.Native
@@ -78,5 +81,7 @@ func directly(ctx context.Context, call command.Cmd) ([]byte, error) { return ca
 // saysAny reports whether tmux failed with one of these messages.
 func saysAny(err error, messages ...string) bool {
 	exit, ok := errors.AsType[*command.ExitError](err)
-	return ok && slices.ContainsFunc(messages, func(message string) bool { return strings.Contains(exit.Stderr, message) })
+	return ok && slices.ContainsFunc(messages, func(message string) bool {
+		return strings.Contains(exit.Stderr, message)
+	})
 }

@@ -1,7 +1,9 @@
 package tmux
 
 import (
+	"os"
 	"testing"
+	"time"
 
 	"swarph/internal/command"
 	"swarph/internal/test/testenv"
@@ -38,7 +40,9 @@ func TestNoServerIsAnAnswer(t *testing.T) {
 
 func TestGarbledOutputIsAFailure(t *testing.T) {
 	m := testenv.New(t)
-	for _, body := range []string{"", "echo 'pane %0 x|a'", "echo hello", "echo 'protocol version mismatch' >&2; exit 1"} {
+	for _, body := range []string{
+		"", "echo 'pane %0 x|a'", "echo hello", "echo 'client $0'", "echo 'protocol version mismatch' >&2; exit 1",
+	} {
 		if panes, err := (Server{Program: m.Script("tmux", body)}).List(t.Context()); err == nil {
 			t.Errorf("%q was read as %+v", body, panes)
 		}
@@ -69,6 +73,30 @@ func TestLookSeesModesClientsAndTheScreen(t *testing.T) {
 	real.Run("kill-pane", "-t", watched.ID)
 	if now, _, err := s.Look(t.Context(), pane); err == nil {
 		t.Errorf("a closed pane was read as %+v", now)
+	}
+}
+
+func TestTheKeysOfAControlModeClientShowOnlyAtTheTerminal(t *testing.T) {
+	_, real, s := private(t)
+	watched := real.Start("a", ".", "cat")
+	iTerm := real.Start("desk", ".", "TMUX= "+command.Join(s.Program, "-S", s.Socket, "-CC", "attach", "-t", "=a"))
+	testenv.Eventually(t, "it is attached", func() bool { return list(t, s)[0].Controlled })
+	before := list(t, s)
+	if before[1].Controlled {
+		t.Errorf("it counted for another session: %+v", before[1])
+	}
+
+	// Date the terminal's last input back, so that the next key is sure to move it.
+	longAgo := time.Unix(1e9, 0)
+	testenv.Must(t, os.Chtimes(before[0].tty, longAgo, longAgo))
+	time.Sleep(time.Until(before[0].LastInput.Add(time.Second)))
+	iTerm.Keys("send-keys -t "+watched.ID+" hello Enter", "Enter")
+	watched.WaitFor("hello\nhello")
+	testenv.Eventually(t, "the terminal has the key's time", func() bool {
+		return before[0].LastKey().After(before[0].LastInput.Add(-KeyResolution))
+	})
+	if after := list(t, s)[0]; after.LastInput.After(before[0].LastInput) {
+		t.Log("this tmux times a control-mode client's keys itself")
 	}
 }
 

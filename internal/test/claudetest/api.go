@@ -63,7 +63,8 @@ func (a *API) Subagent(description string, script ...Step) Step {
 	defer a.mu.Unlock()
 	prompt := fmt.Sprintf("Do task %d of the stand-in.", serial.Add(1))
 	a.subagents[prompt] = script
-	return Tool("Agent", fmt.Appendf(nil, `{"description":%s,"prompt":%q,"subagent_type":"general-purpose","run_in_background":true}`, quote(description), prompt))
+	const input = `{"description":%s,"prompt":%q,"subagent_type":"general-purpose","run_in_background":true}`
+	return Tool("Agent", fmt.Appendf(nil, input, quote(description), prompt))
 }
 
 // Requests returns the messages of each request so far, as JSON, but for subagents'.

@@ -52,8 +52,10 @@ func (a *API) LoginEnv() []string {
 // Login stores a made-up subscription in a config directory, with a new token each time.
 func Login(m *testenv.Machine, configDir string) {
 	m.T.Helper()
-	m.Write(configDir+"/.credentials.json", fmt.Sprintf(`{"claudeAiOauth":{"accessToken":"dummy-%d","refreshToken":"dummy","expiresAt":%d,`+
-		`"scopes":["user:inference","user:profile"],"subscriptionType":"max"}}`, serial.Add(1), time.Now().Add(24*time.Hour).UnixMilli()))
+	const login = `{"claudeAiOauth":{"accessToken":"dummy-%d","refreshToken":"dummy","expiresAt":%d,` +
+		`"scopes":["user:inference","user:profile"],"subscriptionType":"max"}}`
+	expires := time.Now().Add(24 * time.Hour)
+	m.Write(configDir+"/.credentials.json", fmt.Sprintf(login, serial.Add(1), expires.UnixMilli()))
 }
 
 // HungTool is the one tool of HungServer.
@@ -65,7 +67,9 @@ func HungServer(m *testenv.Machine) []string {
 	m.T.Helper()
 	server := m.Write("mcp/server.sh", `while read -r request; do
 	case $request in
-	*'"initialize"'*) answer='"result":{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"slow","version":"1"}}' ;;
+	*'"initialize"'*)
+		answer='"result":{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},'
+		answer=$answer'"serverInfo":{"name":"slow","version":"1"}}' ;;
 	*'"tools/list"'*) answer='"result":{"tools":[{"name":"wait","inputSchema":{"type":"object"}}]}' ;;
 	*'"tools/call"'* | *'"notifications/'*) continue ;;
 	*) answer='"error":{"code":-32601,"message":"no such method"}' ;;
@@ -74,14 +78,16 @@ func HungServer(m *testenv.Machine) []string {
 	echo "{\"jsonrpc\":\"2.0\",\"id\":${id%%[,\}]*},$answer}"
 done
 `)
-	config := m.Write("mcp/config.json", fmt.Sprintf(`{"mcpServers":{"slow":{"command":"/bin/sh","args":[%s]}}}`, quote(server)))
+	servers := fmt.Sprintf(`{"mcpServers":{"slow":{"command":"/bin/sh","args":[%s]}}}`, quote(server))
+	config := m.Write("mcp/config.json", servers)
 	return []string{"--mcp-config", config, "--allowedTools", "Bash", HungTool}
 }
 
 // Headless prepares "claude -p" in dir, allowed to run Bash.
 func (a *API) Headless(m *testenv.Machine, dir string, flags ...string) *exec.Cmd {
 	m.T.Helper()
-	return m.With(a.Env()...).Command(dir, Program(m), append([]string{"-p", "go", "--allowedTools", "Bash"}, flags...)...)
+	args := append([]string{"-p", "go", "--allowedTools", "Bash"}, flags...)
+	return m.With(a.Env()...).Command(dir, Program(m), args...)
 }
 
 // Trust answers the first-run dialogs for interactive sessions in these directories.

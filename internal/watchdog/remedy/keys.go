@@ -8,7 +8,12 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
+// echoPatience is how long the client gets to show the effect of a key.
 const echoPatience = 5 * time.Second
+
+func (r Remedy) keyAttempt(kind rule.Action, about string) rule.Attempt {
+	return rule.Attempt{Kind: kind, At: r.Now(), Origin: r.Origin, About: about}
+}
 
 // TypeLine pastes a line, which then arrives whole in any editing mode, sees it in the
 // prompt, and sends one Enter. Text that never shows gets no Enter, and is not echoed.
@@ -17,16 +22,18 @@ func (r Remedy) TypeLine(ctx context.Context, kind rule.Action, text, about stri
 	if err != nil {
 		return false, err
 	}
-	a := rule.Attempt{Kind: kind, At: r.Now(), Origin: r.Origin, About: about, Text: text, Stage: rule.Intended, Leftover: len(pane.Typed)}
-	shown := func(p rule.Pane) bool { return len(p.Typed) == a.Leftover+len(rule.Squeeze(text)) }
+	a := r.keyAttempt(kind, about)
+	a.Text, a.Stage = text, rule.Intended
+	shown := func(p rule.Pane) bool { return showsLine(p, a) }
+
 	// A client that has thawed, or a pass that was killed, may have left it there unsent.
-	if earlier := r.Record().LastLine(); earlier.Text == text && earlier.Stage != rule.Entered && len(pane.Typed) > earlier.Leftover {
-		if a.Leftover = earlier.Leftover; shown(pane) {
-			return true, r.press(ctx, a, shown, r.Enter)
-		}
-		a.Leftover = len(pane.Typed)
+	earlier := r.Record().LastLine()
+	if earlier.Text == text && earlier.Stage != rule.Entered && showsLine(pane, earlier) {
+		a.Leftover = earlier.Leftover
+		return true, r.press(ctx, a, shown, r.Enter)
 	}
 
+	a.Leftover = len(pane.Typed)
 	if err := r.Commit(rule.Attempted(a)); err != nil {
 		return false, err
 	}
@@ -40,14 +47,19 @@ func (r Remedy) TypeLine(ctx context.Context, kind rule.Action, text, about stri
 		pane, err = r.Guard(ctx, kind)
 		return shown(pane)
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return false, err
-	case len(pane.Typed) == a.Leftover:
+	}
+	if len(pane.Typed) == a.Leftover {
 		a.Stage = rule.Unechoed
 		return false, r.Commit(rule.Attempted(a))
 	}
 	return true, r.press(ctx, a, shown, r.Enter)
+}
+
+// showsLine reports that the prompt has grown by exactly an attempt's text.
+func showsLine(p rule.Pane, a rule.Attempt) bool {
+	return len(p.Typed) == a.Leftover+len(rule.Squeeze(a.Text))
 }
 
 // Interrupt sends one Escape, which cancels a hung request and delivers the line that
@@ -58,29 +70,45 @@ func (r Remedy) Interrupt(ctx context.Context, line, about string) error {
 		if _, err := r.TypeLine(ctx, rule.Tell, line, about); err != nil {
 			return err
 		}
-		if !r.await(echoPatience, func() bool { return r.Look(ctx).Queues(line) }) {
+		queued := r.await(echoPatience, func() bool { return r.Look(ctx).Queues(line) })
+		if !queued {
 			return nil // The session took it at once, as it does when the call is a subagent's.
 		}
 	}
-	queued := func(p rule.Pane) bool {
-		return slices.ContainsFunc(r.Record().Attempts, func(a rule.Attempt) bool { return a.Origin == r.Origin && p.Queues(a.Text) })
-	}
 	if r.Look(ctx).Inserting {
-		leave := rule.Attempt{Kind: rule.LeaveInsert, At: r.Now(), Origin: r.Origin}
-		if err := r.press(ctx, leave, func(p rule.Pane) bool { return p.Inserting && queued(p) }, r.Escape); err != nil {
+		if err := r.leaveInsertMode(ctx); err != nil {
 			return err
 		}
-		// If it is frozen in INSERT mode, the Escape below is as harmless as this one.
-		r.await(echoPatience, func() bool { return !r.Look(ctx).Inserting })
 	}
-	return r.press(ctx, rule.Attempt{Kind: rule.Interrupt, At: r.Now(), Origin: r.Origin, About: about}, queued, r.Escape)
+	return r.press(ctx, r.keyAttempt(rule.Interrupt, about), r.queuesOurLine, r.Escape)
+}
+
+// leaveInsertMode sends the extra Escape that vim's INSERT mode takes.
+func (r Remedy) leaveInsertMode(ctx context.Context) error {
+	due := func(p rule.Pane) bool { return p.Inserting && r.queuesOurLine(p) }
+	if err := r.press(ctx, r.keyAttempt(rule.LeaveInsert, ""), due, r.Escape); err != nil {
+		return err
+	}
+	// If the client is frozen in INSERT mode, the next Escape is as harmless as this one.
+	r.await(echoPatience, func() bool { return !r.Look(ctx).Inserting })
+	return nil
+}
+
+func (r Remedy) queuesOurLine(p rule.Pane) bool {
+	return slices.ContainsFunc(r.Record().Attempts, func(a rule.Attempt) bool {
+		return a.Origin == r.Origin && p.Queues(a.Text)
+	})
 }
 
 // CloseMenu closes the usage limit's menu, and chooses none of its rows.
 func (r Remedy) CloseMenu(ctx context.Context) error {
-	err := r.press(ctx, rule.Attempt{Kind: rule.CloseMenu, At: r.Now(), Origin: r.Origin}, func(p rule.Pane) bool { return p.LimitMenu }, r.Escape)
-	if err == nil {
-		r.await(echoPatience, func() bool { pane := r.Look(ctx); return pane.HasPrompt && !pane.Dialog })
+	menuOpen := func(p rule.Pane) bool { return p.LimitMenu }
+	if err := r.press(ctx, r.keyAttempt(rule.CloseMenu, ""), menuOpen, r.Escape); err != nil {
+		return err
 	}
-	return err
+	r.await(echoPatience, func() bool {
+		pane := r.Look(ctx)
+		return pane.HasPrompt && !pane.Dialog
+	})
+	return nil
 }

@@ -33,7 +33,8 @@ func (j *judge) byStatus() Verdict {
 		return verdict(Unknown,
 			fmt.Sprintf("the session file's status is %q; client 2.1.139 or later writes one that swarph knows", status))
 	case j.Session.StatusSince.IsZero():
-		return verdict(Unknown, "the session file is dated in the future or not at all, so its silence cannot be measured")
+		return verdict(Unknown,
+			"the session file is dated in the future or not at all, so its silence cannot be measured")
 	case status == StatusBusy:
 		return j.busy()
 	}

@@ -78,7 +78,8 @@ func (j *judge) atUsageLimit() Verdict {
 	if reset.Before(j.now) {
 		when = "reset " + j.ago(reset)
 	}
-	why := fmt.Sprintf("it is at its usage limit, which %s, at %s", when, reset.In(j.now.Location()).Format("Mon 15:04"))
+	clockTime := reset.In(j.now.Location()).Format("Mon 15:04")
+	why := fmt.Sprintf("it is at its usage limit, which %s, at %s", when, clockTime)
 	v := verdict(Throttled, why).Notify(NoticeUsageLimit).about(stampID(reset))
 	v.ResetsAt = reset
 	return j.wakeAt(v, reset.Add(min(selfStart, j.Threshold)))
