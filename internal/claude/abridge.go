@@ -1,7 +1,5 @@
 package claude
 
-import "fmt"
-
 const (
 	// keptString is how much of a string an abridged line keeps, before cutMark.
 	keptString = 16 << 10
@@ -11,9 +9,6 @@ const (
 	// abridgedLimit is the most that may be left of a line.
 	abridgedLimit = 8 << 20
 )
-
-var errTooManyValues = fmt.Errorf(
-	"one entry is over the limit of %d MB even without its long texts and lists", abridgedLimit>>20)
 
 // abridger shortens a JSON text that comes in pieces, and keeps it valid. What swarph
 // reads of an entry is its ids, types and times, and the start of its texts.

@@ -75,7 +75,8 @@ func readLine(f file.Plain, start, end int64) ([]byte, error) {
 		}
 		a.write(block)
 		if len(a.kept) > abridgedLimit {
-			return nil, errTooManyValues
+			const tooMuch = "one entry is over the limit of %d MB even without its long texts and lists"
+			return nil, fmt.Errorf(tooMuch, abridgedLimit>>20)
 		}
 	}
 	return a.kept, nil

@@ -17,15 +17,22 @@ var knownHints = []string{
 // emptyBoxTips are shown in the footer only while nothing is typed.
 var emptyBoxTips = []string{"? for shortcuts", "esc to interrupt", "← for agents"}
 
-// modes gives each permission mode by the first word of its name in the footer. A narrow
+// modeNamed gives a permission mode by the first word of its name in the footer. A narrow
 // pane cuts off the rest.
-var modes = map[string]string{
-	"manual": "default",
-	"accept": "acceptEdits",
-	"plan":   "plan",
-	"auto":   "auto",
-	"don't":  "dontAsk",
-	"bypass": "bypassPermissions",
+func modeNamed(firstWord string) string {
+	switch firstWord {
+	case "manual":
+		return "default"
+	case "accept":
+		return "acceptEdits"
+	case "don't":
+		return "dontAsk"
+	case "bypass":
+		return "bypassPermissions"
+	case "plan", "auto":
+		return firstWord
+	}
+	return ""
 }
 
 const insertMark = "-- INSERT --"
@@ -96,7 +103,7 @@ func (l layout) mode() string {
 		symbol, name, _ := strings.Cut(strings.TrimPrefix(textOfRows(r), insertMark+" "), " ")
 		if symbol == "⏸" || symbol == "⏵⏵" {
 			firstWord, _, _ := strings.Cut(name, " ")
-			return modes[firstWord]
+			return modeNamed(firstWord)
 		}
 	}
 	return ""

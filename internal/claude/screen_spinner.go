@@ -113,7 +113,15 @@ func timeWord(word string) (count, unit time.Duration) {
 	if err != nil {
 		return 0, 0
 	}
-	return time.Duration(n), timeUnits[word[len(digits):]]
+	switch word[len(digits):] {
+	case "s":
+		unit = time.Second
+	case "m":
+		unit = time.Minute
+	case "h":
+		unit = time.Hour
+	case "d":
+		unit = 24 * time.Hour
+	}
+	return time.Duration(n), unit
 }
-
-var timeUnits = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour}

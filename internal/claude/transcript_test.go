@@ -137,7 +137,8 @@ func TestUndeliveredLeavesOutOurLines(t *testing.T) {
 }
 
 func TestReadSubagents(t *testing.T) {
-	const stuck, quick = "turns/subagents/agent-a57e9a3442b6d0a81.jsonl", "turns/subagents/agent-a86524b75328418e0.jsonl"
+	const stuck = "turns/subagents/agent-a57e9a3442b6d0a81.jsonl"
+	const quick = "turns/subagents/agent-a86524b75328418e0.jsonl"
 	m, real := testenv.New(t), fixtures(t, "payloads/transcripts")
 	for name, text := range real {
 		m.Write(name, text)
@@ -159,7 +160,8 @@ func TestReadSubagents(t *testing.T) {
 
 	m.Write(stuck, upTo(t, real[stuck], "SUBTASK"))
 	m.Write(quick, real[quick]+`{"type":"user","timestamp":"2999-01-01T00:00:00Z","message":{"content":"more"}}`)
-	expect(time.Time{}, "a57 Check the logs: SUBTASK mid-turn, ended false; a86 Quick one: more mid-turn, ended false; ")
+	expect(time.Time{}, "a57 Check the logs: SUBTASK mid-turn, ended false; "+
+		"a86 Quick one: more mid-turn, ended false; ")
 
 	m.Write(quick, "garbage")
 	if agents, err := ReadSubagents(m.Path("turns.jsonl"), time.Time{}); err == nil || len(agents) != 1 {

@@ -89,15 +89,11 @@ func TestTheKeysOfAControlModeClientShowOnlyAtTheTerminal(t *testing.T) {
 	// Date the terminal's last input back, so that the next key is sure to move it.
 	longAgo := time.Unix(1e9, 0)
 	testenv.Must(t, os.Chtimes(before[0].tty, longAgo, longAgo))
-	time.Sleep(time.Until(before[0].LastInput.Add(time.Second)))
 	iTerm.Keys("send-keys -t "+watched.ID+" hello Enter", "Enter")
 	watched.WaitFor("hello\nhello")
 	testenv.Eventually(t, "the terminal has the key's time", func() bool {
 		return before[0].LastKey().After(before[0].LastInput.Add(-KeyResolution))
 	})
-	if after := list(t, s)[0]; after.LastInput.After(before[0].LastInput) {
-		t.Log("this tmux times a control-mode client's keys itself")
-	}
 }
 
 func TestSocketOf(t *testing.T) {

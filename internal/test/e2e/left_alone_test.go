@@ -36,7 +36,8 @@ func TestLeftAloneInALongToolCall(t *testing.T) {
 
 func TestLeftAloneWhileASubagentIsInALongToolCall(t *testing.T) {
 	c := newCell(t)
-	c.api.Then(c.api.Subagent("Build", claudetest.Bash("echo $$ >tool; sleep 100")), c.api.Subagent("Hang", claudetest.Hang))
+	c.api.Then(c.api.Subagent("Build", claudetest.Bash("echo $$ >tool; sleep 100")))
+	c.api.Then(c.api.Subagent("Hang", claudetest.Hang))
 	c.launch()
 	c.tool()
 	c.leftAlone("in-tool")
@@ -99,9 +100,9 @@ func TestLeftAloneWithAPersonAtThePane(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := running(t, claudetest.Hang)
 			tc.act(c)
-			if v := c.leftAlone("stalled"); !strings.Contains(strings.Join(v.Evidence, " "), tc.why) || c.Read("home/notices") != "unreachable\n" {
-				t.Errorf("%+v", v)
-			}
+			v := c.leftAlone("stalled")
+			testenv.MustSay(t, strings.Join(v.Evidence, " "), tc.why)
+			c.mustHaveNoticed("unreachable")
 		})
 	}
 }
@@ -190,7 +191,8 @@ func TestLeftAloneWhileAHeadlessGuestHasTheConversation(t *testing.T) {
 		return written
 	})
 	c.kill()
-	guest := claudetest.NewAPI(t, claudetest.Bash("echo $$ >tool; sleep 100")).Headless(c.Machine, "home/a", "--resume", id)
+	api := claudetest.NewAPI(t, claudetest.Bash("echo $$ >tool; sleep 100"))
+	guest := api.Headless(c.Machine, "home/a", "--resume", id)
 	testenv.Must(t, guest.Start())
 	defer func() { _, _ = guest.Process.Kill(), guest.Wait() }()
 	c.tool()

@@ -13,13 +13,14 @@ import (
 )
 
 func TestAUsageLimitIsWokenOnceAfterItsReset(t *testing.T) {
+	noAutoContinue := []string{"--settings", `{"autoContinueAtUsageLimit":false}`}
 	for name, tc := range map[string]struct {
 		window claudetest.Window
 		flags  []string
 		shows  string
 	}{
 		"at the prompt": {claudetest.FiveHour, nil, "Continuing automatically"},
-		"at the menu":   {claudetest.Weekly, []string{"--settings", `{"autoContinueAtUsageLimit":false}`}, "Upgrade your plan"},
+		"at the menu":   {claudetest.Weekly, noAutoContinue, "Upgrade your plan"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := newCell(t)
@@ -31,7 +32,8 @@ func TestAUsageLimitIsWokenOnceAfterItsReset(t *testing.T) {
 			c.pane.WaitFor(tc.shows)
 			c.atRest()
 			c.waitUntil("the limit is in the transcript", func(x claude.Exchange) bool { return !x.ResetsAt.IsZero() })
-			testenv.MustSay(t, c.Output(".", testenv.Binary(t), "status", "--cell", "a"), "throttled", reset.Format("15:04"))
+			status := c.Output(".", testenv.Binary(t), "status", "--cell", "a")
+			testenv.MustSay(t, status, "throttled", reset.Format("15:04"))
 
 			c.next("throttled", "wake", noWork...)
 			if early := time.Until(reset); early > 0 {

@@ -32,7 +32,8 @@ func TestIdleWithWorkPendingIsWokenOnce(t *testing.T) {
 			}
 			both.Wait()
 			c.waitForRequests(1)
-			if got := actions[0] + actions[1] + c.check().Action; strings.Count(got, "wake") != 1 || strings.Count(c.lastRequest(), nudge) != 1 {
+			got := actions[0] + actions[1] + c.check().Action
+			if strings.Count(got, "wake") != 1 || strings.Count(c.lastRequest(), nudge) != 1 {
 				t.Errorf("three passes, two of them at once, did: %s", got)
 			}
 		})
@@ -95,8 +96,10 @@ func TestAHangThatOutlastsTheInterruptIsRespawned(t *testing.T) {
 
 	c.expect("stalled", "respawn", 2)
 	c.mustHaveResumed(id)
-	if prompt := c.mustCarryOn(); tool.Alive() || !strings.Contains(c.lastRequest(), "first prompt") || !strings.Contains(prompt, "a queued thought") || strings.Contains(prompt, nudge) {
-		t.Error("the old tool lives on, or the conversation or what was queued for it was lost")
+	prompt := c.mustCarryOn()
+	testenv.MustSay(t, c.lastRequest(), "first prompt", "a queued thought")
+	if tool.Alive() || strings.Contains(prompt, nudge) {
+		t.Error("the old tool lives on, or our own queued line was passed on")
 	}
 	c.pane.WaitFor("client ended")
 	c.mustHaveNoticed("would-respawn", "respawned")

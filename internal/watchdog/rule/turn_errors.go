@@ -7,7 +7,7 @@ import (
 
 // APIFailure is the error that ended a session's last turn, if one did.
 type APIFailure struct {
-	// Error is a key of apiErrors, or a name that swarph does not know.
+	// Error is a name in apiErrors, or one that swarph does not know.
 	Error string
 	At    time.Time
 	// InARow counts the turns that have failed, with no whole response between them.
@@ -34,37 +34,43 @@ const (
 
 const retryWakes = 2
 
-// apiErrors has each error that the client reports, in words, with its cure.
-var apiErrors = map[string]struct {
-	words string
+// apiError is one kind of error. Its words say what went wrong, as a clause.
+type apiError struct {
+	name  string
 	cure  cure
-}{
-	"rate_limit":             {"it hit a rate limit", byWaiting},
-	"overloaded":             {"the API is overloaded", byWaiting},
-	"server_error":           {"the API is down or out of reach", byWaiting},
-	"compaction_failed":      {"the request to compact its context failed", byWaiting},
-	"max_output_tokens":      {"its response was over the output limit", byRetry},
-	"authentication_failed":  {"its login or key was refused", byLogin},
-	"cloud_credential_error": {"its cloud credentials could not be loaded", byCloudLogin},
-	"prompt_too_long":        {"its context is full", byPerson},
-	"billing_error":          {"its account is out of credit", byPerson},
-	"account_on_hold":        {"its account is on hold", byPerson},
-	"verification_required":  {"its account has to be verified", byPerson},
-	"oauth_org_not_allowed":  {"its organization does not allow this login", byPerson},
-	"model_not_found":        {"its model is not available", byPerson},
-	"invalid_request":        {"the API refused its request", byPerson},
-	"unknown":                {"the API gave an error that the client does not know", byPerson},
+	words string
 }
 
-// words says what went wrong, as a clause.
-func (f APIFailure) words() string {
-	if known, ok := apiErrors[f.Error]; ok {
-		return known.words
+var apiErrors = []apiError{
+	{"rate_limit", byWaiting, "it hit a rate limit"},
+	{"overloaded", byWaiting, "the API is overloaded"},
+	{"server_error", byWaiting, "the API is down or out of reach"},
+	{"compaction_failed", byWaiting, "the request to compact its context failed"},
+	{"max_output_tokens", byRetry, "its response was over the output limit"},
+	{"authentication_failed", byLogin, "its login or key was refused"},
+	{"cloud_credential_error", byCloudLogin, "its cloud credentials could not be loaded"},
+	{"prompt_too_long", byPerson, "its context is full"},
+	{"billing_error", byPerson, "its account is out of credit"},
+	{"account_on_hold", byPerson, "its account is on hold"},
+	{"verification_required", byPerson, "its account has to be verified"},
+	{"oauth_org_not_allowed", byPerson, "its organization does not allow this login"},
+	{"model_not_found", byPerson, "its model is not available"},
+	{"invalid_request", byPerson, "the API refused its request"},
+	{"unknown", byPerson, "the API gave an error that the client does not know"},
+}
+
+func (f APIFailure) kind() apiError {
+	for _, known := range apiErrors {
+		if known.name == f.Error {
+			return known
+		}
 	}
-	return fmt.Sprintf("the API gave the error %q", Excerpt(f.Error, 60))
+	return apiError{f.Error, byPerson, fmt.Sprintf("the API gave the error %q", Excerpt(f.Error, 60))}
 }
 
-func (f APIFailure) cure() cure { return apiErrors[f.Error].cure }
+func (f APIFailure) words() string { return f.kind().words }
+
+func (f APIFailure) cure() cure { return f.kind().cure }
 
 // passes reports whether the error is expected to go away without a person.
 func (f APIFailure) passes() bool {
