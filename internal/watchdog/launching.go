@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"swarph/internal/claude"
-	"swarph/internal/file"
+	"swarph/internal/command"
+	"swarph/internal/parallel"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog/launch"
@@ -74,9 +76,12 @@ func (c *realCell) captureLaunch(inPane rule.ProcessID) (rule.Launch, error) {
 	if isSameClient {
 		dir = cmp.Or(earlier.Launch.Dir, dir)
 	}
-	noted, err := launch.Capture(proc.ID(inPane), c.Table(), dir)
+	noted, err := unlessHung(c, func() (rule.Launch, error) { return launch.Capture(proc.ID(inPane), c.Table(), dir) })
 	if err != nil {
 		return rule.Launch{}, err
+	}
+	if isSameClient && !slices.Equal(noted.Flags, earlier.Launch.Flags) {
+		noted.FirstFlags = earlier.Launch.Flags
 	}
 	return launch.Succeed(noted, earlier.Launch, c.Table(), launch.HomeOf(c.Env, cell.Role)), nil
 }
@@ -128,15 +133,12 @@ func (c *realCell) request(order launchOrder) launch.Request {
 	return r
 }
 
-// requestWithPlace adds where the client is to run, which costs a look at its tmux server's process.
+// requestWithPlace adds where the client is to run, which costs a search for tmux.
 func (c *realCell) requestWithPlace(order launchOrder) launch.Request {
 	r, client := c.request(order), c.launched()
 	r.Server = c.Tmux(client)
-	switch {
-	case client.Process.Boot == c.Boot() && proc.ID(client.Place.Server).Alive():
-		r.OldPane = tmux.PaneID(client.Place.Pane)
-	case file.Exists(r.Server.Native):
-		r.Server.Program = r.Server.Native // The user's tmux may be unable to attach to another's server.
+	if client.Process.Boot == c.Boot() {
+		r.OldServer, r.OldPane = proc.ID(client.Place.Server), tmux.PaneID(client.Place.Pane)
 	}
 	return r
 }
@@ -166,21 +168,45 @@ func (c *realCell) checkLaunch() rule.Rehearsal {
 // as itself, after a crash and after a reboot. It starts no client.
 func (c *realCell) forecast(ctx context.Context) rule.Rehearsal {
 	r := c.asWatched(c.requestWithPlace(launchOrder{}))
-	afterCrash, afterReboot := launch.Forecast(ctx, r, !c.isWatchedByCron())
-	if afterCrash != nil {
-		return rule.Rehearsal{Read: true, Refusal: refusalOf(afterCrash)}
+	keepsRunning := !c.isWatchedByCron()
+	afterReboot, err := unlessHung(c, func() (rule.Refusal, error) {
+		afterCrash, afterReboot := launch.Forecast(ctx, r, keepsRunning)
+		return refusalOf(afterReboot), afterCrash
+	})
+	if err != nil {
+		return rule.Rehearsal{Read: true, Refusal: refusalOf(err)}
 	}
-	return rule.Rehearsal{Read: true, AfterReboot: refusalOf(afterReboot)}
+	return rule.Rehearsal{Read: true, AfterReboot: afterReboot}
 }
 
 // rehearse works out how this process would start the cell's client. It starts nothing.
 func (c *realCell) rehearse(ctx context.Context, order launchOrder) (launch.Plan, rule.Refusal) {
-	plan, err := launch.Prepare(ctx, c.requestWithPlace(order))
+	r := c.requestWithPlace(order)
+	plan, err := unlessHung(c, func() (launch.Plan, error) { return launch.Prepare(ctx, r) })
 	if len(plan.Renewed) > 0 && c.dog.Warn != nil {
 		keys := strings.Join(plan.Renewed, ", ")
 		c.dog.Warn(fmt.Errorf("warning: %s takes the login shell's new %s", c.Identity.Cell.Role, keys))
 	}
 	return plan, refusalOf(err)
+}
+
+// unlessHung gives up on a step that waits for a hung mount, as any path among a client's
+// variables may lead to one.
+func unlessHung[T any](c *realCell, step func() (T, error)) (T, error) {
+	// A step runs up to six programs in turn, each with a deadline of its own.
+	patience := 6 * cmp.Or(c.Deadline, command.DefaultDeadline)
+	type outcome struct {
+		value T
+		err   error
+	}
+	done, err := parallel.Within(c.Hung, "launch of "+string(c.Identity.Cell.Role), patience, func() outcome {
+		value, err := step()
+		return outcome{value, err}
+	})
+	if err != nil {
+		return done.value, fmt.Errorf("the paths of its launch cannot be read, as on a hung mount: %w", err)
+	}
+	return done.value, done.err
 }
 
 func refusalOf(err error) rule.Refusal {

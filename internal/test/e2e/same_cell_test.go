@@ -12,9 +12,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/tidwall/gjson"
 
 	"swarph/internal/claude"
@@ -22,6 +25,7 @@ import (
 	"swarph/internal/proc"
 	"swarph/internal/test/claudetest"
 	"swarph/internal/test/testenv"
+	"swarph/internal/watchdog/launch"
 )
 
 // byHand is a cell whose user has bash, with the client on the PATH and its variables
@@ -45,7 +49,8 @@ func newByHand(t *testing.T) *byHand {
 }
 
 func (c *byHand) bashrc(more string) {
-	c.Write("home/.bashrc", "case $- in *i*) ;; *) return;; esac\nexport "+command.Join(c.api.Env()...)+"\n"+more+"\n")
+	const interactiveOnly = "case $- in *i*) ;; *) return;; esac\n"
+	c.Write("home/.bashrc", interactiveOnly+"export "+command.Join(c.api.Env()...)+"\n"+more+"\n")
 }
 
 func (c *byHand) register(section string) {
@@ -137,7 +142,8 @@ func (c *byHand) staysDown(why ...string) {
 		c.t.Errorf("something was started: %+v\n%s", live, panes)
 	}
 	notices := c.Read("home/notices")
-	if testenv.MustSay(c.t, notices, why...); strings.Count(notices, why[0]) != 1 {
+	testenv.MustSay(c.t, notices, why...)
+	if strings.Count(notices, why[0]) != 1 {
 		c.t.Errorf("want one notice:\n%s", notices)
 	}
 }
@@ -167,7 +173,12 @@ func TestTheAccountAndTheKeyOutliveAReboot(t *testing.T) {
 	c.reboot()
 	c.bashrc("export AWS_PROFILE=default CLAUDE_CONFIG_DIR=~/other CLAUDE_CODE_USE_BEDROCK=1")
 	started := c.comesBack()
-	for name, want := range map[string]string{"AWS_PROFILE": "work", "ANTHROPIC_API_KEY": c.key, "CLAUDE_CONFIG_DIR": "", "CLAUDE_CODE_USE_BEDROCK": ""} {
+	for name, want := range map[string]string{
+		"AWS_PROFILE":             "work",
+		"ANTHROPIC_API_KEY":       c.key,
+		"CLAUDE_CONFIG_DIR":       "",
+		"CLAUDE_CODE_USE_BEDROCK": "",
+	} {
 		if got := started.Getenv(name); got != want {
 			t.Errorf("%s is %q", name, got)
 		}
@@ -184,21 +195,86 @@ func TestAMissingKeyStartsNothingUntilItIsBack(t *testing.T) {
 	c.comesBack()
 }
 
-func TestAHungClientIsNotStoppedForAChangedKey(t *testing.T) {
+func TestAHungClientComesBackWithItsOwnKeyThoughTheProfileHasAnother(t *testing.T) {
 	c := newByHand(t)
 	c.api.Outage(claudetest.Hang)
 	c.typeLine("claude 'first prompt'")
 	c.bashrc("export ANTHROPIC_API_KEY=another-key-for-the-stand-in")
-	testenv.Eventually(t, "a notice names the key", func() bool {
-		c.check()
+	c.mustBeRespawnedWithItsKey()
+}
+
+// mustBeRespawnedWithItsKey makes passes until a hung client is replaced.
+func (c *byHand) mustBeRespawnedWithItsKey() {
+	c.t.Helper()
+	hung := c.client
+	testenv.Eventually(c.t, "it is respawned", func() bool {
 		time.Sleep(time.Second)
-		notices, _ := os.ReadFile(c.Path("home/notices"))
-		return strings.Contains(string(notices), "ANTHROPIC_API_KEY would be different")
+		return c.check().Action == "respawn"
 	})
-	if !c.client.Alive() {
-		t.Error("the client was stopped")
+	if started := c.meet(); hung.Alive() || started.Getenv("ANTHROPIC_API_KEY") != c.key {
+		c.t.Errorf("pid %d has another key, or is the hung one", c.client.PID)
 	}
 	c.mustNotHaveStored("key-for-the-stand-in")
+}
+
+// wholeEnvironment is what a new client must have exactly as the old one had.
+func wholeEnvironment(started proc.Launch) []string {
+	isTerminals := func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !launch.IsNoted(name)
+	}
+	return slices.DeleteFunc(slices.Sorted(slices.Values(started.Environ())), isTerminals)
+}
+
+func TestUnderARunningWatchdogEveryVariableOutlivesACrash(t *testing.T) {
+	const token = "a-token-that-was-set-by-hand"
+	c := newByHand(t)
+	c.bashrc("export DATABASE_URL=postgres://db/prod UNWANTED=1")
+	c.typeLine("unset UNWANTED; DATABASE_URL=postgres://localhost/scratch DRY_RUN=1 SOME_TOKEN=" + token +
+		" claude 'first prompt'")
+	c.waitFor(claude.Idle)
+	want, persons := wholeEnvironment(c.meet()), c.pane
+
+	watchdog := c.Command("/", testenv.Binary(t), "watchdog", "--cell", "a", "--every", "1s", "--threshold", "1h")
+	testenv.Must(t, watchdog.Start())
+	stopWatchdog := sync.OnceFunc(func() { _, _ = watchdog.Process.Signal(syscall.SIGTERM), watchdog.Wait() })
+	defer stopWatchdog()
+	for range 2 {
+		c.waitUntilWatched()
+		c.kill()
+		if diff := cmp.Diff(want, wholeEnvironment(c.meet())); diff != "" {
+			t.Errorf("the environments differ (-old +new):\n%s", diff)
+		}
+		c.waitFor(claude.Idle)
+		c.pane.Keys("C-z")
+		time.Sleep(time.Second) // A key that comes during the suspension goes to no prompt.
+		c.turn(fmt.Sprint("hello ", c.client.PID))
+	}
+	persons.WaitFor("swarph attach a")
+	if panes := c.server.Run("list-panes", "-a"); strings.Count(panes, "\n") != 1 {
+		t.Errorf("want the person's pane and one of swarph's:\n%s", panes)
+	}
+
+	c.waitUntilWatched()
+	stopWatchdog()
+	c.reboot()
+	c.check()
+	testenv.MustSay(t, c.Read("home/notices"), "SOME_TOKEN would be missing")
+	c.With("SOME_TOKEN="+token).Output("/", testenv.Binary(t), "start", "a")
+	if diff := cmp.Diff(want, wholeEnvironment(c.meet())); diff != "" {
+		t.Errorf("after a reboot, the environments differ (-old +new):\n%s", diff)
+	}
+	c.mustNotHaveStored(token)
+}
+
+// waitUntilWatched waits for a running watchdog to have judged the client that is live now.
+func (c *byHand) waitUntilWatched() {
+	c.t.Helper()
+	testenv.Eventually(c.t, "the watchdog has seen the client", func() bool {
+		text, _ := os.ReadFile(c.Path("home/.swarph/watchdog/a.json"))
+		record := gjson.ParseBytes(text)
+		return record.Get("client.process.pid").Int() == int64(c.client.PID) && record.Get("watch.state").Str == "idle"
+	})
 }
 
 // The client is the server's only pane, so the server ends when the client is stopped.
@@ -206,18 +282,10 @@ func TestAKeyExportedBeforeTmuxOutlivesARespawn(t *testing.T) {
 	c := newByHand(t)
 	c.bashrc("unset ANTHROPIC_API_KEY")
 	c.api.Outage(claudetest.Hang)
-	c.With(c.api.Env()...).Output("home/a", "tmux", "-S", c.server.Socket, "-f", "/dev/null", "new-session", "-d", "-x", "160", "-y", "50",
-		"-s", "a", claudetest.Program(c.Machine), "first prompt")
+	c.With(c.api.Env()...).Output("home/a", "tmux", "-S", c.server.Socket, "-f", "/dev/null",
+		"new-session", "-d", "-x", "160", "-y", "50", "-s", "a", claudetest.Program(c.Machine), "first prompt")
 	c.meet()
-	hung := c.client
-	testenv.Eventually(t, "it is respawned", func() bool {
-		time.Sleep(time.Second)
-		return c.check().Action == "respawn"
-	})
-	if started := c.meet(); hung.Alive() || started.Getenv("ANTHROPIC_API_KEY") != c.key {
-		t.Errorf("pid %d has no key, or is the hung one", c.client.PID)
-	}
-	c.mustNotHaveStored(c.key)
+	c.mustBeRespawnedWithItsKey()
 }
 
 func TestAConfinedClientNeedsTheRegistrysCommand(t *testing.T) {
@@ -259,12 +327,13 @@ func TestNpmsLauncherIsNoWrapper(t *testing.T) {
 	c := newByHand(t)
 	program, err := filepath.EvalSymlinks(claudetest.Program(c.Machine))
 	testenv.Must(t, err)
-	c.watched(command.Join(testenv.Need(t, "node"), filepath.Join(program, "../../cli-wrapper.cjs"), "first prompt"))
+	launcher := filepath.Join(program, "../../cli-wrapper.cjs")
+	c.watched(command.Join(testenv.Need(t, "node"), launcher, "first prompt"))
 	c.kill()
 	c.comesBack()
 }
 
-// answerAs names the model that was asked for, as the API does, and notes it.
+// answerAs names the model that was asked for, as the API does, and notes it with the effort.
 func answerAs(asked chan<- string) claudetest.Step {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -273,52 +342,76 @@ func answerAs(asked chan<- string) claudetest.Step {
 		claudetest.Say("done")(answer, r)
 		w.Header().Set("Content-Type", "text/event-stream")
 		fmt.Fprint(w, strings.Replace(answer.Body.String(), "stand-in", model, 1))
-		asked <- model
+		asked <- model + " " + gjson.GetBytes(body, "output_config.effort").Str
 	}
 }
 
-func TestTheModeAndModelChosenSinceLaunchComeBack(t *testing.T) {
+// cycleTo presses Shift-Tab until the footer shows a mode.
+func (c *byHand) cycleTo(mode string) {
+	c.t.Helper()
+	testenv.Eventually(c.t, "the footer says "+mode, func() bool {
+		c.pane.Keys("BTab")
+		time.Sleep(time.Second)
+		return strings.Contains(c.server.Run("capture-pane", "-p", "-t", c.pane.ID), mode)
+	})
+}
+
+// mustShow waits for text on the screen itself, since a reused pane's history has an earlier client's.
+func (c *byHand) mustShow(text string) {
+	c.t.Helper()
+	testenv.Eventually(c.t, "the screen says "+text, func() bool {
+		return strings.Contains(c.server.Run("capture-pane", "-p", "-t", c.pane.ID), text)
+	})
+}
+
+func TestWhatWasChosenInTheSessionComesBackWithNoTurnAfterIt(t *testing.T) {
 	c := newByHand(t)
 	asked := make(chan string, 9)
 	c.api.Then(slices.Repeat([]claudetest.Step{answerAs(asked)}, cap(asked))...)
-	c.watched("claude 'first prompt' --permission-mode acceptEdits --model haiku")
+	c.watched("ANTHROPIC_MODEL=opus claude 'first prompt' --permission-mode acceptEdits --effort low")
+	testenv.MustSay(t, <-asked, "opus", "low")
 	c.say("/model sonnet")
 	time.Sleep(time.Second)
 	c.pane.Keys("Enter") // It may ask whether to switch.
 	c.pane.WaitFor("Set model to")
-	c.pane.Keys("BTab")
-	c.pane.WaitFor("plan mode on")
-	c.turn("make a plan")
-	time.Sleep(time.Second) // The transcript is written a little later.
-	testenv.MustSay(t, <-asked, "haiku")
-	testenv.MustSay(t, <-asked, "sonnet")
+	c.say("/effort high")
+	c.pane.WaitFor("Set effort level to")
+	c.cycleTo("plan mode on")
 
+	c.Output("/", testenv.Binary(t), "restart", "a")
+	c.meet()
+	c.mustShow("plan mode on")
+	c.waitFor(claude.Idle)
+	c.cycleTo("accept edits on")
+	c.turn("edit away")
+	testenv.MustSay(t, <-asked, "sonnet", "high")
+
+	// After a crash, only a pass's look at the footer knows of the last change.
+	c.cycleTo("plan mode on")
+	c.check("--threshold", "1h")
 	for range 2 {
 		c.kill()
 		c.comesBack()
-		c.pane.WaitFor("plan mode on")
-		testenv.MustSay(t, <-asked, "sonnet")
+		c.mustShow("plan mode on")
+		testenv.MustSay(t, <-asked, "sonnet", "high")
 	}
 }
 
 func TestBypassComesBackOnlyIfItWasStillOn(t *testing.T) {
 	c := newByHand(t)
 	c.bashrc("export IS_SANDBOX=1") // Root may not bypass without it.
-	c.watched(`claude 'first prompt' --dangerously-skip-permissions --settings '{"skipDangerousModePermissionPrompt":true}'`)
+	const unasked = `--settings '{"skipDangerousModePermissionPrompt":true}'`
+	c.watched("claude 'first prompt' --dangerously-skip-permissions " + unasked)
 	c.kill()
 	c.comesBack()
-	c.pane.WaitFor("bypass permissions on")
+	c.mustShow("bypass permissions on")
 
-	testenv.Eventually(t, "plan mode is reached", func() bool {
-		c.pane.Keys("BTab")
-		time.Sleep(time.Second)
-		return strings.Contains(c.pane.Screen(), "plan mode on")
-	})
+	c.cycleTo("plan mode on")
 	c.turn("make a plan")
-	time.Sleep(time.Second)
+	time.Sleep(time.Second) // The transcript is written a little later.
 	c.kill()
 	c.comesBack()
-	c.pane.WaitFor("plan mode on")
+	c.mustShow("plan mode on")
 }
 
 func TestTheClientIsFoundAfterAnUpgrade(t *testing.T) {
@@ -351,8 +444,8 @@ const firstRecord = `{
   "checked": "$NOW",
   "client": {
     "process": {"pid": 197, "start": 23572}, "boot": "an earlier boot", "started": "$NOW", "dir": "$HOME/a",
-    "tmux_program": "$TMUX", "tmux_socket": "$SOCKET", "tmux_server": {"pid": 191, "start": 23570}, "tmux_pane": "%0",
-    "config_dir": "$HOME/.claude", "session_id": "$CONVERSATION", "seen": "$NOW",
+    "tmux_program": "$TMUX", "tmux_socket": "$SOCKET", "tmux_server": {"pid": 191, "start": 23570},
+    "tmux_pane": "%0", "config_dir": "$HOME/.claude", "session_id": "$CONVERSATION", "seen": "$NOW",
     "program": ["$HOME/bin/claude"], "flags": ["--allowedTools", "Bash"], "path": "$HOME/bin:/usr/bin:/bin"
   },
   "state": "idle"
@@ -363,8 +456,11 @@ func TestARecordFromTheFirstReleaseRespawns(t *testing.T) {
 	c.typeLine("claude 'first prompt' --allowedTools Bash")
 	c.waitFor(claude.Idle)
 	c.Write("home/.swarph/watchdog/a.json", strings.NewReplacer(
-		"$NOW", time.Now().UTC().Format(time.RFC3339Nano), "$HOME", c.Path("home"), "$CONVERSATION", c.conversation,
-		"$TMUX", testenv.Need(t, "tmux"), "$SOCKET", c.Path("tmux/socket"),
+		"$NOW", time.Now().UTC().Format(time.RFC3339Nano),
+		"$HOME", c.Path("home"),
+		"$CONVERSATION", c.conversation,
+		"$TMUX", testenv.Need(t, "tmux"),
+		"$SOCKET", c.Path("tmux/socket"),
 	).Replace(firstRecord))
 	c.reboot()
 	// Such a record names no shell, so that of whoever runs the test is used.

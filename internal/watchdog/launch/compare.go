@@ -51,7 +51,8 @@ func Compare(ctx context.Context, r Request) rule.Launch {
 	r.Launch, r.Force, r.Command, r.RespawnCmd = noted, false, "", ""
 	r.Ignores = func(string) bool { return false }
 	crashed := r.newRestorer(ctx, r.sourcesAfterCrash(ctx)...)
-	_ = crashed.restore() // Only the names are wanted.
+	crashed.onlyLosses = true
+	_ = crashed.restore()
 	noted.OnlyInClient = crashed.lost
 	return noted
 }

@@ -84,8 +84,9 @@ func (c *cell) bashrc(text string) {
 type client struct {
 	proc.Process
 	proc.Launch
-	pane  testenv.Pane
-	noted rule.Launch
+	pane   testenv.Pane
+	server proc.ID
+	noted  rule.Launch
 }
 
 // first starts a client as a person does, with a line for their login shell. It returns
@@ -119,6 +120,8 @@ func (c *cell) meet(earlier rule.Launch) {
 	started, err := proc.ReadLaunch(pid)
 	testenv.Must(c.t, err)
 	c.last = client{Process: table[pid], Launch: started, pane: c.server.Pane(started.Getenv("TMUX_PANE"))}
+	_, server := paneProcesses(c.last.ID, table)
+	c.last.server = server.ID
 
 	noted, err := Capture(c.last.ID, table, c.Path("home/a"))
 	testenv.Must(c.t, err)
@@ -158,6 +161,7 @@ func (c *cell) request(noted rule.Launch) Request {
 		Server:    tmux.Server{Program: c.Path("bin/tmux"), Socket: c.server.Socket, Env: environ, Deadline: time.Minute},
 		Session:   "s1",
 		OldPane:   tmux.PaneID(c.last.pane.ID),
+		OldServer: c.last.server,
 		Environ:   environ,
 		Deadline:  time.Minute,
 	}

@@ -107,6 +107,9 @@ func (h Home) removePipes() {
 
 func (p Plan) openPane(ctx context.Context, args []string) error {
 	r := p.request
+	if !r.OldServer.Alive() && file.Exists(r.Server.Native) {
+		r.Server.Program = r.Server.Native // The user's tmux may be unable to attach to another's server.
+	}
 	window := tmux.Window{Session: r.Session, Name: string(r.Role), Dir: r.Dir, Args: args}
 	panes, _ := r.Server.List(ctx) // If tmux fails, Open will say so.
 	if vacant := slices.IndexFunc(panes, r.isVacant); vacant >= 0 {
@@ -119,7 +122,7 @@ func (p Plan) openPane(ctx context.Context, args []string) error {
 // them to resume the conversation a second time. It writes only over a shell.
 func (p Plan) signOldPane(ctx context.Context) {
 	r := p.request
-	if r.OldPane == "" {
+	if r.OldPane == "" || !r.OldServer.Alive() {
 		return
 	}
 	terminal, program, err := r.Server.Terminal(ctx, r.OldPane)

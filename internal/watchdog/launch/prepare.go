@@ -43,7 +43,7 @@ func Forecast(ctx context.Context, r Request, keepsRunning bool) (afterCrash, af
 		sources = append(r.clientSources(), sources...)
 	}
 	crashed := r.newRestorer(ctx, sources...)
-	crashed.inCell = rebooted.inCell
+	crashed.inCell, crashed.onlyLosses = rebooted.inCell, true
 	_, afterCrash = r.plan(ctx, crashed)
 	return afterCrash, afterReboot
 }

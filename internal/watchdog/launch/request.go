@@ -14,6 +14,7 @@ import (
 	"swarph/cellyaml"
 	"swarph/internal/claude"
 	"swarph/internal/file"
+	"swarph/internal/proc"
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog/rule"
 )
@@ -54,8 +55,9 @@ type Request struct {
 	// Server and Session are where the client is to run.
 	Server  tmux.Server
 	Session string
-	// OldPane is where the old client ran, or "" if its server has ended.
-	OldPane tmux.PaneID
+	// OldPane is where the old client ran. That id means something only while OldServer lives.
+	OldPane   tmux.PaneID
+	OldServer proc.ID
 
 	// Environ is this process's own environment.
 	Environ []string

@@ -24,6 +24,8 @@ type restorer struct {
 	atHome, inCell func() (login, error)
 	// sources are tried in turn for a value that the record does not hold.
 	sources []source
+	// onlyLosses is set when env will not be used, so no time is spent on what cannot be lost.
+	onlyLosses bool
 
 	env environment
 	// lost are the variables whose old values are nowhere to be had.
@@ -117,6 +119,9 @@ func (s *restorer) restoreVariable(name string) {
 
 // restoreDispensable does not run a second login shell for a variable that a cell can do without.
 func (s *restorer) restoreDispensable(name string) {
+	if s.onlyLosses {
+		return
+	}
 	value, found := s.oldValue(name, s.sources[:len(s.sources)-1])
 	if found && !isStale(value) {
 		s.env[name] = value
