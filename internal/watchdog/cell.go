@@ -14,10 +14,11 @@ import (
 
 // cell is one cell on its way through a pass or a command.
 type cell struct {
-	*Watchdog
-	machine machine
-	role    cellyaml.Role
-	origin  rule.Origin
+	dog  *Watchdog
+	host host
+	role cellyaml.Role
+	// origin is who is asking.
+	origin rule.Origin
 
 	record rule.Record
 	// recordErr is why the record could not be read. It must then not be written over.
@@ -25,41 +26,55 @@ type cell struct {
 	// unsaved is set when nothing that is noticed will be remembered.
 	unsaved bool
 
+	// found is the last look at the cell, and seen the evidence that has been read from it.
 	found observation
 	seen  rule.Evidence
 	// respawn is the launch that the pass has rehearsed.
 	respawn remedy.Order
 }
 
-func (w *Watchdog) open(role cellyaml.Role) *cell {
-	c := &cell{Watchdog: w, machine: w.machine(), role: role, origin: rule.ByWatchdog}
-	c.record, c.recordErr = c.machine.Load(role)
+func (w *Watchdog) open(role cellyaml.Role, origin rule.Origin) *cell {
+	c := &cell{dog: w, host: w.host(), role: role, origin: origin}
+	c.record, c.recordErr = c.host.Load(role)
 	return c
 }
 
+// observe looks at the cell, and notes in its record what has to outlast the look.
 func (c *cell) observe(ctx context.Context, look snapshot) {
 	c.found = look(ctx, c.role, c.record)
-	if c.seen = c.found.Evidence(); c.recordErr != nil {
+	c.seen = c.found.Evidence()
+	if c.recordErr != nil {
 		c.seen = rule.Evidence{Role: c.seen.Role, Faults: []string{c.recordErr.Error()}}
 		return
 	}
+	earlier := c.record.Client
 	c.seen.Observed.Unsaved = c.unsaved
 	c.record.Apply(c.seen.Observed)
+	if mode := c.seen.Pane.Mode; mode != "" {
+		c.record.Apply(rule.ModeSeen{Name: mode, Seen: c.record.Clock.Wall})
+	}
+	c.noteSuccession(earlier)
 	c.seen.Record = c.record
 	if _, refusal := c.conversation(); refusal.Cause != "" && c.record.Client.Known() {
 		c.seen.Rehearsal.Refusal = refusal
 	}
 }
 
-// judge decides, reading whatever costly evidence the decision turns out to need, short
-// of the need that it is told to stop at.
-func (c *cell) judge(ctx context.Context, stopAt rule.Need) rule.Verdict {
-	policy := c.Policy
-	if running := c.record.Watch.Policy; c.FollowWatchdog && c.found.identity().Watched && running.Threshold > 0 {
-		policy = running
+// policy is the pass's own or, for anyone else who asks, that of the watchdog that watches the cell.
+func (c *cell) policy() rule.Policy {
+	watching := c.record.Watch.Policy
+	follows := c.origin != rule.ByWatchdog && c.dog.FollowWatchdog
+	if follows && c.found.identity().Watched && watching.Threshold > 0 {
+		return watching
 	}
+	return c.dog.Policy
+}
+
+// judge decides, and reads whatever costly evidence the decision turns out to need.
+// If that is the need to stop at, it returns the provisional verdict.
+func (c *cell) judge(ctx context.Context, stopAt rule.Need) rule.Verdict {
 	for {
-		v := rule.Decide(c.seen, policy, c.machine.Now())
+		v := rule.Decide(c.seen, c.policy(), c.host.Now())
 		if v.Need == rule.NeedNothing || v.Need == stopAt {
 			return v
 		}
@@ -74,39 +89,59 @@ func (c *cell) read(ctx context.Context, need rule.Need) {
 		answer, err := c.found.askPending(ctx)
 		c.seen.Pending = answer
 		if err != nil {
-			c.seen.Notes = append(slices.Clip(c.seen.Notes), "whether work is waiting is unknown: --pending-cmd: "+err.Error())
+			note := "whether work is waiting is unknown: --pending-cmd: " + err.Error()
+			c.seen.Notes = append(slices.Clip(c.seen.Notes), note)
 		}
 	case rule.NeedRehearsal:
 		c.seen.Rehearsal.Read = true
-		c.respawn, c.seen.Rehearsal.Refusal = c.prepare(ctx, startOrder{})
+		c.respawn, c.seen.Rehearsal.Refusal = c.prepare(ctx, startOrder{action: rule.Respawn})
 	default:
 		c.seen = c.found.Read(ctx, need, c.seen)
 	}
 }
 
-// inspect observes and judges without running --pending-cmd or the login shell.
+// inspect observes and judges, without running --pending-cmd or rehearsing a launch.
 func (c *cell) inspect(ctx context.Context, look snapshot) rule.Verdict {
 	c.observe(ctx, look)
-	c.seen.Pending, c.seen.Rehearsal.Read = rule.NotAsked, true
+	c.seen.Pending = rule.NotAsked
+	c.seen.OnlyLooking = true
 	return c.judge(ctx, rule.NeedNothing)
 }
 
+// clockStepped reports whether the machine has slept, or its clock has been set, since the last look.
+func (c *cell) clockStepped() bool {
+	looked := c.seen.Observed.Clock
+	now, err := c.host.ReadClock()
+	return !looked.Wall.IsZero() && (err != nil || now.SteppedSince(looked))
+}
+
+// commit applies an event to the record, and saves it.
 func (c *cell) commit(e rule.Event) error {
 	c.record.Apply(e)
-	c.record.Apply(rule.Saved{At: c.machine.Now()})
-	return c.machine.Save(c.role, c.record)
+	c.record.Apply(rule.Saved{At: c.host.Now()})
+	return c.host.Save(c.role, c.record)
 }
 
 func (c *cell) remedy() remedy.Remedy {
-	r := remedy.Remedy{
-		Controls: c.found, Clock: c.machine, Origin: c.origin, PaneActivity: c.Policy.PaneActivity, Unguarded: !c.seen.HasOwnSession(),
-		Record: func() rule.Record { return c.record }, Commit: c.commit,
-		Observe: func(ctx context.Context) rule.Evidence { return c.machine.snapshot()(ctx, c.role, c.record).Evidence() },
+	return remedy.Remedy{
+		Controls:     c.found,
+		Clock:        c.host,
+		Origin:       c.origin,
+		InputGrace:   c.policy().InputGrace(c.origin),
+		Unguarded:    !c.seen.HasOwnSession(),
+		Record:       func() rule.Record { return c.record },
+		Commit:       c.commit,
+		Observe:      c.lookAgain,
+		ClockStepped: c.clockStepped,
 	}
-	if c.origin == rule.ByOperator {
-		r.PaneActivity = 0 // The person at the keyboard is the one who asks.
-	}
-	return r
+}
+
+// lookAgain takes a new look for a remedy. The evidence behind the verdict stays as it is.
+func (c *cell) lookAgain(ctx context.Context) rule.Evidence {
+	again := *c
+	again.observe(ctx, c.host.snapshot())
+	c.record = again.record
+	return again.seen
 }
 
 // recorded takes an action between its ruling and its outcome in the log.
@@ -115,18 +150,21 @@ func (c *cell) recorded(v rule.Verdict, action func() (rule.Verdict, error)) (ru
 		return v.Do(""), fmt.Errorf("the %s cannot be recorded, so it is not done: %w", v.Action, err)
 	}
 	v, err := action()
-	outcome := c.line(store.Outcome, v)
-	if errors.Is(err, remedy.ErrLeftAlone) {
+	leftAlone := errors.Is(err, remedy.ErrLeftAlone)
+	if leftAlone {
 		v = v.Do("").Because(err.Error())
-		outcome = c.line(store.Outcome, v)
-	} else if err != nil {
+	}
+	outcome := c.line(store.Outcome, v)
+	if err != nil && !leftAlone {
 		outcome.Error = err.Error()
 	}
 	return v, errors.Join(err, c.log(outcome))
 }
 
 func (c *cell) line(kind store.Kind, v rule.Verdict) store.Line {
-	line := store.Line{Kind: kind, State: v.State.String(), Action: v.Action, Evidence: slices.Concat(v.Evidence, v.Context)}
+	line := store.Line{
+		Kind: kind, State: v.State.String(), Action: v.Action, Evidence: slices.Concat(v.Evidence, v.Context),
+	}
 	if kind != store.State {
 		line.Origin = c.origin
 	}
@@ -134,16 +172,8 @@ func (c *cell) line(kind store.Kind, v rule.Verdict) store.Line {
 }
 
 func (c *cell) log(line store.Line) error {
-	line.Time, line.Role, line.DryRun = c.machine.Now(), c.role, c.DryRun
-	return c.machine.Append(line)
-}
-
-func (c *cell) report(v rule.Verdict) Report {
-	r, seen := c.record, c.seen
-	v.Evidence, v.Context = slices.Concat(v.Evidence, v.Context), nil
-	return Report{
-		Identity: c.found.identity(), Verdict: v, PID: seen.Session.PID, SessionID: seen.Session.ID,
-		Live: c.seen.HasOwnSession(), Guest: seen.OnlyGuests, HookRan: len(seen.Journal.Signs) > 0, Client: r.Client, Guests: seen.Guests,
-		Held: r.Held, BreakerOpen: r.Breaker.Open(), Watch: r.Watch, DryWatch: r.DryWatch, RecordErr: c.recordErr,
-	}
+	line.Time = c.host.Now()
+	line.Role = c.role
+	line.DryRun = c.dog.DryRun
+	return c.host.Append(line)
 }

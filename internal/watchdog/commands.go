@@ -36,7 +36,7 @@ func (c *realCell) variables(state rule.State) []string {
 // workDir is where the operator's commands run: the cell's directory, or "" if that cannot be used.
 func (c *realCell) workDir() string {
 	dir := c.Identity.Cell.Dir
-	exists, _ := parallel.Within(c.Hung, dir, dirPatience, func() bool { return file.Exists(dir) })
+	exists, _ := parallel.Within(c.dog.Hung, dir, dirPatience, func() bool { return file.Exists(dir) })
 	if !exists {
 		return ""
 	}
@@ -45,14 +45,14 @@ func (c *realCell) workDir() string {
 
 // command prepares one of the operator's lines to run for the cell.
 func (c *realCell) command(line string, state rule.State) command.Cmd {
-	cmd := command.Shell(line, slices.Concat(c.Environ, c.variables(state)), c.Deadline)
+	cmd := command.Shell(line, slices.Concat(c.dog.Environ, c.variables(state)), c.dog.Deadline)
 	cmd.Dir = c.workDir()
 	return cmd
 }
 
 // askPending asks the operator's command whether work is waiting for the cell.
 func (c *realCell) askPending(ctx context.Context) (rule.Pending, error) {
-	line := cmp.Or(c.Settings.PendingCmd, c.dog.Commands.Pending, c.dog.Defaults.PendingCmd)
+	line := cmp.Or(c.Settings.PendingCmd, c.dog.Commands.Pending)
 	if line == "" {
 		return rule.NotAsked, nil
 	}

@@ -12,18 +12,38 @@ import (
 	"swarph/internal/watchdog/store"
 )
 
+// ErrLive is Retire's refusal to go on while a cell's client is running.
+var ErrLive = errors.New("its client is still running")
+
 // locked runs one of the operator's commands on a cell. A dry run takes no lock.
 func (w *Watchdog) locked(ctx context.Context, role cellyaml.Role, do func(*cell) error) error {
 	if !w.DryRun {
-		unlock, err := w.machine().Lock(ctx, role, store.LockPatience)
+		unlock, err := w.host().Lock(ctx, role, store.LockPatience)
 		if err != nil {
 			return fmt.Errorf("cell %s: %w", role, err)
 		}
 		defer unlock()
 	}
-	c := w.open(role)
-	c.origin = rule.ByOperator
-	return do(c)
+	return do(w.open(role, rule.ByOperator))
+}
+
+// ask puts a command's request to the gate. The error is the gravest rule.Obstacle.
+func (c *cell) ask(v rule.Verdict, request rule.Request) error {
+	request.Origin = c.origin
+	request.All = c.dog.All
+	obstacles := rule.Gate(c.seen, c.policy(), v.State, request, c.host.Now())
+	if len(obstacles) == 0 {
+		return nil
+	}
+	return obstacles[0].Explain(string(c.role), request.Action)
+}
+
+// discardGarbledRecord starts a record afresh that is not one. Any other that cannot be read is an error.
+func (c *cell) discardGarbledRecord() error {
+	if errors.Is(c.recordErr, store.ErrGarbled) {
+		c.recordErr = nil
+	}
+	return c.recordErr
 }
 
 // Hold has the watchdog leave a cell alone until Release.
@@ -39,8 +59,8 @@ func (w *Watchdog) Hold(ctx context.Context, role cellyaml.Role) error {
 // Release ends a hold and closes the breaker.
 func (w *Watchdog) Release(ctx context.Context, role cellyaml.Role) error {
 	return w.locked(ctx, role, func(c *cell) error {
-		if c.recordErr != nil && !errors.Is(c.recordErr, store.ErrGarbled) {
-			return c.recordErr
+		if err := c.discardGarbledRecord(); err != nil {
+			return err
 		}
 		return errors.Join(c.commit(rule.Released{}), c.log(store.Line{Kind: store.Release}))
 	})
@@ -49,8 +69,9 @@ func (w *Watchdog) Release(ctx context.Context, role cellyaml.Role) error {
 // Remember notes a cell's session and how it was launched, and acts on nothing.
 func (w *Watchdog) Remember(ctx context.Context, role cellyaml.Role) (r Report, err error) {
 	err = w.locked(ctx, role, func(c *cell) error {
-		v := c.inspect(ctx, c.machine.snapshot())
-		if r = c.report(v); c.recordErr != nil || w.DryRun {
+		v := c.inspect(ctx, c.host.snapshot())
+		r = c.report(v)
+		if c.recordErr != nil || w.DryRun {
 			return c.recordErr
 		}
 		return c.commit(rule.Judged{Verdict: v, DryRun: true})
@@ -58,21 +79,13 @@ func (w *Watchdog) Remember(ctx context.Context, role cellyaml.Role) (r Report, 
 	return r, err
 }
 
-// Type types a line of the fleet's into an idle or stalled cell. It is no rung of the
-// watchdog's ladder. Like a ping, it counts as sent to a client too frozen to echo it.
+// Type types a line of the fleet's into an idle or stalled cell. The watchdog does not count
+// it as a ping of its own. Like a ping, it counts as sent to a client too frozen to echo it.
 func (w *Watchdog) Type(ctx context.Context, role cellyaml.Role, text string) error {
 	return w.locked(ctx, role, func(c *cell) error {
 		c.origin = rule.ByFleet
-		v := c.inspect(ctx, c.machine.snapshot())
-		switch {
-		case c.seen.OnlyGuests:
-			return fmt.Errorf("cell %s has only guests, and a guest is never typed into", role)
-		case c.record.Held:
-			return fmt.Errorf("cell %s is on hold", role)
-		case v.State != rule.Idle && v.State != rule.Stalled:
-			return fmt.Errorf("cell %s is %s: %s", role, v.State, v.Evidence[0])
-		}
-		if _, err := c.remedy().Guard(ctx, rule.Tell); err != nil || w.DryRun {
+		v := c.inspect(ctx, c.host.snapshot())
+		if err := c.ask(v, rule.Request{Action: rule.Tell}); err != nil || w.DryRun {
 			return err
 		}
 		v = v.Do(rule.Tell).Because("asked to type: " + text)
@@ -84,33 +97,21 @@ func (w *Watchdog) Type(ctx context.Context, role cellyaml.Role, text string) er
 	})
 }
 
-// ErrLive is Retire's refusal to go on while a cell's client is running.
-var ErrLive = errors.New("its client is still running")
-
-// Retire makes sure that a cell has stopped writing for good: it is put on hold and
-// wanted down, and its client, if mayStop allows, and its tools are stopped as for a respawn.
-// It returns the evidence. In a dry run it only checks that it could.
+// Retire makes sure that a cell has stopped writing for good. The cell is marked as replaced,
+// and its tools are stopped, with its client if mayStop allows. It returns the evidence.
+// In a dry run it only checks that it could.
 func (w *Watchdog) Retire(ctx context.Context, role cellyaml.Role, mayStop bool) (evidence string, err error) {
 	err = w.locked(ctx, role, func(c *cell) error {
 		c.origin = rule.ByFleet
-		v := c.inspect(ctx, c.machine.snapshot())
-		switch seen := c.seen; {
-		case len(seen.Faults) > 0:
-			return errors.New(seen.Faults[0])
-		case len(seen.Guests) > 0:
-			return fmt.Errorf("%s is live, and a guest is never stopped", seen.Guests[0].Name)
-		case seen.BlockingGuest != "":
-			return errors.New(seen.BlockingGuest + " is live")
-		case !c.record.Client.Known():
-			return errors.New("no session of its own has been seen, so it cannot be shown to have stopped")
-		case seen.Presence == rule.Starting:
-			return errors.New(seen.Whereabouts)
-		case c.seen.HasOwnSession() && !mayStop:
+		v := c.inspect(ctx, c.host.snapshot())
+		if c.seen.HasOwnSession() && !mayStop {
 			return ErrLive
-		case c.seen.HasOwnSession() && v.State != rule.Idle && v.State != rule.Stalled:
-			return fmt.Errorf("it is %s: %s", v.State, v.Evidence[0])
 		}
-		if evidence = c.seen.Whereabouts; c.seen.HasOwnSession() {
+		if err := c.ask(v, rule.Request{Action: rule.Stop}); err != nil {
+			return err
+		}
+		evidence = c.seen.Whereabouts
+		if c.seen.HasOwnSession() {
 			evidence = fmt.Sprintf("its client (pid %d) was stopped", c.seen.Session.PID)
 		}
 		return c.stop(ctx, c.remedy(), rule.Retired{})
@@ -118,12 +119,13 @@ func (w *Watchdog) Retire(ctx context.Context, role cellyaml.Role, mayStop bool)
 	return evidence, err
 }
 
-// stop logs a stop that the guard allows, and makes it.
+// stop logs a stop that the gate has allowed, and makes it.
 func (c *cell) stop(ctx context.Context, r remedy.Remedy, why rule.Event) error {
-	if _, err := r.Guard(ctx, rule.Stop); err != nil || c.DryRun {
-		return err
+	if c.dog.DryRun {
+		return nil
 	}
-	if err := c.log(store.Line{Kind: store.Stop, Origin: c.origin, Evidence: []string{cmp.Or(c.seen.Whereabouts, "no client was running")}}); err != nil {
+	evidence := cmp.Or(c.seen.Whereabouts, "no client was running")
+	if err := c.log(store.Line{Kind: store.Stop, Origin: c.origin, Evidence: []string{evidence}}); err != nil {
 		return err
 	}
 	return r.Stop(context.WithoutCancel(ctx), why)

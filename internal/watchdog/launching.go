@@ -49,7 +49,7 @@ func (c *realCell) noteLaunch(ctx context.Context) error {
 		}
 		client.Launch = noted
 	}
-	if c.dog.FollowWatchdog {
+	if c.readOnly {
 		return nil
 	}
 	if c.dog.Every > 0 {

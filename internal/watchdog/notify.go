@@ -3,66 +3,91 @@ package watchdog
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
-	"swarph/internal/message"
+	"swarph/cellyaml"
+	"swarph/internal/notify"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
 )
 
-// deliver logs the notices that are new, and gives all that are waiting, oldest first.
-// One that fails stays in the record for the next pass.
+// notifier is the operator's ways to be notified.
+func (w *Watchdog) notifier() notify.Sender {
+	sender := w.Notifier
+	if w.Commands.Notify != "" {
+		sender = notify.Sender{Command: w.Commands.Notify, Environ: w.Environ, Deadline: w.Deadline}
+	}
+	return sender
+}
+
+// deliver logs the notices that are new, and sends all that are waiting, oldest first.
+// One that does not arrive stays in the record for the next pass.
 func (c *cell) deliver(ctx context.Context, waiting []rule.Message) (err error) {
 	for _, m := range c.record.Outbox {
 		if !slices.Contains(waiting, m) {
-			err = errors.Join(err, c.log(store.Line{Kind: store.Notice, State: m.State, Notice: m.Notice, Message: m.Text}))
+			err = errors.Join(err, c.log(noticeLine(m)))
 		}
 	}
-	if c.Commands.Notify == "" && c.record.Watch.NotifyCmd {
-		return err // They are the running watchdog's to give.
+	if !c.dog.notifier().Enabled() && c.record.Sending.OwedByAnother(c.host.Now()) {
+		return err
 	}
 	for _, m := range c.record.Outbox {
-		if failure := c.found.notify(ctx, m); failure != nil {
-			return errors.Join(err, failure)
+		arrived, failure := c.found.notify(ctx, m)
+		err = errors.Join(err, failure, c.noteSent(m, arrived, failure))
+		if !arrived {
+			break
 		}
-		err = errors.Join(err, c.commit(rule.Delivered{}))
 	}
 	return err
 }
 
-// unrecorded is how long a cell's record has been of no use, and whether that was told.
-type unrecorded struct {
-	since time.Time
-	told  bool
+// noteSent records a try at a notice. A failure is logged once, however often it recurs.
+func (c *cell) noteSent(m rule.Message, arrived bool, failure error) (err error) {
+	sent := rule.Sent{At: c.host.Now(), Arrived: arrived}
+	if failure != nil {
+		sent.Failure = failure.Error()
+	}
+	if failure != nil && sent.Failure != c.record.Sending.Failure {
+		line := noticeLine(m)
+		line.Error = sent.Failure
+		err = c.log(line)
+	}
+	return errors.Join(err, c.commit(sent))
 }
 
-// tellUnrecorded is for a record that cannot be locked, read or written. Only a watchdog
-// that keeps running can then know that it has told. It outwaits another's respawn.
-func (c *cell) tellUnrecorded(ctx context.Context, cause error) error {
-	if c.Every == 0 || c.DryRun {
-		return nil
-	}
-	now := c.machine.Now()
-	entry, _ := c.unrecorded.LoadOrStore(c.role, &unrecorded{since: now})
-	trouble := entry.(*unrecorded)
-	if trouble.told || now.Sub(trouble.since) < min(c.Policy.Threshold, store.LockPatience) {
-		return nil
-	}
-	err := c.found.notify(ctx, rule.Message{Notice: rule.NoticeUnknown, State: rule.Unknown.String(), Text: string(c.role) + " is not being watched: " + cause.Error()})
-	trouble.told = err == nil
-	return err
+func noticeLine(m rule.Message) store.Line {
+	return store.Line{Kind: store.Notice, State: m.State, Notice: m.Notice, Message: m.Text}
 }
 
-func (c *realCell) notify(ctx context.Context, m rule.Message) error {
-	if c.dog.Commands.Notify == "" {
-		return nil
+// notify sends a notice about the cell. With no way to notify, the log is all there is.
+func (c *realCell) notify(ctx context.Context, m rule.Message) (arrived bool, err error) {
+	sender := c.dog.notifier()
+	if !sender.Enabled() {
+		return true, nil
 	}
-	cmd := c.command(c.dog.Commands.Notify, rule.Unknown)
-	cmd.Env = append(cmd.Env, "SWARPH_STATE="+m.State, "SWARPH_NOTICE="+string(m.Notice), "SWARPH_MESSAGE="+message.Line(m.Text))
-	if _, err := cmd.Output(ctx); err != nil {
-		return fmt.Errorf("--notify-cmd: %w", err)
+	return sender.Send(ctx, notify.Notice{
+		Cell: string(c.Identity.Cell.Role), Kind: string(m.Notice), State: m.State, Text: m.Text,
+		Dir: c.workDir(), Variables: c.variables(rule.Unknown),
+	})
+}
+
+// Announce logs and sends a notice that no cell's record keeps. After an error it has not
+// arrived, and is the caller's to announce again.
+func (w *Watchdog) Announce(ctx context.Context, role cellyaml.Role, m rule.Message) error {
+	line := noticeLine(m)
+	line.Time = w.host().Now()
+	line.Role = role
+	var failure error
+	if sender := w.notifier(); sender.Enabled() {
+		notice := notify.Notice{Cell: string(role), Kind: string(m.Notice), State: m.State, Text: m.Text}
+		arrived, err := sender.Send(ctx, notice)
+		if err != nil {
+			line.Error = err.Error()
+		}
+		if !arrived {
+			failure = err
+		}
 	}
-	return nil
+	_ = w.host().Append(line) // A log that cannot be written must not have the notice sent twice.
+	return failure
 }

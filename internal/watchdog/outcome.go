@@ -2,8 +2,7 @@ package watchdog
 
 import "swarph/internal/watchdog/rule"
 
-// Outcome sums a result up. The numbers are the watchdog's exit codes, which are
-// the Python swarph's.
+// Outcome sums a result up. The numbers are the watchdog's exit codes.
 type Outcome int
 
 // The outcomes, from the mildest.

@@ -1,78 +1,137 @@
 package watchdog
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"swarph/internal/claude"
-	"swarph/internal/watchdog/launch"
+	"swarph/internal/command"
+	"swarph/internal/file"
 	"swarph/internal/watchdog/remedy"
 	"swarph/internal/watchdog/rule"
 )
 
-// startOrder is what is asked of a new client. The zero value is the watchdog's own respawn.
+// startOrder is what is asked of a new client.
 type startOrder struct {
-	// byHand starts no turn except with prompt, whatever the old client left unfinished.
-	byHand       bool
+	// action is Respawn, Restart or Start. Only Start leaves unfinished work unmentioned.
+	action       rule.Action
 	prompt       string
 	fresh, force bool
+}
+
+// noteSuccession follows a conversation from a client that has died to whichever comes next.
+func (c *cell) noteSuccession(earlier rule.Client) {
+	respawn := c.record.Respawn
+	client := c.record.Client.Process.ProcessID
+	if len(c.seen.Faults) > 0 || c.seen.OnlyGuests || respawn.Phase != "" && client == respawn.Old {
+		return
+	}
+	switch {
+	case respawn.InProgress():
+		if c.seen.HasOwnSession() && !c.found.startedBySwarph() {
+			c.record.Apply(rule.Overtaken{})
+		}
+	case c.seen.Presence == rule.Lost && c.record.Want == rule.Up:
+		conversation, _ := c.conversation()
+		c.record.Apply(rule.ClientLost(c.loss(conversation)))
+	case respawn.Phase == "" && c.seen.Predecessor.Died():
+		// The client died, and another came, between two looks.
+		conversation, left := c.found.leftBy(earlier)
+		c.record.Apply(rule.ClientLost{
+			Client: earlier.Process.ProcessID, Conversation: conversation, Unfinished: left,
+			Resume: c.resumeCommand(earlier.Conversation.ConfigDir, conversation),
+		})
+	}
 }
 
 // conversation is the one that a new client would resume, or "" if it has had no turn.
 func (c *cell) conversation() (string, rule.Refusal) {
 	id, err := c.found.Resumable()
 	if err == nil {
-		return id, rule.Refusal{}
+		// A blank conversation that came up in the old one's place is no loss.
+		return cmp.Or(id, c.record.Respawn.Conversation), rule.Refusal{}
 	}
-	fix := fmt.Sprintf("swarph start %s --fresh", c.role)
+	fresh := fmt.Sprintf("swarph start %s --fresh", c.role)
 	if c.seen.Presence == rule.Live {
-		fix = fmt.Sprintf("swarph stop %s --force && %s", c.role, fix)
+		fresh = fmt.Sprintf("swarph stop %s --force && %s", c.role, fresh)
 	}
-	return "", rule.Refusal{Cause: "its conversation cannot be read: " + err.Error(), Fix: fix}
+	return "", rule.Refusal{
+		Cause:  "its conversation cannot be read: " + err.Error(),
+		Advice: "put its transcript back, or begin a new one with " + fresh,
+	}
+}
+
+// loss is what ends, or has ended, with the cell's client.
+func (c *cell) loss(conversation string) rule.Loss {
+	client := c.record.Client
+	loss := rule.Loss{Client: client.Process.ProcessID}
+	if conversation == "" {
+		return loss // A conversation that starts afresh has nothing to carry on with.
+	}
+	loss.Conversation = conversation
+	loss.Resume = c.resumeCommand(client.Conversation.ConfigDir, conversation)
+	if c.earlierLossStands(conversation) {
+		loss.Unfinished = c.record.Respawn.Unfinished
+		return loss
+	}
+	loss.Unfinished = c.found.Unfinished()
+	// A client that was ended in good order leaves no status, but the last pass saw one.
+	wasAtDialog := c.record.Watch.State == rule.Blocked.String() && c.record.Watch.Checked.After(c.seen.Turn.Moved)
+	if wasAtDialog && loss.Unfinished.Fate == rule.CallCutShort {
+		loss.Unfinished.Fate = rule.CallMayNotHaveRun
+	}
+	return loss
+}
+
+// earlierLossStands reports that the record knows of unfinished work, and that the
+// conversation has had no response since. The traces of that work may be gone by now.
+func (c *cell) earlierLossStands(conversation string) bool {
+	earlier, client := c.record.Respawn, c.record.Client.Process
+	if !earlier.Unfinished.Any() || cmp.Or(earlier.Conversation, conversation) != conversation {
+		return false
+	}
+	successorBegan := earlier.Launched
+	if client.ProcessID != earlier.Old {
+		successorBegan = client.Started
+	}
+	return successorBegan.IsZero() || !c.seen.Turn.Responded.After(successorBegan)
+}
+
+// resumeCommand is what a person types to resume a conversation of the cell's.
+func (c *cell) resumeCommand(configDir, conversation string) string {
+	client := "claude"
+	if !file.SameDir(configDir, claude.DefaultConfigDir(c.dog.Env.Home())) {
+		client = "CLAUDE_CONFIG_DIR=" + command.Word(configDir) + " claude"
+	}
+	return fmt.Sprintf("cd %s && %s --resume %s", command.Word(c.found.identity().Cell.Dir), client, conversation)
 }
 
 // prepare rehearses a launch. It stops and starts nothing.
 func (c *cell) prepare(ctx context.Context, asked startOrder) (order remedy.Order, refusal rule.Refusal) {
-	order = remedy.Order{Fresh: asked.fresh, Force: asked.force}
-	start := launchOrder{prompt: asked.prompt, force: asked.force}
+	start := launchOrder{prompt: asked.prompt, fresh: asked.fresh, force: asked.force}
 	if !asked.fresh {
 		start.conversation, refusal = c.conversation()
-		if refusal.Cause != "" {
-			return order, refusal
-		}
 	}
-	// A conversation that starts afresh has nothing to carry on with.
-	if !asked.byHand && start.conversation != "" {
-		order.Unfinished = c.unfinished()
-		start.prompt = order.Unfinished.Prompt()
-		if queued := claude.Undelivered(c.record.Client.Conversation.ConfigDir, start.conversation); len(queued) > 0 && start.prompt != "" {
-			start.prompt += fmt.Sprintf("\n\nThese messages were queued and never reached you:\n\n%.16000s", strings.Join(queued, "\n\n"))
+	if refusal.Cause != "" {
+		return order, refusal
+	}
+
+	order.Loss = c.loss(start.conversation)
+	if asked.action == rule.Start {
+		order.Loss.Unfinished = rule.Unfinished{}
+	} else if start.conversation != "" {
+		if daemons := c.found.daemons(c.record); len(daemons) > 0 {
+			order.Loss.Unfinished.Daemons = daemons
 		}
+		start.prompt = order.Loss.Unfinished.Prompt()
+	}
+	// Once the old client has been stopped, the request is the operator's start in all but name.
+	order.Gate = func(seen rule.Evidence) []rule.Obstacle {
+		seen.Rehearsal = rule.Rehearsal{}
+		request := rule.Request{Action: rule.Start, Origin: rule.ByOperator, Force: asked.force, Fresh: asked.fresh}
+		return rule.Gate(seen, c.policy(), rule.Dead, request, c.host.Now())
 	}
 	order.Plan, refusal = c.found.rehearse(ctx, start)
 	return order, refusal
-}
-
-// unfinished is the work that ends, or has ended, with the client.
-func (c *cell) unfinished() rule.Unfinished {
-	begun := c.record.Respawn
-	cameUp := c.record.Client.Process.ProcessID != begun.Old && c.seen.Turn.Responded.After(c.record.Client.Process.Started)
-	if begun.Begun && begun.Unfinished.Any() && !c.seen.CameAndWent && !cameUp {
-		return begun.Unfinished
-	}
-	return c.found.Unfinished()
-}
-
-func (c *cell) refused(r rule.Refusal) error {
-	switch {
-	case r.Cause == "":
-		return nil
-	case r.Forcible:
-		return &launch.Refusal{Role: c.role, Cause: r.Cause, Remedy: r.Advice, Live: c.seen.Presence == rule.Live}
-	case r.Fix != "":
-		return errors.New(r.Cause + ". To start a new one: " + r.Fix)
-	}
-	return errors.New(r.Cause)
 }

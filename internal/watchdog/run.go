@@ -2,7 +2,6 @@ package watchdog
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"swarph/cellyaml"
@@ -10,10 +9,10 @@ import (
 )
 
 var (
-	// ErrRunning is Start's answer for a cell that needs no start.
-	ErrRunning = errors.New("it is already running")
-	// ErrMidTurn is the refusal to stop a cell whose turn is not over.
-	ErrMidTurn = errors.New("it is in the middle of a turn")
+	// ErrRunning matches Start's answer for a cell that needs no start.
+	ErrRunning = rule.Obstacle{Kind: rule.ObstacleRunning, Cause: "it is already running"}
+	// ErrMidTurn matches the refusal to stop a cell whose turn is not over.
+	ErrMidTurn = rule.Obstacle{Kind: rule.ObstacleMidTurn, Cause: "it is in the middle of a turn"}
 )
 
 // StartOptions say how a cell is started. With none, it resumes its conversation, idle.
@@ -27,53 +26,68 @@ type StartOptions struct {
 
 // Start starts a cell, and wants it up from then on.
 func (w *Watchdog) Start(ctx context.Context, role cellyaml.Role, o StartOptions) error {
-	order := startOrder{byHand: true, prompt: o.Prompt, fresh: o.Fresh || o.Like != "", force: o.Force}
+	order := startOrder{action: rule.Start, prompt: o.Prompt, fresh: o.Fresh || o.Like != "", force: o.Force}
 	if o.Like != "" && w.DryRun {
-		model := w.open(o.Like)
-		if model.observe(ctx, model.machine.snapshot()); !model.record.Client.Known() {
-			return model.recordErr
-		}
-		_, refusal := model.prepare(ctx, order)
-		return model.refused(refusal)
+		return w.rehearseLike(ctx, o.Like, order)
 	}
 	return w.locked(ctx, role, func(c *cell) error {
 		if o.Like != "" {
-			model := w.open(o.Like)
-			if c.record.Client.Known() {
-				return ErrRunning
-			} else if model.recordErr != nil {
-				return model.recordErr
+			if err := c.inherit(o.Like); err != nil {
+				return err
 			}
-			c.record.Apply(rule.Inherited(model.record.Client))
 		}
-		v := c.inspect(ctx, c.machine.snapshot())
+		v := c.inspect(ctx, c.host.snapshot())
 		if c.seen.Foreign && o.Force {
-			c.record.Apply(rule.Disowned{At: c.machine.Now()})
-			v = c.inspect(ctx, c.machine.snapshot())
+			c.record.Apply(rule.Disowned{At: c.host.Now()})
+			v = c.inspect(ctx, c.host.snapshot())
 		}
-		if c.seen.HasOwnSession() {
-			return ErrRunning
-		}
-		return c.relaunch(ctx, v.Do(rule.Start), order)
+		return c.relaunch(ctx, v, order)
 	})
+}
+
+// rehearseLike is a dry run for a cell that may not be registered yet, so it asks of the model.
+func (w *Watchdog) rehearseLike(ctx context.Context, model cellyaml.Role, order startOrder) error {
+	c := w.open(model, rule.ByOperator)
+	c.observe(ctx, c.host.snapshot())
+	if !c.record.Client.Known() {
+		return c.recordErr
+	}
+	if _, refusal := c.prepare(ctx, order); refusal.Cause != "" {
+		return refusal.Obstacle()
+	}
+	return nil
+}
+
+// inherit gives a cell that has never run the launch of another.
+func (c *cell) inherit(role cellyaml.Role) error {
+	if c.record.Client.Known() {
+		return ErrRunning
+	}
+	model, err := c.host.Load(role)
+	if err != nil {
+		return err
+	}
+	c.record.Apply(rule.Inherited(model.Client))
+	return nil
 }
 
 // Restart stops a cell's client and starts another on the same conversation. As after a
 // respawn, it is prompted only if it has lost something.
 func (w *Watchdog) Restart(ctx context.Context, role cellyaml.Role, force bool) error {
 	return w.locked(ctx, role, func(c *cell) error {
-		v := c.inspect(ctx, c.machine.snapshot())
-		if err := c.mayStop(v, force); err != nil {
-			return err
-		}
-		return c.relaunch(ctx, v.Do(rule.Restart), startOrder{force: force})
+		v := c.inspect(ctx, c.host.snapshot())
+		return c.relaunch(ctx, v, startOrder{action: rule.Restart, force: force})
 	})
 }
 
 // Stop stops a cell, and keeps it down until a client is started for it.
 func (w *Watchdog) Stop(ctx context.Context, role cellyaml.Role, force bool) error {
 	return w.locked(ctx, role, func(c *cell) error {
-		if err := c.mayStop(c.inspect(ctx, c.machine.snapshot()), force); err != nil {
+		if err := c.discardGarbledRecord(); err != nil {
+			return err
+		}
+		v := c.inspect(ctx, c.host.snapshot())
+		if err := c.ask(v, rule.Request{Action: rule.Stop, Force: force}); err != nil {
 			return err
 		}
 		r := c.remedy()
@@ -82,54 +96,46 @@ func (w *Watchdog) Stop(ctx context.Context, role cellyaml.Role, force bool) err
 	})
 }
 
-func (c *cell) mayStop(v rule.Verdict, force bool) error {
-	switch seen := c.seen; {
-	case c.recordErr != nil, seen.Foreign, len(seen.Faults) > 0 && !force:
-		return errors.New(seen.Faults[0])
-	case seen.Presence == rule.Starting:
-		return errors.New(seen.Whereabouts)
-	case seen.OnlyGuests && seen.Presence == rule.Live:
-		return errors.New("it has only guests, and a guest is never stopped")
-	case c.seen.HasOwnSession() && !seen.Session.Status.AtRest() && !force:
-		return fmt.Errorf("%w (%s: %s)", ErrMidTurn, v.State, v.Evidence[0])
-	}
-	return nil
-}
-
-// relaunch is a respawn at the operator's word. Nothing forces a second writer.
-func (c *cell) relaunch(ctx context.Context, v rule.Verdict, order startOrder) error {
-	r := c.remedy()
-	r.Unguarded = r.Unguarded || order.force
-	switch seen := c.seen; {
-	case len(seen.Faults) > 0:
-		return errors.New(seen.Faults[0])
-	case seen.Presence == rule.Starting:
-		return errors.New(seen.Whereabouts)
-	case seen.OtherWriter && !order.fresh:
-		return errors.New(seen.BlockingGuest + " is live, and there must not be two writers")
-	case seen.BlockingGuest != "" && !order.force:
-		return fmt.Errorf("%s is live. To go ahead beside it: swarph %s %s --force", seen.BlockingGuest, v.Action, c.role)
-	}
-	if _, err := r.Guard(ctx, v.Action); err != nil {
+// relaunch is a respawn at the operator's word.
+func (c *cell) relaunch(ctx context.Context, v rule.Verdict, asked startOrder) error {
+	v = v.Do(asked.action)
+	request := rule.Request{Action: asked.action, Force: asked.force, Fresh: asked.fresh}
+	// The gate is asked before the login shell is run, and again with what that has shown.
+	c.seen.Rehearsal = rule.Rehearsal{}
+	if err := c.ask(v, request); err != nil {
 		return err
 	}
-	// --force is often given for another reason, such as a turn that has hung.
-	if unforced := order; order.force && c.Warn != nil {
-		unforced.force = false
-		if _, refusal := c.prepare(ctx, unforced); refusal.Forcible {
-			v = v.Because("forced, although " + refusal.Cause)
-			c.Warn(fmt.Errorf("warning: %s will not come back as itself: %s", c.role, refusal.Cause))
-		}
+	if asked.force {
+		v = c.warnOfForce(ctx, v, asked)
 	}
-	prepared, refusal := c.prepare(ctx, order)
-	if refusal.Cause != "" || c.DryRun {
-		return c.refused(refusal)
+	order, refusal := c.prepare(ctx, asked)
+	refusal.Forcible = refusal.Forcible && !asked.force // If it stands even so, force does not help.
+	c.seen.Rehearsal = rule.Rehearsal{Read: true, Refusal: refusal}
+	if err := c.ask(v, request); err != nil || c.dog.DryRun {
+		return err
 	}
+
+	r := c.remedy()
+	r.Unguarded = r.Unguarded || asked.force
 	_, err := c.recorded(v, func() (rule.Verdict, error) {
-		if err := r.Respawn(context.WithoutCancel(ctx), prepared); err != nil {
+		if err := r.Respawn(context.WithoutCancel(ctx), order); err != nil {
 			return v, err
 		}
 		return v, c.commit(rule.Started{})
 	})
 	return err
+}
+
+// warnOfForce says what --force overrides in the launch. It is often given for another
+// reason, such as a turn that has hung.
+func (c *cell) warnOfForce(ctx context.Context, v rule.Verdict, asked startOrder) rule.Verdict {
+	asked.force = false
+	_, refusal := c.prepare(ctx, asked)
+	if !refusal.Forcible {
+		return v
+	}
+	if c.dog.Warn != nil {
+		c.dog.Warn(fmt.Errorf("warning: %s will not come back as itself: %s", c.role, refusal.Cause))
+	}
+	return v.Because("forced, although " + refusal.Cause)
 }

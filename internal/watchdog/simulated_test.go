@@ -82,14 +82,22 @@ func (m *simulated) snapshot() snapshot {
 
 func (m *simulated) identity() probe.Identity { return probe.Identity{} }
 
-func (m *simulated) notify(context.Context, rule.Message) error {
+func (m *simulated) notify(context.Context, rule.Message) (bool, error) {
 	m.mayDie()
-	return nil
+	return true, nil
 }
+
+func (m *simulated) ReadClock() (rule.Clock, error) { return m.clock, nil }
+
+func (m *simulated) leftBy(rule.Client) (string, rule.Unfinished) { return "", rule.Unfinished{} }
+
+func (m *simulated) daemons(rule.Record) []string { return nil }
+
+func (m *simulated) startedBySwarph() bool { return true }
 
 // Evidence leaves the costly parts to Read, as the real probe does.
 func (m *simulated) Evidence() rule.Evidence {
-	if m.judged = m.traces; m.phase == exited && m.record.Respawn.Begun {
+	if m.judged = m.traces; m.phase == exited && m.record.Respawn.InProgress() {
 		m.phase = killed // To exit before it has been seen to come up is to fail to start.
 	}
 	seen := rule.Evidence{Presence: rule.Live, Whereabouts: "here", Session: m.traces.Session, Journal: m.traces.Journal, Turn: m.traces.Turn}
@@ -206,7 +214,7 @@ func (m *simulated) StopJob(context.Context, rule.Client) error {
 func (m *simulated) Open(context.Context, rule.Client, launch.Plan) error {
 	m.mayDie()
 	m.require(m.phase == killed, "started, though live or left on purpose")
-	m.require(m.ruled == rule.Respawn && m.record.Respawn.Begun, "started before it was on record")
+	m.require(m.ruled == rule.Respawn && m.record.Respawn.InProgress(), "started before it was on record")
 	m.phase, m.stoppedIn = cmp.Or(m.stoppedIn, killed), ""
 	m.startClient()
 	return nil

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"swarph/cellyaml"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -28,7 +27,9 @@ func (m *simulated) pass(ctx context.Context) (r Result, ended bool) {
 	if m.stepsLeft, m.ruled = 0, ""; m.rand.IntN(8) == 0 {
 		m.stepsLeft = 1 + m.rand.IntN(10)
 	}
-	return (&Watchdog{Policy: m.policy, simulated: m}).Check(ctx, []cellyaml.Role{"a"})[0], true
+	w := New(func(string) string { return "" }, nil)
+	w.Policy, w.simulated = m.policy, m
+	return w.newPass().turn(ctx, "a", func() {}), true
 }
 
 // live plays one history. On one machine in eight, the clock is stepped at every pass.

@@ -63,10 +63,10 @@ func (w *Watchdog) JudgeStray(ctx context.Context, s *probe.Snapshot, client *in
 	found := s.ObserveStray(ctx, client)
 	seen := found.Evidence()
 	seen.Pending, seen.Rehearsal.Read = rule.NotAsked, true
-	v := rule.Decide(seen, w.Policy, w.machine().Now())
+	v := rule.Decide(seen, w.Policy, w.host().Now())
 	for v.Need != rule.NeedNothing {
 		seen = found.Read(ctx, v.Need, seen)
-		v = rule.Decide(seen, w.Policy, w.machine().Now())
+		v = rule.Decide(seen, w.Policy, w.host().Now())
 	}
 	return Report{
 		Identity:  found.Identity,

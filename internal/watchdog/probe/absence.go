@@ -150,7 +150,7 @@ func ranBeside(f *inventory.Session, c rule.Client, sub subject) bool {
 
 // isStarting reports whether a pane that swarph opened for the cell is still running its launch.
 func (s *Snapshot) isStarting(ctx context.Context, sub subject) (bool, error) {
-	if !isRespawning(sub.record) {
+	if !sub.record.Respawn.InProgress() {
 		return false, nil
 	}
 	panes, err := s.inv.Panes(ctx, s.Tmux(sub.record.Client))

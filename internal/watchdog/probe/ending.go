@@ -19,31 +19,17 @@ import (
 // as coming with its end. It is the longest that a watchdog under cron is expected to wait.
 const oomSpan = 15 * time.Minute
 
-// clientEnd is how a cell's client ended.
-type clientEnd struct {
-	ending rule.Ending
-	// leftAt is when a person last left its conversation.
-	leftAt time.Time
-	// launched is when the client of a respawn that is still in progress was started.
-	launched time.Time
-}
-
-func isRespawning(r rule.Record) bool { return r.Respawn.Begun }
-
 // readEnd gathers the traces of a client that is gone, for the table of endings.
-func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own lines) clientEnd {
+func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own lines) rule.Ending {
 	client, record := found.client, sub.record
 	goodbye := own.newest(endsClient)
-	end := clientEnd{leftAt: leftAt(goodbye, sub, client)}
-	if isRespawning(record) {
-		end.launched = record.Respawn.Launched
-	}
-	leftSinceLaunch := !end.launched.IsZero() && end.leftAt.After(end.launched)
+	left := leftAt(goodbye, sub, client)
+	leftSinceLaunch := record.Respawn.Phase == rule.PhaseLaunched && left.After(record.Respawn.Launched)
 
 	traces := rule.Traces{
 		WantedDown:      record.Want == rule.Down && client.Process.ProcessID == record.Client.Process.ProcessID,
-		Respawning:      isRespawning(record) && !leftSinceLaunch,
-		PersonLeft:      !end.leftAt.IsZero(),
+		Respawning:      record.Respawn.InProgress() && !leftSinceLaunch,
+		PersonLeft:      !left.IsZero(),
 		Earlier:         client.Ended,
 		EarlierBoot:     client.Process.Boot != s.Boot(),
 		LeftSessionFile: found.session != nil,
@@ -59,8 +45,7 @@ func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own
 		traces.ServerCrashed = s.servers.crashed(proc.ID(client.Place.Server))
 		traces.OOMKill = oomKillSince(client, s.oomKills, s.now())
 	}
-	end.ending = traces.Ending()
-	return end
+	return traces.Ending()
 }
 
 // endsClient leaves out the SessionEnd of /clear and /resume, after which the client goes on.

@@ -46,7 +46,7 @@ func (s *Snapshot) bystanders(sub subject, related []*inventory.Session) (ids []
 	}
 	// A client may also have begun after the last pass, and before the cell's own ended.
 	var lastAlive time.Time
-	if client.Ended == "" && !isRespawning(sub.record) {
+	if client.Ended == "" && !sub.record.Respawn.InProgress() {
 		lastAlive = sub.recent.newest(func(e hooks.Entry) bool {
 			return e.PID == client.Process.PID && e.Time.Before(s.now())
 		}).Time

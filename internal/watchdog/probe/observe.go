@@ -87,6 +87,9 @@ func (s *Snapshot) observe(ctx context.Context, role cellyaml.Role, record rule.
 	switch {
 	case sub.unresolved == nil:
 		o.Settings, o.SpecErr = s.specs.Read(role, sub.cell)
+		if o.SpecErr == nil {
+			o.Settings, o.SpecErr = o.Settings.Or(s.Defaults)
+		}
 	case o.evidence.Ending.StaysDown() && isGone(sub.cell.Dir):
 		// That the directory of a stopped cell has gone is no news.
 	default:
@@ -103,7 +106,7 @@ func (s *Snapshot) predecessor(ctx context.Context, sub subject, found sighting,
 	}
 	old := sub.asRecorded()
 	old.session = s.fileLeftBy(old.client)
-	return s.readEnd(ctx, sub, old, s.readActivity(sub, old, journal).own).ending
+	return s.readEnd(ctx, sub, old, s.readActivity(sub, old, journal).own)
 }
 
 // describe puts together what the readers found, with the end of each transcript.
@@ -133,16 +136,15 @@ func (s *Snapshot) describe(sub subject, found sighting, activity activity) *Cel
 }
 
 // ended is the same cell, with the end of its client explained.
-func (o Cell) ended(end clientEnd) *Cell {
-	if end.ending.Lasts() {
-		o.found.client.Ended = end.ending
+func (o Cell) ended(ending rule.Ending) *Cell {
+	if ending.Lasts() {
+		o.found.client.Ended = ending
 	}
 	seen := &o.evidence
-	seen.Ending, seen.LeftAt = end.ending, end.leftAt
-	seen.CameAndWent = !end.launched.IsZero() && end.leftAt.After(end.launched)
-	seen.Presence = end.ending.Presence()
-	seen.Whereabouts = fmt.Sprintf("its client (pid %d) %s", o.found.client.Process.PID, end.ending.Describe())
-	if end.ending == rule.EndedInShutdown {
+	seen.Ending = ending
+	seen.Presence = ending.Presence()
+	seen.Whereabouts = fmt.Sprintf("its client (pid %d) %s", o.found.client.Process.PID, ending.Describe())
+	if ending == rule.EndedInShutdown {
 		seen.Faults = []string{seen.Whereabouts}
 	}
 	return &o
@@ -249,11 +251,13 @@ func (o *Cell) Pane() (tmux.Server, tmux.PaneID) { return o.found.server, o.foun
 // Unfinished returns the work that ends, or has ended, with the cell's client.
 func (o *Cell) Unfinished() rule.Unfinished {
 	return readUnfinished(traces{
-		turn:       o.evidence.Turn,
-		status:     rule.Status(o.found.file().Status),
-		transcript: o.transcript,
-		born:       o.found.born(),
-		lastEnd:    o.own.newest(endsTurn),
+		turn:         o.evidence.Turn,
+		status:       rule.Status(o.found.file().Status),
+		waitingFor:   o.found.file().WaitingFor,
+		conversation: o.found.client.Conversation,
+		transcript:   o.transcript,
+		born:         o.found.born(),
+		lastEnd:      o.own.newest(endsTurn),
 	})
 }
 

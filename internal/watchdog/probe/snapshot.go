@@ -33,6 +33,8 @@ type Machine struct {
 	Overrides Overrides
 	// Adopting names the client that swarph adopt is giving to each role.
 	Adopting map[cellyaml.Role]proc.ID
+	// Defaults are the settings of config.yaml, for a cell that has none of its own.
+	Defaults spec.Settings
 	// Deadline bounds each probe and each of the operator's commands.
 	Deadline time.Duration
 	// Log is the watchdog's log, or "" for none.

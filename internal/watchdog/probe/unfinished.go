@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"strings"
 	"time"
 
 	"swarph/hooks"
@@ -14,9 +15,11 @@ const maxTasks = 20
 // traces are what a client has left that shows what it was in the middle of.
 type traces struct {
 	turn rule.Turn
-	// status is that of its session file, or "" if it has left none.
-	status     rule.Status
-	transcript string
+	// status and waitingFor are those of its session file, or "" if it has left none.
+	status       rule.Status
+	waitingFor   string
+	conversation rule.Conversation
+	transcript   string
 	// born is when the client started.
 	born time.Time
 	// lastEnd is the journal's line for the last turn that it ended.
@@ -32,6 +35,14 @@ func readUnfinished(t traces) (u rule.Unfinished) {
 	if u.Turn {
 		u.Tool = t.turn.Open.Name
 	}
+	delegates := u.Tool == "Agent" || u.Tool == "Task" // The dialog is then the subagent's.
+	if t.status == rule.StatusWaiting && strings.Contains(t.waitingFor, "permission") && !delegates {
+		u.Fate = rule.CallNeverRan
+	}
+	if queued := claude.Undelivered(t.conversation.ConfigDir, t.conversation.ID); u.Turn && len(queued) > 0 {
+		u.Queued = len(queued)
+		u.Transcript = t.transcript
+	}
 	left, _ := claude.ReadUnfinished(t.transcript, t.born) // What cannot be read cannot be told.
 	for _, task := range left.Tasks[max(len(left.Tasks)-maxTasks, 0):] {
 		u.Tasks = append(u.Tasks, rule.Excerpt(task, 80))
@@ -42,4 +53,21 @@ func readUnfinished(t traces) (u rule.Unfinished) {
 	scheduled := t.lastEnd.ScheduledWakeUps
 	u.WakeUp = !left.WakeUp.IsZero() || scheduled != nil && *scheduled > 0
 	return u
+}
+
+// LeftBy reads what a client left that died and was replaced between two looks. The
+// conversation is "" if it had had no turn.
+func LeftBy(dead rule.Client) (conversation string, left rule.Unfinished) {
+	t := traces{conversation: dead.Conversation, born: dead.Process.Started}
+	began := claude.Session{ConfigDir: dead.Conversation.ConfigDir, ID: dead.Conversation.ID, Cwd: dead.Launch.Dir}
+	t.turn, t.transcript = readSessionTurn(began, t.born)
+	if t.turn.Fault != "" {
+		return "", left
+	}
+	session := claude.ReadSession(dead.Conversation.ConfigDir, dead.Process.PID)
+	if session.Err == nil && session.Started.Equal(dead.Process.Started) {
+		t.status = rule.Status(session.Status)
+		t.waitingFor = session.WaitingFor
+	}
+	return dead.Conversation.ID, readUnfinished(t)
 }

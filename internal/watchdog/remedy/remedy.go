@@ -46,15 +46,18 @@ type Remedy struct {
 	Controls
 	Clock
 	Origin rule.Origin
-	// PaneActivity is how long after a person's last key the pane is theirs.
-	PaneActivity time.Duration
+	// InputGrace is how long after a person's last key the pane is theirs.
+	InputGrace time.Duration
 	// Unguarded is set when there is no live client to guard, or the operator says --force.
 	Unguarded bool
 	// Record returns the record as it stands, and Commit applies an event and saves it.
 	Record func() rule.Record
 	Commit func(rule.Event) error
-	// Observe takes a fresh snapshot of the cell.
+	// Observe takes a fresh look at the cell, and notes in the record what it finds.
 	Observe func(context.Context) rule.Evidence
+	// ClockStepped reports whether the machine has slept, or its clock has been set, since
+	// the cell was judged.
+	ClockStepped func() bool
 }
 
 // ErrLeftAlone reports a condition that did not hold at the last moment.
@@ -63,22 +66,28 @@ var ErrLeftAlone = errors.New("left alone")
 func leftAlone(why string) error { return fmt.Errorf("%w: %s", ErrLeftAlone, why) }
 
 // Guard looks at the pane, and is an error unless the action may go ahead.
-func (r Remedy) Guard(ctx context.Context, action rule.Action) (pane rule.Pane, err error) {
+func (r Remedy) Guard(ctx context.Context, action rule.Action) (rule.Pane, error) {
 	if r.Unguarded {
-		return pane, nil
+		return rule.Pane{}, nil
 	}
-	if pane = r.Look(ctx); pane.Fault != "" {
+	pane := r.Look(ctx)
+	if pane.Fault != "" {
 		return pane, errors.New(pane.Fault)
 	}
-	if obstacle := pane.Guard(r.Record(), action, r.PaneActivity, r.Now()); obstacle != "" {
+	if r.ClockStepped() {
+		return pane, leftAlone("the machine has slept, or its clock was set, since it was judged")
+	}
+	if obstacle := pane.Guard(r.Record(), action, r.InputGrace, r.Now()); obstacle != "" {
 		return pane, leftAlone(obstacle)
 	}
 	return pane, nil
 }
 
-// press sends a key that must never be sent twice. So it is on record first, and the
-// look comes after that, with no disk between it and the key.
-func (r Remedy) press(ctx context.Context, a rule.Attempt, due func(rule.Pane) bool, key func(context.Context) error) error {
+// press sends a key that must never be sent twice. The key is put on record first. The
+// last look at the pane comes after that, so that no slow disk lies between it and the key.
+func (r Remedy) press(
+	ctx context.Context, a rule.Attempt, due func(rule.Pane) bool, key func(context.Context) error,
+) error {
 	a.Stage = rule.Entered
 	if err := r.Commit(rule.Attempted(a)); err != nil {
 		return err

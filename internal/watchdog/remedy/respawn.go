@@ -14,89 +14,157 @@ const (
 	startPatience = 30 * time.Second
 	// settleTime is how long a client must stay up, or away, for that to be believed.
 	settleTime = 1500 * time.Millisecond
+	// restoreTime takes its place on a new tmux server. tmux-continuum restores the old
+	// panes a moment after a server starts, and may resume the same conversation in one.
+	restoreTime = 8 * time.Second
+)
+
+var (
+	// ErrStillStarting is a client that is slow to come up. A later pass judges it.
+	ErrStillStarting = errors.New("the new client has not come up yet")
+	// ErrDisplaced is a respawn at which another conversation came up.
+	ErrDisplaced = errors.New("the client that came up holds another conversation")
 )
 
 // Order is a respawn whose launch has been rehearsed.
 type Order struct {
 	Plan launch.Plan
-	// Unfinished is the work that ends with the old client.
-	Unfinished rule.Unfinished
-	// Fresh begins a new conversation, and Force goes ahead beside another session.
-	Fresh, Force bool
+	Loss rule.Loss
+	// Gate says what stands in the way of a new client, given a fresh look.
+	Gate func(rule.Evidence) []rule.Obstacle
 }
 
-// Respawn stops the old client, if there is one, and starts a new one on the same
-// conversation. It stops nothing that it does not know how to start again.
+// Respawn stops the old client, if there is one, and starts a new one on the same conversation.
 func (r Remedy) Respawn(ctx context.Context, order Order) error {
-	if err := r.Stop(ctx, rule.RespawnBegun{Unfinished: order.Unfinished}); err != nil {
+	if err := r.Stop(ctx, rule.RespawnBegun(order.Loss)); err != nil {
 		return err
 	}
+	seen := r.awaitOtherStarters(ctx)
+	if !seen.HasOwnSession() {
+		if obstacles := order.Gate(seen); len(obstacles) > 0 {
+			return fmt.Errorf("no new client was started: %w", obstacles[0])
+		}
+	}
+	// A client that a loop in the pane has started counts as a respawn too, or the breaker would never open.
+	if err := r.Commit(rule.Launching{At: r.Now(), Origin: r.Origin}); err != nil {
+		return err
+	}
+	if seen.HasOwnSession() {
+		return r.judgeStart(ctx, settleTime)
+	}
 
-	// A loop in the old pane, or a person, may start a client as soon as one ends. One look
-	// can fall between a loop's sleep and its next client, so it takes two.
-	var after rule.Evidence
+	client := r.Record().Client
+	settle := settleTime
+	if client.Known() && (client.Process.Boot != r.Record().Clock.Boot || !r.Alive(client.Place.Server)) {
+		settle = restoreTime
+	}
+	if err := r.Open(ctx, client, order.Plan); err != nil {
+		return err
+	}
+	return r.judgeStart(ctx, settle)
+}
+
+// awaitOtherStarters gives a loop in the old pane, or a person, the time to start a client
+// as soon as the old one has ended. It returns the last look.
+func (r Remedy) awaitOtherStarters(ctx context.Context) (seen rule.Evidence) {
 	quiet := func() bool {
-		after = r.Observe(ctx)
-		return !after.Looping && after.Presence != rule.Starting
+		seen = r.Observe(ctx)
+		return !seen.Looping && seen.Presence != rule.Starting
 	}
 	r.await(startPatience, func() bool {
-		if first := quiet(); !first || !r.Record().Client.Known() {
-			return first
+		if !quiet() {
+			return false
 		}
+		if !r.Record().Client.Known() {
+			return true
+		}
+		// One look can fall between a loop's sleep and its next client, so it takes two.
 		r.Sleep(settleTime)
 		return quiet()
 	})
 	// A client that is starting has no session file for a moment, which is a fault.
 	r.await(termPatience, func() bool {
-		if len(after.Faults) > 0 {
-			after = r.Observe(ctx)
+		if len(seen.Faults) > 0 {
+			seen = r.Observe(ctx)
 		}
-		return len(after.Faults) == 0
+		return len(seen.Faults) == 0
 	})
-	switch {
-	case len(after.Faults) > 0:
-		return errors.New("no new client was started: " + after.Faults[0])
-	case after.Presence == rule.Starting:
-		return errors.New("no new client was started, as the command that ran the old one is still running")
-	case !after.HasOwnSession() && (after.BlockingGuest != "" && !order.Force || after.OtherWriter && !order.Fresh):
-		return errors.New("no new client was started, as " + after.BlockingGuest + " is live")
-	}
-	if err := r.Commit(rule.Launching{At: r.Now(), Origin: r.Origin}); err != nil {
-		return err
-	}
-	if after.HasOwnSession() {
-		return r.Commit(after.Observed)
-	}
-	if err := r.Open(ctx, r.Record().Client, order.Plan); err != nil {
-		return err
-	}
-	return r.confirmStart(ctx)
+	return seen
 }
 
-// confirmStart waits until a new client is the cell's own and stays so.
-func (r Remedy) confirmStart(ctx context.Context) error {
-	var now rule.Evidence
-	var up, absent bool
-	var err error
-	since := r.Now()
-	settled := r.await(startPatience, func() bool {
-		r.Sleep(pollInterval)
-		now = r.Observe(ctx)
-		if isUp, isAbsent := now.HasOwnSession(), !now.HasOwnSession() && now.Presence != rule.Starting && len(now.Faults) == 0; isUp != up || isAbsent != absent {
-			if up, absent, since = isUp, isAbsent, r.Now(); up {
-				err = r.Commit(now.Observed) // How it ends, even at once, is then its own story.
-			}
-		}
-		return err != nil || now.CameAndWent || up && r.Now().Sub(since) > settleTime || absent && r.Now().Sub(since) > 2*settleTime
-	})
-	switch {
-	case err != nil:
+// judgeStart ends every respawn. It has succeeded only if a new client holds the old conversation.
+func (r Remedy) judgeStart(ctx context.Context, settle time.Duration) error {
+	seen, err := r.awaitSettled(ctx, settle)
+	if err != nil {
 		return err
-	case now.CameAndWent:
-	case !settled:
-		return fmt.Errorf("the new client has not come up after %v; look in the cell's tmux session", startPatience)
-	case absent:
+	}
+	switch seen.RespawnOutcome() {
+	case rule.CameBack:
+		if r.Record().Respawn.Phase != rule.PhaseLaunched {
+			return nil // It is someone else's, and the next pass gives it the prompt.
+		}
+		return r.Commit(rule.Respawned{})
+	case rule.Displaced:
+		resume := r.Record().Respawn.Resume
+		err := fmt.Errorf("%w. To resume the old one: %s", ErrDisplaced, resume)
+		return errors.Join(err, r.Commit(rule.LostItsPlace{Role: seen.Role}))
+	case rule.NoNewClient:
+	}
+	switch {
+	case seen.Presence == rule.ExitedCleanly:
+		return nil // It came up, and a person has left it already.
+	case seen.Presence == rule.Lost && len(seen.Faults) == 0:
 		return errors.New("the new client ended at once; its pane in the cell's tmux session shows why")
 	}
-	return r.Commit(now.Observed)
+	return ErrStillStarting
+}
+
+// sighting is as much of a look as has to stay the same for a start to have settled.
+type sighting struct {
+	presence rule.Presence
+	client   rule.ProcessID
+	outcome  rule.RespawnOutcome
+	unsure   bool
+}
+
+// awaitSettled looks until a client has been up, or none has been there, for a while.
+func (r Remedy) awaitSettled(ctx context.Context, settle time.Duration) (seen rule.Evidence, err error) {
+	var last sighting
+	since := r.Now()
+	r.await(startPatience+settle, func() bool {
+		r.Sleep(pollInterval)
+		seen = r.Observe(ctx)
+		if seen.HasOwnSession() && seen.OtherWriter && r.Record().Respawn.Phase == rule.PhaseLaunched {
+			err = r.giveWay(ctx)
+			return err != nil
+		}
+		now := sighting{
+			presence: seen.Presence, client: r.Record().Client.Process.ProcessID,
+			outcome: seen.RespawnOutcome(), unsure: len(seen.Faults) > 0 || seen.Presence == rule.Starting,
+		}
+		if now != last {
+			last = now
+			since = r.Now()
+			// Save a new client now, so that an immediate exit is attributed to it.
+			err = r.Commit(seen.Observed)
+		}
+		steady := r.Now().Sub(since)
+		switch {
+		case err != nil, now.presence == rule.ExitedCleanly:
+			return true
+		case now.unsure:
+			return false
+		case now.outcome != rule.NoNewClient:
+			return steady > settle
+		}
+		return !seen.HasOwnSession() && steady > settle+settleTime
+	})
+	return seen, err
+}
+
+// giveWay stops the client that swarph has just started, since something else has resumed
+// the same conversation. One writer must be left, and swarph ends no client but its own.
+func (r Remedy) giveWay(ctx context.Context) error {
+	r.Unguarded = true
+	return r.Stop(ctx, rule.GivingWay{})
 }

@@ -20,11 +20,19 @@ func InFuture(t, now time.Time) bool { return t.After(now.Add(clockSlack)) }
 type Clock struct {
 	Boot string    `json:"boot"`
 	Wall time.Time `json:"wall"`
-	// Awake is the time since boot, less any spent suspended. Nothing sets it.
+	// Awake is the time since boot, less any spent suspended. Changes to the wall clock do not affect it.
 	Awake time.Duration `json:"awake_ns"`
 	// SinceBoot counts the time spent suspended too.
 	SinceBoot time.Duration `json:"-"`
 }
+
+// stepSince is how much further the wall clock has moved than the time awake has.
+func (c Clock) stepSince(before Clock) time.Duration {
+	return c.Wall.Sub(before.Wall) - (c.Awake - before.Awake)
+}
+
+// SteppedSince reports whether the machine has slept, or its clock has been set, since an earlier reading.
+func (c Clock) SteppedSince(before Clock) bool { return c.stepSince(before).Abs() > clockSlack }
 
 // Step is a suspend or a setting of the clock, some time between two looks.
 type Step struct {
@@ -37,54 +45,71 @@ type Step struct {
 // Steps are oldest first.
 type Steps []Step
 
-// steady moves a stamp by the steps that came after it, so that its distance from now
-// is time that the machine was awake. Where that is in doubt, it takes the stamp to be
-// as young as it can be. It returns the zero time for one that no clock has shown.
-func (steps Steps) steady(stamp, now time.Time) (t time.Time) {
+// steady moves a stamp by the steps that came after it, so that its distance from now is
+// time that the machine was awake. A clock that was set back shows some times twice; such
+// a stamp is taken to be as young as it can be. One that no clock has shown becomes zero.
+func (steps Steps) steady(stamp, now time.Time) (adjusted time.Time) {
 	if stamp.IsZero() {
-		return t
+		return adjusted
 	}
-	var earliest time.Time // that the clock has read since the last step
-	take := func(latest time.Time) {
-		if !InFuture(earliest, stamp) && !InFuture(stamp, latest) && stamp.After(t) {
-			t = stamp
+	// Between two steps, the clock has shown the times from earliest to latest.
+	var earliest time.Time
+	considerStretch := func(latest time.Time) {
+		shown := !InFuture(earliest, stamp) && !InFuture(stamp, latest)
+		if shown && stamp.After(adjusted) {
+			adjusted = stamp
 		}
 	}
-	for _, s := range steps {
-		take(s.To.Add(-min(s.By, 0)))
-		t, earliest = s.move(t), s.From.Add(min(s.By, 0))
+	for _, step := range steps {
+		setBack := min(step.By, 0)
+		considerStretch(step.To.Add(-setBack))
+		adjusted = step.move(adjusted)
+		earliest = step.From.Add(setBack)
 	}
-	take(now)
-	return t
+	considerStretch(now)
+	return adjusted
 }
 
+// move carries a time from before the step onto the clock as it is after it.
 func (s Step) move(t time.Time) time.Time {
 	if t.IsZero() {
 		return t
 	}
-	return slices.MinFunc([]time.Time{t.Add(s.By), s.To}, time.Time.Compare)
+	if moved := t.Add(s.By); moved.Before(s.To) {
+		return moved
+	}
+	return s.To
 }
 
 // setClock notes a new reading. When the wall clock and the time awake have not moved
-// together, the difference is a step, by which the record's own times are moved.
+// together, the difference is a step.
 func (r *Record) setClock(now Clock, unsaved bool) {
 	before := r.Clock
+	r.Clock = now
 	if before.Boot != now.Boot {
-		before, r.Steps = Clock{Wall: now.Wall.Add(-max(now.SinceBoot, now.Awake))}, nil
+		booted := now.Wall.Add(-max(now.SinceBoot, now.Awake))
+		before = Clock{Wall: booted}
+		r.Steps = nil
 	}
-	awake := now.Awake - before.Awake
-	s := Step{From: before.Wall, To: now.Wall, By: now.Wall.Sub(before.Wall) - awake, Awake: now.Awake}
-	for len(r.Steps) >= maxSteps || len(r.Steps) > 0 && now.Awake-r.Steps[0].Awake > stepLife {
+	for len(r.Steps) > 0 && (len(r.Steps) >= maxSteps || now.Awake-r.Steps[0].Awake > stepLife) {
 		r.Steps = r.Steps[1:]
 	}
-	if r.Clock = now; s.By.Abs() <= clockSlack {
+	if !now.SteppedSince(before) {
 		return
 	}
-	if unsaved && s.By > 0 {
-		// Each look would find the step anew, and excuse the silence for ever.
-		s.To = now.Wall.Add(-awake)
+	step := Step{From: before.Wall, To: now.Wall, By: now.stepSince(before), Awake: now.Awake}
+	if unsaved && step.By > 0 {
+		// Each look would find the step anew, and excuse the silence for ever. So it is put as early as it can be.
+		step.To = before.Wall.Add(step.By)
 	}
-	r.Steps, r.Attempts, r.Told = append(slices.Clip(r.Steps), s), slices.Clone(r.Attempts), slices.Clone(r.Told)
+	r.Steps = append(slices.Clip(r.Steps), step)
+	r.moveTimes(step)
+}
+
+// moveTimes carries the record's own times across a step.
+func (r *Record) moveTimes(step Step) {
+	r.Attempts = slices.Clone(r.Attempts)
+	r.Told = slices.Clone(r.Told)
 	times := []*time.Time{&r.Screen.Since, &r.Screen.Grew, &r.Breaker.Since, &r.Watch.Since, &r.DryWatch.Since}
 	for i := range r.Attempts {
 		times = append(times, &r.Attempts[i].At)
@@ -93,9 +118,9 @@ func (r *Record) setClock(now Clock, unsaved bool) {
 		times = append(times, &r.Told[i].At)
 	}
 	for _, t := range times {
-		*t = s.move(*t)
+		*t = step.move(*t)
 	}
 	if !r.Screen.RetryEnds.IsZero() {
-		r.Screen.RetryEnds = r.Screen.RetryEnds.Add(s.By)
+		r.Screen.RetryEnds = r.Screen.RetryEnds.Add(step.By) // It may rightly be in the future.
 	}
 }

@@ -123,3 +123,6 @@ func (e Ending) Describe() string {
 	}
 	return "exited cleanly, as it does when its pane is closed"
 }
+
+// Died reports whether the client ended at nobody's wish.
+func (e Ending) Died() bool { return e != "" && !e.StaysDown() }

@@ -22,13 +22,23 @@ func (e Observed) apply(r *Record) {
 		return // Nothing could be observed.
 	}
 	r.setClock(e.Clock, e.Unsaved)
-	// A new client is wanted, whoever started it, and owes no answer to the old one's ping.
-	if was, is := r.Client.Process, e.Client.Process; is.ProcessID != was.ProcessID || is.Boot != was.Boot {
-		r.Want, r.Screen = Up, Screen{}
+	was, is := r.Client.Process, e.Client.Process
+	if is.ProcessID != was.ProcessID || is.Boot != was.Boot {
+		// A new client is wanted, whoever started it, and owes no answer to the old one's ping.
+		r.Want = Up
+		r.Replaced = false
+		r.Screen = Screen{}
+		r.Refused = Obstacle{}
 		r.Attempts = without(r.Attempts, func(a Attempt) bool { return a.Kind != Respawn })
 	}
-	r.Client, r.Bystanders = e.Client, e.Bystanders
+	r.Client = e.Client
+	r.Bystanders = e.Bystanders
 }
+
+// ModeSeen is the permission mode that the client's screen shows.
+type ModeSeen Mode
+
+func (e ModeSeen) apply(r *Record) { r.Mode = Mode(e) }
 
 // Saved comes with each write by a lock holder.
 type Saved struct{ At time.Time }
@@ -42,98 +52,138 @@ type Judged struct {
 }
 
 func (e Judged) apply(r *Record) {
-	if r.Screen = e.screen; e.State == Stopped && r.Client.Known() {
+	r.Screen = e.screen
+	if e.State == Stopped && r.Client.Known() {
 		r.Want = Down
 	}
 	if e.DryRun {
 		return
 	}
 	if e.respawnOver {
-		r.Respawn = Relaunch{}
+		r.Respawn = RespawnState{}
+	}
+	r.Refused = Obstacle{}
+	if e.Withheld.Kind == ObstacleNotItself {
+		r.Refused = e.Withheld
 	}
 	r.noteProgress(e.progress)
 	if e.State != Unknown {
-		r.Told = without(r.Told, func(t Told) bool {
-			stands := slices.ContainsFunc(e.asides, func(m Message) bool { return m.Notice == t.Notice && m.About == t.About })
-			return t.Notice.isAside() && !stands || !t.Notice.isAside() && e.recovered
-		})
+		r.Told = without(r.Told, e.ends)
 	}
-	for _, m := range e.asides {
+	for _, m := range e.sideNotices {
 		r.tell(m)
 	}
 }
 
-// noteProgress closes the breaker on progress since the last respawn, or since it opened.
-func (r *Record) noteProgress(at time.Time) {
-	if at.After(last(r.tried(Respawn)).At) && at.After(r.Breaker.Since) {
-		r.Breaker = Breaker{}
+// ends reports whether the verdict shows that something the operator was told of is over.
+func (v Verdict) ends(told Told) bool {
+	if told.Notice.isSide() {
+		return !slices.ContainsFunc(v.sideNotices, told.covers)
 	}
+	return v.recovered
 }
 
 // Checked is the end of a pass, with the verdict as it then stands.
 type Checked struct {
 	Verdict
 	// Watch says how the pass was run. Its Logged is set if the state was logged.
-	Watch  Watch
-	DryRun bool
+	Watch Watch
+	// CanNotify is set when this pass has a way to notify the operator.
+	CanNotify bool
+	DryRun    bool
 }
 
 func (e Checked) apply(r *Record) {
-	watch := &r.Watch
 	if e.DryRun {
-		watch = &r.DryWatch
+		r.DryWatch = e.watchAfter(r.DryWatch)
+		return
 	}
-	before := *watch
-	*watch = e.Watch
-	if watch.State, watch.Action, watch.Since = e.State.String(), e.Action, before.Since; watch.State != before.State || before.Since.IsZero() {
+	r.Watch = e.watchAfter(r.Watch)
+	if e.CanNotify {
+		r.Sending.Sender = r.Clock.Wall
+	}
+	if e.Notice == NoticeRespawned {
+		// The old client's troubles went with it.
+		r.Told = without(r.Told, func(t Told) bool { return !t.Notice.isSide() && t.Notice != NoticeBreaker })
+	}
+	if e.Notice != "" {
+		r.tell(e.Message())
+	}
+}
+
+func (e Checked) watchAfter(before Watch) Watch {
+	watch := e.Watch
+	watch.State = e.State.String()
+	watch.Action = e.Action
+	watch.Since = before.Since
+	if watch.State != before.State || before.Since.IsZero() {
 		watch.Since = watch.Checked
 	}
 	if watch.Logged.IsZero() {
 		watch.Logged = before.Logged
 	}
-	if e.DryRun || e.Notice == "" {
-		return
-	}
-	if e.Notice == NoticeRespawned {
-		r.Respawn = Relaunch{}
-		r.Told = without(r.Told, func(t Told) bool { return !t.Notice.isAside() && t.Notice != NoticeBreaker })
-	}
-	r.tell(e.message())
+	return watch
 }
 
-// Delivered is the oldest message in the outbox.
-type Delivered struct{}
+// Sent is a try at the oldest message in the outbox.
+type Sent struct {
+	At time.Time
+	// Arrived takes the message out of the outbox. Failure is what went wrong, even so.
+	Arrived bool
+	Failure string
+}
 
-func (Delivered) apply(r *Record) { r.Outbox = append([]Message(nil), r.Outbox[1:]...) }
+func (e Sent) apply(r *Record) {
+	if e.Arrived {
+		r.Outbox = append([]Message(nil), r.Outbox[1:]...)
+	}
+	switch {
+	case e.Failure == "":
+		r.Sending.Since = time.Time{}
+	case r.Sending.Failure == "":
+		r.Sending.Since = e.At
+	}
+	r.Sending.Failure = e.Failure
+}
+
+// attemptsKept is how many attempts of each kind and origin are remembered.
+const attemptsKept = breakerLimit
 
 // Attempted comes before each step of a remedy.
 type Attempted Attempt
 
 func (e Attempted) apply(r *Record) {
 	alike := func(a Attempt) bool { return a.Kind == e.Kind && a.Origin == e.Origin }
+	// A later stage of an attempt takes the place of the earlier.
 	r.Attempts = without(r.Attempts, func(a Attempt) bool { return alike(a) && a.At.Equal(e.At) })
+
 	// A line is not forgotten while it may be in the prompt, where it would pass for a draft.
-	if others := without(r.Attempts, func(a Attempt) bool { return !alike(a) }); len(others) >= breakerLimit && e.Leftover == 0 {
-		r.Attempts = without(r.Attempts, func(a Attempt) bool { return slices.Contains(others[:len(others)-breakerLimit+1], a) })
+	earlier := without(r.Attempts, func(a Attempt) bool { return !alike(a) })
+	if len(earlier) >= attemptsKept && e.Leftover == 0 {
+		oldest := earlier[:len(earlier)-attemptsKept+1]
+		r.Attempts = without(r.Attempts, func(a Attempt) bool { return slices.Contains(oldest, a) })
 	}
 	r.Attempts = append(r.Attempts, Attempt(e))
 }
 
-// BreakerOpened holds the respawns back.
-type BreakerOpened struct{ At time.Time }
-
-func (e BreakerOpened) apply(r *Record) { r.Breaker.Since = e.At }
-
 // Started is a client that came up at the operator's word, which needs no notice.
 type Started struct{}
 
-func (Started) apply(r *Record) { r.Respawn, r.Breaker, r.Told = Relaunch{}, Breaker{}, nil }
+func (Started) apply(r *Record) {
+	r.Breaker = Breaker{}
+	r.Told = nil
+}
 
 // WantedDown is the operator's word that the cell is to stay down, which needs no notice.
 type WantedDown struct{}
 
 func (WantedDown) apply(r *Record) {
-	r.Want, r.Respawn.Begun, r.Told = Down, false, []Told{{Notice: NoticeStopped, At: r.Clock.Wall}}
+	r.Want = Down
+	if r.Client.Ended != "" {
+		r.Client.Ended = EndedByStop
+	}
+	r.Respawn = RespawnState{Stopping: r.Respawn.Stopping}
+	r.Told = []Told{{Notice: NoticeStopped, At: r.Clock.Wall}}
 }
 
 // Held has the watchdog leave the cell alone.
@@ -148,12 +198,16 @@ type Retired struct{}
 func (Retired) apply(r *Record) {
 	r.Apply(Held{})
 	r.Apply(WantedDown{})
+	r.Replaced = true
 }
 
 // Released ends a hold and closes the breaker.
 type Released struct{}
 
 func (Released) apply(r *Record) {
-	r.Held, r.Bystanders, r.Told, r.Breaker = false, nil, nil, Breaker{}
+	r.Held = false
+	r.Bystanders = nil
+	r.Told = nil
+	r.Breaker = Breaker{}
 	r.Attempts = without(r.Attempts, func(a Attempt) bool { return a.Kind == Respawn })
 }

@@ -22,11 +22,8 @@ type Evidence struct {
 	Ending Ending
 	// Predecessor is how the remembered client ended, when this look has found another in its place.
 	Predecessor Ending
-	// LeftAt is when a person last left the cell's conversation, by the client's own word.
-	LeftAt time.Time
-	// CameAndWent is set when a respawn's client had worked, or was left by a person, before
-	// the respawn was seen to be over.
-	CameAndWent bool
+	// ClientAlive is set when the process that the record remembers is running, found or not.
+	ClientAlive bool
 	// Whereabouts says where the client is, or how it is known to be gone.
 	Whereabouts string
 	Session     Session
@@ -46,6 +43,9 @@ type Evidence struct {
 	// Outside are the marker and the cursor, where the journal does not account for them.
 	Outside []Sign
 	Turn    Turn
+
+	// OnlyLooking is set when no remedy will follow, so that no launch has to be rehearsed.
+	OnlyLooking bool
 
 	Work      Work
 	Pane      Pane

@@ -42,7 +42,7 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 		"guest guest":             {guest, guest, working, guest},
 		"guest":                   {loop, loop},
 		"breaker-closed":          {append(retried, breakerOpen(5, 1)), append(working, breakerOpen(5, 1))},
-		"respawned":               {append(working, with(func(e *Evidence) { e.Record.Respawn.Begun = true }))},
+		"respawned":               {append(working, with(func(e *Evidence) { e.Record.Respawn.Phase = PhaseLaunched }))},
 		"blocked blocked stopped": {dialog, append(dialog, inCall("Bash", 40)), {turned(StatusWaiting, 1)}, {is(ExitedCleanly)}, {is(ExitedCleanly)}},
 	} {
 		var got []string

@@ -1,6 +1,5 @@
 // Package rule is the watchdog's judgement: what a cell is doing, what to do about
-// it, and how its record changes. It is pure. It reads no clock, file or process,
-// and imports nothing that can.
+// it, and how its record changes. It is pure. It reads no clock, file or process.
 package rule
 
 import (
@@ -31,8 +30,19 @@ func DefaultPolicy() Policy {
 
 // with puts a cell's own values first. A cell can forbid a respawn, but never allow one.
 func (p Policy) with(own Policy) Policy {
-	p.Threshold, p.Cycle = cmp.Or(own.Threshold, p.Threshold), cmp.Or(own.Cycle, p.Cycle)
-	p.ToolCeiling, p.ToolLimit = cmp.Or(own.ToolCeiling, p.ToolCeiling), cmp.Or(own.ToolLimit, p.ToolLimit)
+	p.Threshold = cmp.Or(own.Threshold, p.Threshold)
+	p.Cycle = cmp.Or(own.Cycle, p.Cycle)
+	p.ToolCeiling = cmp.Or(own.ToolCeiling, p.ToolCeiling)
+	p.ToolLimit = cmp.Or(own.ToolLimit, p.ToolLimit)
 	p.NoRespawn = p.NoRespawn || own.NoRespawn
 	return p
+}
+
+// InputGrace is how long after a person's last key their pane is left alone. An operator
+// who gives a command is that person.
+func (p Policy) InputGrace(asker Origin) time.Duration {
+	if asker == ByOperator {
+		return 0
+	}
+	return p.PaneActivity
 }

@@ -23,15 +23,21 @@ type Record struct {
 	// Want is whether the cell is meant to run. Held is apart from that: do nothing.
 	Want Want `json:"want,omitempty"`
 	Held bool `json:"held,omitempty"`
+	// Replaced is set when the fleet has given the cell's lane to a successor.
+	Replaced bool `json:"replaced,omitempty"`
 
 	// Attempts are the last few of each kind, oldest first.
-	Attempts []Attempt `json:"attempts,omitempty"`
-	Respawn  Relaunch  `json:"respawn,omitzero"`
-	Breaker  Breaker   `json:"breaker,omitzero"`
+	Attempts []Attempt    `json:"attempts,omitempty"`
+	Respawn  RespawnState `json:"respawn,omitzero"`
+	Breaker  Breaker      `json:"breaker,omitzero"`
+	// Refused is why the last pass would not start a client, if it was asked to.
+	Refused Obstacle `json:"refused,omitzero"`
 
 	// Told are the notices that still stand, and Outbox those yet to be delivered.
 	Told   []Told    `json:"told,omitempty"`
 	Outbox []Message `json:"outbox,omitempty"`
+	// Sending is how the notices have been getting out.
+	Sending Sending `json:"sending,omitzero"`
 
 	// Watch is the last pass, and DryWatch the last dry run.
 	Watch    Watch `json:"watch,omitzero"`
@@ -102,44 +108,6 @@ func last(attempts []Attempt) Attempt {
 		return Attempt{}
 	}
 	return attempts[len(attempts)-1]
-}
-
-// Breaker slows the respawns of a cell that they do not help.
-type Breaker struct {
-	RespawnsWithoutProgress int `json:"respawns_without_progress,omitempty"`
-	// Since is when it opened or last allowed a try. It is zero while it is closed.
-	Since time.Time `json:"open_since,omitzero"`
-	Tries int       `json:"tries,omitempty"`
-}
-
-// Open reports whether respawns are being held back.
-func (b Breaker) Open() bool { return !b.Since.IsZero() }
-
-// Watch is how a cell was last checked.
-type Watch struct {
-	Checked time.Time `json:"checked"`
-	// Every and Process are those of a watchdog that keeps running.
-	Every   time.Duration `json:"every_ns,omitempty"`
-	Process ProcessID     `json:"process,omitzero"`
-	// Policy is the flags', before the cell's own values.
-	Policy     Policy `json:"policy,omitzero"`
-	NotifyCmd  bool   `json:"notify_cmd,omitempty"`
-	RespawnCmd bool   `json:"respawn_cmd,omitempty"`
-
-	// State has held since Since. It was last written to Log, with Action, at Logged.
-	Log    string    `json:"log,omitempty"`
-	State  string    `json:"state,omitempty"`
-	Since  time.Time `json:"since,omitzero"`
-	Action Action    `json:"action,omitempty"`
-	Logged time.Time `json:"logged,omitzero"`
-}
-
-// Overdue reports whether passes have stopped. cron's interval cannot be known.
-func (w Watch) Overdue(now time.Time) bool {
-	if w.Every == 0 {
-		return now.Sub(w.Checked) > 15*time.Minute
-	}
-	return now.Sub(w.Checked) > 2*w.Every+time.Minute
 }
 
 // Mode is a permission mode, as --permission-mode spells it, and when it was last on screen.

@@ -1,80 +1,169 @@
 package rule
 
-import (
-	"strings"
-	"time"
+import "time"
+
+// RespawnState follows a conversation from the loss of its client until another holds it.
+// Each step is saved before it is taken, so the next pass can finish what a killed one began.
+type RespawnState struct {
+	Phase RespawnPhase `json:"phase,omitempty"`
+	// Old is the client that died, or that is being replaced.
+	Old ProcessID `json:"old,omitzero"`
+	// Conversation is the one that has to come back, or "" if a new one will do.
+	// Resume is the command with which a person can resume it.
+	Conversation string `json:"conversation,omitempty"`
+	Resume       string `json:"resume,omitempty"`
+	// Unfinished is read before the old client is stopped, which changes the traces.
+	Unfinished Unfinished `json:"unfinished,omitzero"`
+	// Stopping are the processes that are being signalled. Once the client is gone,
+	// nothing else may link some of them to it.
+	Stopping []ProcessID `json:"stopping,omitempty"`
+	// Launched is when swarph last started a client for it, and LaunchedOnBoot in which boot.
+	Launched       time.Time `json:"launched,omitzero"`
+	LaunchedOnBoot string    `json:"launched_on_boot,omitempty"`
+}
+
+// RespawnPhase is how far a respawn has got. The zero value is none at all.
+type RespawnPhase string
+
+// The phases, in order.
+const (
+	// PhaseLost is a client that has died, and that swarph has done nothing about.
+	PhaseLost RespawnPhase = "lost"
+	// PhaseStopping ends the old client and its tools.
+	PhaseStopping RespawnPhase = "stopping"
+	// PhaseLaunched waits for the client that swarph has started.
+	PhaseLaunched RespawnPhase = "launched"
 )
 
-// Relaunch is a respawn from its ruling until a new client has come up, so that the
-// next pass can finish what a killed one began.
-type Relaunch struct {
-	Begun bool      `json:"begun"`
-	Old   ProcessID `json:"old,omitzero"`
-	// Launched is when the new client was started, once it has been.
-	Launched time.Time `json:"launched,omitzero"`
-	// Unfinished is read before the old client is stopped, which changes the traces.
-	Unfinished Unfinished  `json:"unfinished,omitzero"`
-	Stopping   []ProcessID `json:"stopping,omitempty"`
+// InProgress reports whether swarph is replacing the client.
+func (r RespawnState) InProgress() bool { return r.Phase == PhaseStopping || r.Phase == PhaseLaunched }
+
+// RespawnOutcome is what has come of a respawn, or of a client's death.
+type RespawnOutcome int
+
+// The outcomes.
+const (
+	// NoNewClient means that there is nothing to judge yet.
+	NoNewClient RespawnOutcome = iota
+	// CameBack is a new client on the old conversation.
+	CameBack
+	// Displaced is a new client on another conversation.
+	Displaced
+)
+
+// RespawnOutcome judges a respawn by what has come up, whoever started it.
+func (e Evidence) RespawnOutcome() RespawnOutcome {
+	respawn, client := e.Record.Respawn, e.Record.Client
+	isNew := e.HasOwnSession() && client.Process.ProcessID != respawn.Old
+	switch {
+	case respawn.Phase == "", !isNew, len(e.Faults) > 0:
+		return NoNewClient
+	case respawn.Conversation == "", respawn.Conversation == client.Conversation.ID:
+		return CameBack
+	case e.Session.Status == "":
+		return NoNewClient // It is starting, and may have yet to load the conversation.
+	}
+	return Displaced
 }
 
-// Unfinished is the work that ends with a client.
-type Unfinished struct {
-	Turn bool `json:"turn,omitempty"`
-	// Tool is the call that the turn was waiting on.
-	Tool   string   `json:"tool,omitempty"`
-	Tasks  []string `json:"background_tasks,omitempty"`
-	WakeUp bool     `json:"wake_up,omitempty"`
+// respawnOver reports whether the record can forget the respawn.
+func (j *judge) respawnOver(v Verdict) bool {
+	switch j.RespawnOutcome() {
+	case CameBack:
+		return !j.owesCarryOn()
+	case Displaced:
+		// Until the newcomer is put to use, a person may yet switch it to the old conversation.
+		return j.Turn.Responded.After(j.Session.Started)
+	case NoNewClient:
+	}
+	// A pass was killed before it could stop the old client, which has recovered since.
+	oldIsWell := j.HasOwnSession() && j.Record.Client.Process.ProcessID == j.Record.Respawn.Old &&
+		v.State != Stalled && v.State != Unknown
+	return oldIsWell || v.State == Stopped
 }
 
-// Any reports whether anything is unfinished.
-func (u Unfinished) Any() bool { return u.Turn || u.WakeUp || len(u.Tasks) > 0 }
+// Loss is a client that has died or is about to be stopped, and what goes with it.
+type Loss struct {
+	Client               ProcessID
+	Conversation, Resume string
+	Unfinished           Unfinished
+}
 
-// Prompt tells a resumed session what it has lost. One that lost nothing gets none,
-// and comes back idle.
-func (u Unfinished) Prompt() string {
-	if !u.Any() {
-		return ""
+// ClientLost is the first sight of a client's death.
+type ClientLost Loss
+
+func (e ClientLost) apply(r *Record) {
+	r.Respawn = RespawnState{
+		Phase: PhaseLost, Old: e.Client, Conversation: e.Conversation, Resume: e.Resume, Unfinished: e.Unfinished,
 	}
-	text := "[swarph] The watchdog restarted this session."
-	if u.Tool != "" {
-		text += " Its " + u.Tool + " call was cut short, and may have run in part."
-	} else if u.Turn {
-		text += " The turn that it was in was cut short."
-	}
-	if len(u.Tasks) > 0 {
-		text += " This background work was ended: " + strings.Join(u.Tasks, "; ") + "."
-	}
-	if u.WakeUp {
-		text += " A scheduled wake-up may have been lost."
-	}
-	return text + " Check what was in flight, then carry on."
 }
 
 // RespawnBegun comes before anything is stopped.
-type RespawnBegun struct{ Unfinished Unfinished }
+type RespawnBegun Loss
 
 func (e RespawnBegun) apply(r *Record) {
-	r.Want, r.Respawn = Up, Relaunch{Begun: true, Old: r.Client.Process.ProcessID, Unfinished: e.Unfinished, Stopping: r.Respawn.Stopping}
+	earlier := r.Respawn
+	r.Apply(ClientLost(e))
+	r.Want = Up
+	r.Respawn.Phase = PhaseStopping
+	r.Respawn.Stopping = earlier.Stopping
+	r.Respawn.LaunchedOnBoot = earlier.LaunchedOnBoot
 }
 
-// Stopping comes before these processes are signalled. Once the client is gone,
-// nothing else may link some of them to it.
+// Stopping comes before these processes are signalled.
 type Stopping []ProcessID
 
 func (e Stopping) apply(r *Record) { r.Respawn.Stopping = e }
 
-// Launching comes before a new client is started. The watchdog's count towards the breaker.
+// Launching comes before a new client is started.
 type Launching struct {
 	At     time.Time
 	Origin Origin
 }
 
 func (e Launching) apply(r *Record) {
-	r.Apply(Attempted{Kind: Respawn, At: e.At, Origin: e.Origin})
-	if r.Respawn.Stopping, r.Respawn.Launched = nil, e.At; e.Origin != ByWatchdog {
+	countsAgainstCell := e.Origin == ByWatchdog && !r.downByReboot()
+	r.Respawn.Phase = PhaseLaunched
+	r.Respawn.Stopping = nil
+	r.Respawn.Launched = e.At
+	r.Respawn.LaunchedOnBoot = r.Clock.Boot
+	if !countsAgainstCell {
 		return
 	}
-	if r.Breaker.RespawnsWithoutProgress++; r.Breaker.Open() {
-		r.Breaker.Since, r.Breaker.Tries = e.At, r.Breaker.Tries+1
+	r.Apply(Attempted{Kind: Respawn, At: e.At, Origin: e.Origin})
+	r.Breaker.RespawnsWithoutProgress++
+	if r.Breaker.Open() {
+		r.Breaker.Since = e.At
+		r.Breaker.Tries++
 	}
+}
+
+// Overtaken is a new client that something other than swarph has started during a
+// respawn. It has not been given the prompt.
+type Overtaken struct{}
+
+func (Overtaken) apply(r *Record) {
+	r.Respawn.Phase = PhaseLost
+	r.Respawn.Stopping = nil
+}
+
+// Respawned is a client of swarph's that has come up on the old conversation.
+type Respawned struct{}
+
+func (Respawned) apply(r *Record) { r.Respawn = RespawnState{} }
+
+// LostItsPlace is the end of a respawn at which another conversation came up.
+type LostItsPlace struct{ Role string }
+
+func (e LostItsPlace) apply(r *Record) {
+	r.Apply(Overtaken{})
+	r.tell(r.Respawn.displacedMessage(e.Role, Dead))
+}
+
+// GivingWay comes before swarph stops the client that it has just started, in favour of another.
+type GivingWay struct{}
+
+func (GivingWay) apply(r *Record) {
+	r.Respawn.Phase = PhaseStopping
+	r.Respawn.Old = r.Client.Process.ProcessID
 }

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -87,21 +88,32 @@ type Verdict struct {
 	ResetsAt time.Time
 	// HookGone is set when the session takes turns that the hook does not record.
 	HookGone bool
-	// Unprotected says why an armed pass could not recover the cell now, or is "".
+	// Obstacles would keep an armed pass from recovering the cell, the gravest first.
+	// Unprotected is the first of them in words, or "".
+	Obstacles   []Obstacle
 	Unprotected string
+	// Withheld is what has held this verdict's own action back, if anything has.
+	Withheld Obstacle
 	// Unsure is set when the cell's state, or whether to act, could not be told.
 	Unsure bool
 	// Need, unless it is NeedNothing, makes the verdict provisional: it has no
 	// action until that is read and Decide is asked again.
 	Need Need
 
-	// The rest is for the record.
-	role, next             string
-	screen                 Screen
-	progress               time.Time
-	asides                 []Message
+	// The rest is for the record and the notices.
+	role string
+	// gist begins the notice in place of the first evidence, and next ends it in place of
+	// the usual words for its kind.
+	gist, next  string
+	screen      Screen
+	progress    time.Time
+	sideNotices []Message
+	// recovered ends the troubles that the operator has been told of.
 	recovered, respawnOver bool
 }
+
+// Protected reports whether no lasting obstacle stands in the way of a recovery.
+func (v Verdict) Protected() bool { return len(v.Obstacles) == 0 }
 
 func verdict(state State, evidence ...string) Verdict {
 	return Verdict{State: state, Evidence: slices.Clone(evidence)}
@@ -138,4 +150,10 @@ func (v Verdict) about(subject string) Verdict {
 func (v Verdict) need(need Need) Verdict {
 	v.Need = need
 	return v.Do("")
+}
+
+// Failed makes a verdict that of an action that has gone wrong.
+func (v Verdict) Failed(err error) Verdict {
+	v.next = fmt.Sprintf("%v. To see more: swarph status %s", err, v.role)
+	return v.Notify(NoticeFailed).Because(err.Error())
 }

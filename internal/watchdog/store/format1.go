@@ -43,25 +43,28 @@ func (old format1) migrate() rule.Record {
 			Process:      rule.Process{ProcessID: c.Process, Started: c.Started, Boot: c.Boot},
 			Launch:       c.migrate(), Place: c.Place,
 		},
-		Respawn: rule.Relaunch{Stopping: old.Doomed},
+		Respawn: rule.RespawnState{Stopping: old.Doomed},
 		Breaker: rule.Breaker{RespawnsWithoutProgress: old.Fruitless},
 		Watch:   rule.Watch{Checked: old.Checked, State: old.State},
 	}
 	if !old.SteadySince.IsZero() {
 		// The size of the step was not kept, so it excuses all silence before it.
-		r.Steps = rule.Steps{{From: old.SteadySince, To: old.SteadySince, By: 10 * 365 * 24 * time.Hour, Awake: old.Clock.Awake}}
+		const tenYears = 10 * 365 * 24 * time.Hour
+		r.Steps = rule.Steps{{From: old.SteadySince, To: old.SteadySince, By: tenYears, Awake: old.Clock.Awake}}
 	}
 	for _, at := range old.Respawns {
 		r.Attempts = append(r.Attempts, rule.Attempt{Kind: rule.Respawn, At: at, Origin: rule.ByWatchdog})
 	}
 	if nudge := old.Nudge; nudge.Text != "" {
-		if nudge.Kind, nudge.Origin = rule.Ping, rule.ByWatchdog; nudge.Text != rule.NudgeText {
+		nudge.Kind, nudge.Origin = rule.Ping, rule.ByWatchdog
+		if nudge.Text != rule.NudgeText {
 			nudge.Kind, nudge.Origin = rule.Tell, rule.ByFleet
 		}
 		r.Attempts = append(r.Attempts, nudge)
 	}
 	if old.Respawning {
-		r.Respawn.Begun, r.Respawn.Old = true, c.Process
+		r.Respawn.Phase = rule.PhaseStopping
+		r.Respawn.Old = c.Process
 	}
 	if old.BreakerOpen {
 		r.Breaker.Since = cmp.Or(old.Checked, old.Clock.Wall, time.Unix(0, 0))

@@ -21,7 +21,10 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
-const recordVersion = 2
+const (
+	recordVersion = 3
+	recordLimitMB = 16
+)
 
 // LockPatience outlasts a respawn by another swarph.
 const LockPatience = 2 * time.Minute
@@ -48,29 +51,41 @@ func write(path string, text []byte) error {
 }
 
 // Load reads a cell's record. A cell that has none has the zero Record.
-func (f Files) Load(role cellyaml.Role) (r rule.Record, err error) {
+func (f Files) Load(role cellyaml.Role) (rule.Record, error) {
 	path := RecordPath(f.Env, role)
-	text, err := file.Read(path, 16)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	text, err := file.Read(path, recordLimitMB)
+	if errors.Is(err, fs.ErrNotExist) {
 		return rule.Record{}, nil
-	case err != nil:
+	}
+	if err != nil {
 		return rule.Record{}, err
 	}
-	switch version := gjson.GetBytes(text, "v").Int(); {
-	case version == 1:
-		var old format1
-		err = json.Unmarshal(text, &old)
-		r = old.migrate()
-	case version > recordVersion && gjson.ValidBytes(text):
-		return r, fmt.Errorf("%s is in format %d, from a newer swarph", path, version)
-	default:
-		err = json.Unmarshal(text, &r)
+	version := gjson.GetBytes(text, "v").Int()
+	if version > recordVersion && gjson.ValidBytes(text) {
+		return rule.Record{}, fmt.Errorf("%s is in format %d, from a newer swarph", path, version)
 	}
-	if err != nil || r.Version != recordVersion {
+	record, err := decodeRecord(version, text)
+	if err != nil {
 		return rule.Record{}, fmt.Errorf("%s: %w; to start it afresh: swarph watchdog release %s", path, ErrGarbled, role)
 	}
-	return r, nil
+	return record, nil
+}
+
+func decodeRecord(version int64, text []byte) (record rule.Record, err error) {
+	switch version {
+	case 1:
+		var old format1
+		err = json.Unmarshal(text, &old)
+		return old.migrate(), err
+	case 2:
+		var old format2
+		err = json.Unmarshal(text, &old)
+		return old.migrate(), err
+	case recordVersion:
+		err = json.Unmarshal(text, &record)
+		return record, err
+	}
+	return record, fmt.Errorf("there is no format %d", version)
 }
 
 // Save replaces a cell's record, whole or not at all. The caller holds its lock.

@@ -1,0 +1,86 @@
+package watchdog
+
+import (
+	"context"
+
+	"swarph/cellyaml"
+	"swarph/internal/proc"
+	"swarph/internal/watchdog/launch"
+	"swarph/internal/watchdog/probe"
+	"swarph/internal/watchdog/remedy"
+	"swarph/internal/watchdog/rule"
+)
+
+// realCell is one cell of this computer, as a snapshot shows it.
+type realCell struct {
+	remedy.Real
+	dog *Watchdog
+	// record is as it was before the look, but for its Mode. seen is what the look found.
+	record rule.Record
+	seen   rule.Evidence
+	// readOnly is set for a look that nothing will remember. It runs no login shell.
+	readOnly bool
+}
+
+// purpose says whether what a look finds will be saved.
+type purpose bool
+
+const (
+	toRemember purpose = false
+	readOnly   purpose = true
+)
+
+func (w *Watchdog) observer(s *probe.Snapshot) snapshot { return w.observerOf(s, toRemember) }
+
+func (w *Watchdog) observerOf(s *probe.Snapshot, why purpose) snapshot {
+	return func(ctx context.Context, role cellyaml.Role, record rule.Record) observation {
+		found := s.Observe(ctx, role, record)
+		c := &realCell{Real: remedy.Real{Cell: found}, dog: w, record: record, readOnly: why == readOnly}
+		c.seen = found.Evidence()
+		remembered := record.Client.Process
+		c.seen.ClientAlive = remembered.Boot == s.Boot() && s.Table().Has(proc.ID(remembered.ProcessID))
+		if c.seen.HasOwnSession() {
+			c.readLiveClient(ctx)
+		}
+		if len(c.seen.Faults) == 0 && c.seen.Observed.Client.Known() {
+			c.seen.Rehearsal = c.checkLaunch()
+		}
+		return c
+	}
+}
+
+// readLiveClient reads what can no longer be read once the client has crashed: how it was
+// started, and the permission mode on its screen.
+func (c *realCell) readLiveClient(ctx context.Context) {
+	if err := c.noteLaunch(ctx); err != nil {
+		// The next look finds the client anew, and reads its launch again.
+		c.seen.Faults = append(c.seen.Faults, err.Error())
+		c.seen.Observed.Client = c.record.Client
+		return
+	}
+	c.seen = c.Read(ctx, rule.NeedPane, c.seen)
+	if mode := c.seen.Pane.Mode; mode != "" {
+		c.record.Apply(rule.ModeSeen{Name: mode, Seen: c.seen.Observed.Clock.Wall})
+	}
+}
+
+func (c *realCell) identity() probe.Identity { return c.Identity }
+
+func (c *realCell) Evidence() rule.Evidence { return c.seen }
+
+func (c *realCell) leftBy(predecessor rule.Client) (string, rule.Unfinished) {
+	return probe.LeftBy(predecessor)
+}
+
+func (c *realCell) daemons(record rule.Record) []string { return probe.Daemons(record, c.Boot()) }
+
+// startedBySwarph reports whether the live client runs under the program that swarph puts in a pane.
+func (c *realCell) startedBySwarph() bool {
+	for p := range c.Table().Lineage(c.seen.Session.PID) {
+		started, _ := proc.ReadLaunch(p.PID)
+		if launch.RunsInPane(started, c.dog.Env, c.Identity.Cell.Role) {
+			return true
+		}
+	}
+	return false
+}

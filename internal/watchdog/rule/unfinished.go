@@ -1,0 +1,114 @@
+package rule
+
+import (
+	"fmt"
+	"strings"
+)
+
+// aboutCarryOn marks the wake that tells a conversation what it lost with its last client.
+const aboutCarryOn = "carry on"
+
+// Unfinished is the work that ends with a client. It holds no message of the user's,
+// since it goes into the record and onto the new client's command line.
+type Unfinished struct {
+	Turn bool `json:"turn,omitempty"`
+	// Tool is the call that the turn was waiting on, and Fate what became of it.
+	Tool string   `json:"tool,omitempty"`
+	Fate CallFate `json:"tool_fate,omitempty"`
+	// Tasks are the client's own background work. Daemons are processes that its tools left running.
+	Tasks   []string `json:"background_tasks,omitempty"`
+	Daemons []string `json:"daemons,omitempty"`
+	WakeUp  bool     `json:"wake_up,omitempty"`
+	// Queued counts the messages that never reached the model. Transcript is where they are.
+	Queued     int    `json:"queued,omitempty"`
+	Transcript string `json:"transcript,omitempty"`
+}
+
+// CallFate is how far a tool call got before its client ended.
+type CallFate string
+
+// The fates.
+const (
+	CallCutShort CallFate = ""
+	// CallNeverRan was still waiting for permission.
+	CallNeverRan CallFate = "never-ran"
+	// CallMayNotHaveRun was waiting at a dialog when it was last seen.
+	CallMayNotHaveRun CallFate = "may-not-have-run"
+)
+
+// Any reports whether anything is unfinished.
+func (u Unfinished) Any() bool {
+	return u.Turn || u.WakeUp || u.Queued > 0 || len(u.Tasks) > 0 || len(u.Daemons) > 0
+}
+
+// Prompt tells a session that swarph has resumed what it has lost. One that lost nothing
+// gets no prompt, and comes back idle.
+func (u Unfinished) Prompt() string {
+	if !u.Any() {
+		return ""
+	}
+	text := "[swarph] The watchdog restarted this session." + u.aboutTurn()
+	if len(u.Tasks) > 0 {
+		text += " This background work was ended: " + strings.Join(u.Tasks, "; ") + "."
+	}
+	if len(u.Daemons) > 0 {
+		text += " These processes that it had started were ended too: " + strings.Join(u.Daemons, ", ") + "."
+	}
+	return text + u.aboutRest()
+}
+
+// carryOn is the prompt for a session that something else has resumed. It is typed, so it
+// is kept short, and swarph has ended nothing.
+func (u Unfinished) carryOn() string {
+	text := "[swarph] This session was resumed after its client died." + u.aboutTurn()
+	if len(u.Tasks) > 0 {
+		text += " Its background work may have ended."
+	}
+	return text + u.aboutRest()
+}
+
+func (u Unfinished) aboutTurn() string {
+	switch {
+	case !u.Turn:
+		return ""
+	case u.Tool == "":
+		return " The turn that it was in was cut short."
+	case u.Fate == CallNeverRan:
+		return " Its " + u.Tool + " call was still waiting for permission, and did not run."
+	case u.Fate == CallMayNotHaveRun:
+		return " Its " + u.Tool + " call was waiting at a dialog when last seen, and may not have run."
+	}
+	return " Its " + u.Tool + " call was cut short, and may have run in part."
+}
+
+func (u Unfinished) aboutRest() (text string) {
+	if u.WakeUp {
+		text += " A scheduled wake-up may have been lost."
+	}
+	if u.Queued > 0 {
+		const pointer = ` The user had queued %d message(s) that never reached you. Read them in %s, ` +
+			`where they are the last entries with "operation":"enqueue" that do not come from swarph.`
+		text += fmt.Sprintf(pointer, u.Queued, u.Transcript)
+	}
+	return text + " Check what was in flight, then carry on."
+}
+
+// withCarryOn wakes a conversation that died with work unfinished, and that something
+// other than swarph has brought back.
+func (j *judge) withCarryOn(v Verdict) Verdict {
+	if v.State != Idle || !j.owesCarryOn() {
+		return v
+	}
+	why := "its conversation is back after its client died, with work unfinished"
+	return verdict(Idle, why).say(Wake, j.Record.Respawn.Unfinished.carryOn()).about(aboutCarryOn)
+}
+
+// owesCarryOn holds until the prompt has been sent, or the session has had any other.
+func (j *judge) owesCarryOn() bool {
+	respawn := j.Record.Respawn
+	if j.RespawnOutcome() != CameBack || respawn.Phase == PhaseLaunched || !respawn.Unfinished.Any() {
+		return false
+	}
+	sent := last(j.Record.tried(Wake)).About == aboutCarryOn
+	return !sent && !j.Turn.Prompted.After(j.Session.Started)
+}
