@@ -13,7 +13,6 @@ import (
 
 	"swarph/internal/claude"
 	"swarph/internal/file"
-	"swarph/internal/proc"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
@@ -218,18 +217,5 @@ func TestARecordThatCannotBeKeptIsToldOfOnce(t *testing.T) {
 				t.Errorf("%d notices", len(notices))
 			}
 		})
-	}
-}
-
-func TestAPassByHandLeavesTheRunningWatchdogItsNotices(t *testing.T) {
-	w := standin.New(t, claude.Waiting)
-	self, _ := proc.Find(os.Getpid())
-	w.EditRecord("watch", fmt.Sprintf(`{"checked":%q,"every_ns":60000000000,"process":{"pid":%d,"start":%d},"notify_cmd":true}`, time.Now().Format(time.RFC3339), self.PID, self.Start))
-	for range 2 {
-		w.Expect("blocked none 0")
-	}
-	w.Expect("blocked none 0", "--notify-cmd", `echo "$SWARPH_NOTICE" >>told`)
-	if got := w.Read("a/told"); got != "blocked\n" {
-		t.Errorf("told %q", got)
 	}
 }

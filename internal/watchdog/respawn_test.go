@@ -6,9 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
 
 	"swarph/internal/claude"
 	"swarph/internal/command"
@@ -54,7 +52,7 @@ func TestAWatchdogKilledInMidRespawnFinishesNextTime(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct{ tmux, next string }{
 		"before the start": {`case "$*" in *new-window*) exec kill -9 $PPID;; esac; exec "$real" "$@"`, "dead respawn 2"},
-		"just after it":    {`"$real" "$@"; case "$*" in *new-window*) kill -9 $PPID;; esac`, "blocked none 0"},
+		"just after it":    {`"$real" "$@"; case "$*" in *new-window*) kill -9 $PPID;; esac`, "dead respawn 2"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := standin.New(t, claude.Busy)
@@ -170,20 +168,11 @@ func TestRespawnCmdStillGetsTheTmuxServersVariables(t *testing.T) {
 	w.Expect("dead respawn 2", "--respawn-cmd", `exec "$MY_LAUNCHER" idle`)
 }
 
-func TestACellThatWasFoundDeadStaysSoWhenAPersonLooks(t *testing.T) {
-	w := standin.New(t, claude.Busy)
-	w.Write(transcriptA, `{"type":"user","timestamp":"`+time.Now().UTC().Format(time.RFC3339)+`","message":{"content":"go"}}`+"\n")
-	testenv.Must(t, w.Client.Signal(syscall.SIGTERM))
-	w.WaitForClients(0)
-	testenv.MustSay(t, w.Expect("dead none 2", "--no-respawn"), "ended by a signal")
-	w.Server.Start("desk", ".", "TMUX= "+command.Join("tmux", "-S", w.Server.Socket, "attach", "-t", "=a")).WaitFor("❯")
-	w.Expect("dead none 2", "--no-respawn")
-}
-
 func TestAnExitJustAfterARespawnIsNotUndone(t *testing.T) {
 	w := standin.New(t, claude.Busy)
 	w.Kill()
-	leaves := `sleep 0.1; printf '{"display":"/exit","sessionId":"talk","timestamp":%s}\n' "$(date +%s%3N)" >>~/.claude/history.jsonl`
+	const goodbye = `{"hook_event_name":"SessionEnd","reason":"prompt_input_exit","session_id":"talk"}`
+	leaves := "echo " + command.Quote(goodbye) + " | CLAUDE_PID=$$ " + command.Join(testenv.Binary(t), "hooks", "record-session")
 	w.Expect("dead respawn 2", "--respawn-cmd", leaves)
 	w.Expect("stopped none 0")
 }

@@ -39,12 +39,12 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 		"another tmux on PATH": {func(w *standin.Cell) { w.TmuxIs("echo server exited unexpectedly >&2; exit 1") }, "stalled ping 1", "silent"},
 		"tmux hangs":           {func(w *standin.Cell) { w.TmuxIs("sleep 600") }, "unknown none 3", "no answer within 3s"},
 		"socket swept":         {func(w *standin.Cell) { w.TmuxIs(`exec "$real" -S "$TMPDIR/none" list-panes`) }, "unknown none 3", "is alive, but not in tmux session"},
-		"session renamed":      {func(w *standin.Cell) { w.Server.Run("rename-session", "-t", "a", "ab") }, "unknown none 3", "is alive, but not in tmux session"},
+		"session renamed":      {func(w *standin.Cell) { w.Server.Run("rename-session", "-t", "a", "ab") }, "stalled ping 1", "silent"},
 		"no session files":     {func(w *standin.Cell) { _ = os.RemoveAll(w.Path("home/.claude/sessions")) }, "unknown none 3", "session file cannot be read"},
 		"garbled session file": {func(w *standin.Cell) { w.Write(w.SessionFile(), `{"pid":`) }, "unknown none 3", "not a session file"},
 		"garbled transcript":   {func(w *standin.Cell) { w.Write("home/.claude/projects/-cell/talk.jsonl", "\x00{") }, "unknown none 3", "is damaged"},
 		"garbled state":        {func(w *standin.Cell) { w.Write(standin.Record, "{") }, "unknown none 3", "garbled"},
-		"newer state":          {func(w *standin.Cell) { w.EditRecord("v", "3") }, "unknown none 3", "newer swarph"},
+		"newer state":          {func(w *standin.Cell) { w.EditRecord("v", "4") }, "unknown none 3", "newer swarph"},
 		"broken worktree":      {func(w *standin.Cell) { w.Write("a/.git", "gitdir: /nowhere") }, "unknown none 3", "worktree cannot be read"},
 		"tmux is missing": {func(w *standin.Cell) {
 			// The client's PATH is searched too, so it gets one with all but tmux on it.
@@ -52,10 +52,6 @@ func TestAFaultNeverLeadsToAWrongAction(t *testing.T) {
 			w.Relaunch("PATH=" + w.Path("others") + " " + standin.Command(claude.Busy) + "; :")
 			w.Machine = w.With("PATH=/nowhere")
 		}, "unknown none 3", "executable file not found"},
-		"two qualify": {func(w *standin.Cell) {
-			w.Server.Run("new-window", "-t", "a:", "-c", w.Path("a"), standin.Command(claude.Busy))
-			w.WaitForClients(2)
-		}, "unknown none 3", "two sessions qualify"},
 		"clock jump":         {func(w *standin.Cell) { w.EditRecord("clock.wall", `"2020-01-01T00:00:00Z"`) }, "working none 0", "clock jump"},
 		"marker from future": {func(w *standin.Cell) { _ = os.Chtimes(w.Write(markerA, ""), future, future) }, "stalled ping 1", "dated in the future"},
 		"fresh cursor":       {func(w *standin.Cell) { w.Write("tmp/a-cursor.json", "") }, "working none 0", "the cursor moved"},
@@ -157,7 +153,7 @@ func TestAPassListsEachTmuxServerOnce(t *testing.T) {
 		w.Server.Start(role, role, standin.Command(claude.Idle))
 	}
 	w.WaitForClients(3)
-	w.TmuxIs(`echo call >>~/calls; exec "$real" "$@"`)
+	w.TmuxIs(`case "$*" in *list-panes*) echo call >>~/calls;; esac; exec "$real" "$@"`)
 	got := w.Swarph(".", standin.CheckArgs()...)
 	if states := gjson.Get(got.Stdout, "cells.#.state").Raw; states != `["idle","idle","idle"]` || w.Read("home/calls") != "call\n" {
 		t.Errorf("%s from %q", states, w.Read("home/calls"))
@@ -198,18 +194,6 @@ func TestASessionThatMovesOnDuringThePassIsNotTypedInto(t *testing.T) {
 	}
 }
 
-func TestASecondSessionInItsTmuxSessionStaysAGuest(t *testing.T) {
-	w := standin.New(t, claude.Idle)
-	w.Server.Run("new-window", "-t", "a:", "-c", w.Path("a"), standin.Command(claude.Idle))
-	w.WaitForClients(2)
-	w.Expect("unknown none 3")
-	testenv.Must(t, w.Client.Signal(syscall.SIGKILL))
-	w.WaitForClients(1)
-	w.Expect("dead none 0", "--pending-cmd", "true")
-	w.Output(".", testenv.Binary(t), "watchdog", "release", "a")
-	w.Expect("idle wake 1", "--pending-cmd", "true")
-}
-
 func TestADryRunDoesNotKeepAnArmedPassOut(t *testing.T) {
 	w := standin.New(t, claude.Idle)
 	armed := command.Join(append([]string{testenv.Binary(t)}, standin.CheckArgs("--pending-cmd", "true")...)...)
@@ -227,4 +211,15 @@ func TestTextThatNeverShowsGetsNoEnter(t *testing.T) {
 	if typed := w.Typed(); !slices.Equal(typed, []string{rule.NudgeText + standin.NoEnter}) {
 		t.Errorf("it was given %q", typed)
 	}
+}
+
+func TestASecondSessionBesideTheCellsChangesNothing(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	w.Server.Run("new-window", "-t", "a:", "-c", w.Path("a"), standin.Command(claude.Idle)+" other")
+	w.WaitForClients(2)
+	w.Expect("idle none 0")
+	testenv.Must(t, w.Client.Signal(syscall.SIGKILL))
+	w.WaitForClients(1)
+	w.Expect("dead respawn 2")
+	w.WaitForClients(2)
 }

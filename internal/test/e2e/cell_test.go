@@ -5,10 +5,13 @@ package e2e
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/tidwall/sjson"
 
 	"swarph/internal/claude"
 	"swarph/internal/command"
@@ -184,7 +187,8 @@ func (c *cell) waitForEnd() {
 	testenv.Eventually(c.t, "the client is gone", func() bool { return !c.client.Alive() })
 }
 
-// reboot takes away what a reboot does: the tmux server, its clients and the temporary files.
+// reboot takes away what a reboot does: the tmux server, its clients and the temporary
+// files. The boot itself cannot be changed here, so the records are told of an earlier one.
 func (c *cell) reboot() {
 	c.t.Helper()
 	var clients []proc.Process
@@ -193,7 +197,15 @@ func (c *cell) reboot() {
 		clients = append(clients, p)
 	}
 	c.server.Kill()
-	testenv.Eventually(c.t, "the clients are gone", func() bool { return !slices.ContainsFunc(clients, proc.Process.Alive) })
+	testenv.Eventually(c.t, "the clients are gone", func() bool {
+		return !slices.ContainsFunc(clients, proc.Process.Alive)
+	})
+	records, _ := filepath.Glob(c.Path("home/.swarph/watchdog/[^.]*.json"))
+	for _, record := range records {
+		text, err := sjson.Set(c.Read(record), "client.process.boot", "an earlier boot")
+		testenv.Must(c.t, err)
+		c.Write(record, text)
+	}
 	testenv.Must(c.t, os.RemoveAll(c.Path("tmux")))
 	testenv.Must(c.t, os.RemoveAll(c.Temp))
 }
@@ -204,4 +216,10 @@ func (c *cell) lastRequest() string {
 		return ""
 	}
 	return requests[len(requests)-1]
+}
+
+// withSessionEvents binds the second bundle. Call it before a client starts.
+func (c *cell) withSessionEvents() *cell {
+	c.Output(".", c.Path("swarph"), "hooks", "install", "session-events")
+	return c
 }

@@ -167,7 +167,7 @@ func TestAModeChosenSinceLaunchIsKept(t *testing.T) {
 }
 
 func TestSIGTERMMidTurnIsADeath(t *testing.T) {
-	c := running(t, claudetest.Bash("echo $$ >tool; sleep 100"))
+	c := newCell(t, claudetest.Bash("echo $$ >tool; sleep 100")).withSessionEvents().launch()
 	c.tool()
 	id := c.session().ID
 	testenv.Must(t, c.client.Signal(syscall.SIGTERM))

@@ -56,26 +56,54 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 }
 
 func TestANoticeNamesTheToolOrTheQuestionAndTheNextCommand(t *testing.T) {
-	dialog := both(turned(StatusWaiting, 40), inCall("Bash", 40), with(func(e *Evidence) { e.Session.WaitingFor = "permission prompt" }))
-	for want, pass := range map[string]changes{
-		"api is blocked: it has waited 40m for permission to run Bash. To answer: swarph attach api":                                                               {dialog},
-		"api is dead: here; no sign of life on record; it would be respawned, but for --no-respawn. To do it now: swarph watchdog --check --cell api --cycle 1m0s": {is(Lost), noRespawn, func(_ *Evidence, p *Policy) { p.Cycle = time.Minute }},
-		`api is blocked: it has waited 40m for an answer to "Which one?". To answer: swarph attach api`:                                                            {dialog, with(func(e *Evidence) { e.Turn.Question = "Which\x1b\none?" })},
-		"api is in-tool: a mcp__db call made 31m ago has no result yet; its MCP server may have hung. To look: swarph attach api":                                  {inCall("mcp__db", 31)},
-	} {
+	says := func(want string, pass ...change) {
+		t.Helper()
 		if got := news(pass); len(got) != 1 || got[0].Text != want {
-			t.Errorf("got %+v", got)
+			t.Errorf("got %+v\nwant %s", got, want)
 		}
 	}
+	dialog := both(turned(StatusWaiting, 40), inCall("Bash", 40),
+		with(func(e *Evidence) { e.Session.WaitingFor = "permission prompt" }))
+	says("api is blocked: it has waited 40m for permission to run Bash. To answer: swarph attach api", dialog)
+	says(`api is blocked: it has waited 40m for an answer to "Which one?". To answer: swarph attach api`,
+		dialog, with(func(e *Evidence) { e.Turn.Question = "Which\x1b\none?" }))
+	says("api is in-tool: a mcp__db call made 31m ago has no result yet. Its MCP server may have hung. "+
+		"To look: swarph attach api", inCall("mcp__db", 31))
+	says("api is dead: its client was ended by a signal. It would be respawned, but for --no-respawn; "+
+		"to do it now: swarph watchdog --check --cell api --cycle 1m0s",
+		ended(EndedBySignal), noRespawn, func(_ *Evidence, p *Policy) { p.Cycle = time.Minute })
 }
 
-func TestOnlyASessionThatLostSomethingIsToldToCarryOn(t *testing.T) {
-	if got := (Unfinished{}).Prompt(); got != "" {
-		t.Error(got)
+func ended(how Ending) change {
+	return both(is(how.Presence()), with(func(e *Evidence) { e.Ending = how }))
+}
+
+func TestOnlyAnEndThatMayNotBeMeantGetsANotice(t *testing.T) {
+	expect(t, "/exit", judged(Stopped), ended(EndedByPerson))
+	expect(t, "swarph stop", judged(Stopped), ended(EndedByStop))
+	expect(t, "a closed pane", judged(Stopped).tells(NoticeStopped), ended(EndedUntold))
+}
+
+func TestASuspendedClientIsToldOfAtTheThreshold(t *testing.T) {
+	suspended := with(func(e *Evidence) { e.Session.Suspended = true })
+	inBackground := with(func(e *Evidence) { e.Pane.Obstacle = "not in the foreground" })
+	expect(t, "lately", judged(Blocked), suspended, inBackground, turned(StatusIdle, 29))
+	expect(t, "for long", judged(Blocked).tells(NoticeBlocked), suspended, inBackground, turned(StatusIdle, 31))
+	expect(t, "with the keyboard still its own", judged(Stalled).gets(Ping), suspended)
+}
+
+func TestASlowStartGivesOneNoticeAtMost(t *testing.T) {
+	launched := func(minutes int) change {
+		return with(func(e *Evidence) { e.Record.Respawn = RespawnState{Phase: PhaseLaunched, Launched: ago(minutes)} })
 	}
-	for want, u := range map[string]Unfinished{"Bash call was cut short": {Turn: true, Tool: "Bash"}, "dev server; tests": {Tasks: []string{"dev server", "tests"}}, "wake-up": {WakeUp: true}} {
-		if got := u.Prompt(); !strings.Contains(got, want) || !strings.HasSuffix(got, "carry on.") {
-			t.Error(got)
+	starting := func(minutes int) changes { return changes{is(Starting), launched(minutes)} }
+	up := changes{turned(StatusIdle, 0), launched(7)}
+	for want, passes := range map[Notice][]changes{
+		NoticeRespawned: {starting(1), starting(4), up},
+		NoticeBlocked:   {starting(1), starting(6), starting(7), up, {turned(StatusIdle, 0)}},
+	} {
+		if got := news(passes...); len(got) != 1 || got[0].Notice != want {
+			t.Errorf("got %+v, want only %s", got, want)
 		}
 	}
 }
