@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -42,7 +43,7 @@ func (c *call) logCommand() *node {
 				switchFlag("verbose", "list every event, with its pids, panes and evidence", &f.verbose),
 				jsonFlag(&f.json),
 			},
-			Action: func(ctx *cli.Context) error { return c.showLog(ctx.Args().Slice(), f) },
+			Action: func(ctx *cli.Context) error { return c.showLog(ctx.Context, ctx.Args().Slice(), f) },
 		},
 		args:       "[ROLE...]",
 		takesRoles: true,
@@ -67,7 +68,7 @@ func parseSince(text string) (time.Duration, error) {
 	return since, nil
 }
 
-func (c *call) showLog(names []string, f logFlags) error {
+func (c *call) showLog(ctx context.Context, names []string, f logFlags) error {
 	since, err := parseSince(f.since)
 	if err != nil {
 		return badCall{err}
@@ -88,6 +89,7 @@ func (c *call) showLog(names []string, f logFlags) error {
 		return report.WriteJSON(c.stdout)
 	}
 
+	c.openWithNeeds(ctx, names)
 	const next = "To see whether it is running: swarph doctor"
 	switch {
 	case report.Begins.IsZero():
@@ -98,6 +100,20 @@ func (c *call) showLog(names []string, f logFlags) error {
 		return report.WriteText(c.stdout, history.Style{Zone: time.Local, Verbose: f.verbose})
 	}
 	return nil
+}
+
+// openWithNeeds says what needs the operator now, in the named cells or in all.
+func (c *call) openWithNeeds(ctx context.Context, names []string) {
+	cells := c.newWatchdog()
+	cells.FollowWatchdog = true
+	roles, rolesErr := parseRoles(names)
+	readyErr := c.ready(cells)
+	view, err := look(ctx, cells, roles)
+	if err = cmp.Or(rolesErr, readyErr, err); err != nil {
+		c.report(fmt.Errorf("warning: what needs you now is not known: %w", err))
+		return
+	}
+	c.printNeeds(c.needs(view))
 }
 
 func (c *call) readLog(path string, since time.Duration, names []string, f logFlags) (history.Report, error) {

@@ -16,78 +16,55 @@ import (
 	"swarph/internal/watchdog"
 )
 
-const watchInterval = 2 * time.Second
+const (
+	watchInterval = 2 * time.Second
+	clearScreen   = "\x1b[H\x1b[2J"
+)
 
 type statusFlags struct {
-	*watchdog.Watchdog
 	format
-	cell  optional
-	watch bool
+	cells       *watchdog.Watchdog
+	cell        optional
+	watch, line bool
 }
 
 func (c *call) statusCommand() *node {
-	f := &statusFlags{Watchdog: c.newWatchdog()}
+	f := &statusFlags{cells: c.newWatchdog()}
+	const thresholdUsage = "a cell may be silent for this `TIME`, whatever the running watchdog allows"
 	return &node{
 		Command: cli.Command{
-			Name: "status", Usage: "show what each cell is doing, and the evidence",
+			Name:  "status",
+			Usage: "show what each cell is doing, and the evidence",
 			Flags: append(f.flags(),
+				switchFlag("line", "print one short line, for tmux's status bar", &f.line),
 				optionalFlag("cell", "the same as giving `ROLE`", &f.cell),
-				spanFlag("threshold", "a cell may be silent for this `TIME`, whatever the running watchdog allows", &f.Policy.Threshold),
+				spanFlag("threshold", thresholdUsage, &f.cells.Policy.Threshold),
 				switchFlag("watch", "show it again every two seconds", &f.watch)),
 			Action: func(ctx *cli.Context) error {
-				f.FollowWatchdog = !ctx.IsSet("threshold")
+				f.cells.FollowWatchdog = !ctx.IsSet("threshold")
 				return c.status(ctx.Context, f, ctx.Args().Slice())
 			},
 		},
-		args: "[ROLE]", takesRoles: true,
-		about: "Lists every cell that is registered or has a journal, and says which are not protected. With a\n" +
-			"ROLE, it shows all of that cell's evidence and its recent events. It changes nothing.",
-		example: "swarph status\nswarph status researcher",
+		args:       "[ROLE]",
+		takesRoles: true,
+		about: "Lists every cell and every other session, and says which are not protected. With a ROLE, it\n" +
+			"shows all of that cell's evidence and its recent events. It changes nothing.",
+		example: "swarph status\nswarph status researcher\ntmux set -g status-right '#(swarph status --line)'",
 	}
 }
 
 func (c *call) status(ctx context.Context, f *statusFlags, names []string) error {
-	if f.cell.given {
-		if names = append(names, f.cell.text); len(names) > 1 {
-			return badCall{errors.New("give ROLE or --cell, not both")}
-		}
+	if f.line && (f.json || f.prometheus) {
+		return badCall{errors.New("give only one of --line, --json and --prometheus")}
 	}
-	roles, err := parseRoles(names)
-	if err = cmp.Or(err, f.check(), c.ready(f.Watchdog)); err != nil {
+	if err := cmp.Or(f.check(), c.ready(f.cells)); err != nil {
 		return err
 	}
-	// --cell has always shown a role that is not known.
-	if f.cell.given {
-		c.warnIfUnknown(roles...)
-	} else if roles != nil {
-		if err := c.checkKnown(roles[0]); err != nil {
-			return err
-		}
+	roles, err := c.statusRoles(f, names)
+	if err != nil {
+		return err
 	}
-	// That runs login shells, which is too much for every two seconds.
-	f.CheckCredentials = !f.watch
-	show := func() error {
-		reports, err := f.Status(ctx, roles...)
-		switch now := time.Now(); {
-		case err != nil:
-			return err
-		case f.prometheus:
-			_, err = fmt.Fprint(c.stdout, metrics.Cells(reports, now))
-			return err
-		case f.json:
-			cells := make([]cellJSON, len(reports))
-			for i, r := range reports {
-				cells[i] = newCellJSON(r, now)
-			}
-			return c.printJSON(map[string][]cellJSON{"cells": cells})
-		case f.watch && isTerminal(c.stdout):
-			fmt.Fprint(c.stdout, "\x1b[H\x1b[2J")
-		}
-		if roles != nil {
-			return c.printCell(reports[0], time.Now())
-		}
-		return c.printCells(reports, time.Now())
-	}
+	show := func() error { return c.showStatus(ctx, f, roles) }
 	if !f.watch {
 		return show()
 	}
@@ -96,33 +73,74 @@ func (c *call) status(ctx context.Context, f *statusFlags, names []string) error
 	return repeat(running, watchInterval, show)
 }
 
-type cellJSON struct {
-	Role        cellyaml.Role `json:"role"`
-	State       string        `json:"state"`
-	AgeSeconds  *int64        `json:"age_seconds"`
-	Doing       string        `json:"doing"`
-	Evidence    []string      `json:"evidence"`
-	Dir         string        `json:"dir"`
-	Marker      string        `json:"marker"`
-	PID         int           `json:"pid,omitempty"`
-	SessionID   string        `json:"session_id,omitempty"`
-	Guest       bool          `json:"guest"`
-	Held        bool          `json:"held"`
-	BreakerOpen bool          `json:"breaker_open"`
-	OtherDirs   []string      `json:"other_dirs,omitempty"`
-	Checked     time.Time     `json:"checked,omitzero"`
-	Protected   bool          `json:"protected"`
-	Unprotected string        `json:"unprotected,omitempty"`
-	ResetsAt    time.Time     `json:"resets_at,omitzero"`
-	Watched     bool          `json:"watched"`
-	Armed       bool          `json:"armed"`
+// statusRoles returns the one role that was named, or none. A role that is not known is
+// an error, unless it was given with --cell.
+func (c *call) statusRoles(f *statusFlags, names []string) ([]cellyaml.Role, error) {
+	if f.cell.given {
+		names = append(names, f.cell.text)
+	}
+	if len(names) > 1 {
+		return nil, badCall{errors.New("give ROLE or --cell, not both")}
+	}
+	roles, err := parseRoles(names)
+	if err != nil || len(roles) == 0 {
+		return nil, err
+	}
+	if f.cell.given {
+		c.warnIfUnknown(roles...)
+		return roles, nil
+	}
+	return roles, c.checkKnown(roles[0])
 }
 
-func newCellJSON(r watchdog.Report, now time.Time) cellJSON {
-	return cellJSON{
-		Role: r.Cell.Role, State: r.State.String(), AgeSeconds: secondsSince(r.Life.At, now), Doing: r.Doing, Evidence: r.Evidence,
-		Dir: r.Cell.Dir, Marker: r.Cell.Marker, PID: r.PID, SessionID: r.SessionID, Guest: r.Guest,
-		Held: r.Held, BreakerOpen: r.BreakerOpen, OtherDirs: r.OtherDirs, Checked: r.Watch.Checked.UTC(),
-		Protected: r.Unprotected == "", Unprotected: r.Unprotected, ResetsAt: r.ResetsAt.UTC(), Watched: r.Watched, Armed: isArmed(r),
+func (c *call) showStatus(ctx context.Context, f *statusFlags, roles []cellyaml.Role) error {
+	if f.prometheus {
+		reports, err := f.cells.Status(ctx, roles...)
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprint(c.stdout, metrics.Cells(reports, time.Now()))
+		return err
 	}
+
+	view, err := look(ctx, f.cells, roles)
+	switch {
+	case err != nil && f.line:
+		c.say("swarph: cannot look") // tmux shows nothing but stdout.
+		return err
+	case err != nil:
+		return err
+	case f.json:
+		return c.printJSON(view.json())
+	case f.watch && isTerminal(c.stdout):
+		fmt.Fprint(c.stdout, clearScreen)
+	}
+
+	switch {
+	case f.line:
+		c.say("%s", view.line(c.needs(view)))
+		return nil
+	case len(roles) > 0:
+		return c.printCell(view)
+	}
+	return c.printTable(view)
+}
+
+// overview is one look at some cells.
+type overview struct {
+	cells []watchdog.Report
+	// strays are the sessions that are no cell's own. They are listed only if no cell was named.
+	strays []watchdog.Stray
+	now    time.Time
+}
+
+// look judges the named cells, or else every cell and every other session. It runs no login shell.
+func look(ctx context.Context, w *watchdog.Watchdog, roles []cellyaml.Role) (view overview, err error) {
+	if len(roles) > 0 {
+		view.cells, err = w.Status(ctx, roles...)
+	} else {
+		view.cells, view.strays, err = w.Overview(ctx)
+	}
+	view.now = time.Now()
+	return view, err
 }

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"swarph/cellyaml"
 	"swarph/hooks"
 	"swarph/internal/file"
 	"swarph/internal/message"
-	"swarph/internal/watchdog"
 )
 
 const (
@@ -20,65 +20,85 @@ const (
 	recentEvents = 10
 )
 
-// printCell is the long view of one cell.
-func (c *call) printCell(r watchdog.Report, now time.Time) error {
-	fmt.Fprintf(c.stdout, "%s is %s\n\n", r.Cell.Role, c.paint(r.State))
-	doing, protected := cmp.Or(r.Doing, "-"), "yes"
-	if !r.ResetsAt.IsZero() {
-		doing += " [resets " + moment(r.ResetsAt, now) + "]"
-	}
-	if r.Unprotected != "" {
-		protected = "no: " + r.Unprotected
-	}
-	fmt.Fprint(c.stdout, message.Table{
-		{"Doing", doing},
+// printCell is the long view of an overview's only cell.
+func (c *call) printCell(view overview) error {
+	r := view.cells[0]
+	facts := message.Table{
+		{"Doing", cmp.Or(r.Doing, "-") + resets(r, view.now)},
 		{"Directory", cmp.Or(r.Cell.Dir, "-")},
 		{"Cell file", cmp.Or(r.Cell.File, "-")},
 		{"Marker", cmp.Or(r.Cell.Marker, "-")},
 		{"Session", cmp.Or(r.SessionID, "-")},
-		{"Protected", protected},
-		{"Watchdog", flags(watchdog.Report{Held: r.Held, BreakerOpen: r.BreakerOpen}) + c.watchdogLine([]watchdog.Report{r}, now)},
-	}, "\nEvidence\n")
-	for _, line := range r.Evidence {
-		c.say("  - %s", line)
+	}
+	if r.Protected() {
+		facts = append(facts, []string{"Protected", "yes"})
+	}
+	for _, obstacle := range r.Obstacles {
+		facts = append(facts, []string{"Protected", "no: " + obstacle.Error()})
+	}
+	facts = append(facts, []string{"Watchdog", c.watchdogLine(view)})
+	if failure := noticeFailure(view); failure != "" {
+		facts = append(facts, []string{"Notices", failure})
 	}
 
+	fmt.Fprintf(c.stdout, "%s is %s\n\n%s\nEvidence\n", r.Cell.Role, c.paint(r.State), facts)
+	for _, sentence := range r.Evidence {
+		c.say("  - %s", sentence)
+	}
+	return c.printJournal(r.Cell.Role, view.now)
+}
+
+// printJournal draws a cell's activity, and lists its latest events.
+func (c *call) printJournal(role cellyaml.Role, now time.Time) error {
 	var times []time.Time
 	var events message.Table
-	err := hooks.ReadJournal(c.env, r.Cell.Role, file.WholeLog, func(e hooks.Entry) bool {
-		if times = append(times, e.Time); len(events) < recentEvents {
-			who := fmt.Sprint("pid ", e.PID)
-			if e.AgentID != "" {
-				who += ", subagent"
-			}
-			events = append(events, []string{"", age(e.Time, now) + " ago", cmp.Or(string(e.Event), "?"), e.Tool + e.APIError, strings.TrimPrefix(who, "pid 0")})
+	err := hooks.ReadJournal(c.env, role, file.WholeLog, func(e hooks.Entry) bool {
+		times = append(times, e.Time)
+		if len(events) < recentEvents {
+			events = append(events, eventRow(e, now))
 		}
 		return len(events) < recentEvents || now.Sub(e.Time) < stripSlot*stripSlots
 	})
 	if len(events) > 0 {
 		slices.Reverse(events)
-		fmt.Fprintf(c.stdout, "\nActivity, 5 minutes a column\n  6h ago %s now\n\nRecent events\n%s", strip(times, now), events)
+		fmt.Fprintf(c.stdout, "\nActivity, 5 minutes a column\n  6h ago %s now\n", strip(times, now))
+		fmt.Fprintf(c.stdout, "\nRecent events\n%s", events)
 	}
 	return err
 }
 
-// strip draws events, newest first, as bars that double in height. A dot is a
-// silence, and a blank is a time before the journal begins.
+func eventRow(e hooks.Entry, now time.Time) []string {
+	var who []string
+	if e.PID != 0 {
+		who = append(who, fmt.Sprint("pid ", e.PID))
+	}
+	if e.AgentID != "" {
+		who = append(who, "subagent")
+	}
+	event := cmp.Or(string(e.Event), "?")
+	return []string{"", age(e.Time, now) + " ago", event, e.Tool + e.APIError, strings.Join(who, ", ")}
+}
+
+// strip draws events, which come newest first, as bars. Each step in height is twice as
+// many events. A dot is a silence, and a blank is a time before the journal begins.
 func strip(times []time.Time, now time.Time) string {
+	slotOf := func(t time.Time) int { return int(now.Sub(t) / stripSlot) }
 	var counts [stripSlots]uint
 	for _, t := range times {
-		if slot := now.Sub(t) / stripSlot; !t.After(now) && slot < stripSlots {
-			counts[slot]++
+		if !t.After(now) && slotOf(t) < stripSlots {
+			counts[slotOf(t)]++
 		}
 	}
-	bars, oldest := []rune("·▁▂▃▄▅▆▇█"), now.Sub(times[len(times)-1])/stripSlot
+	bars := []rune("·▁▂▃▄▅▆▇█")
+	oldest := slotOf(times[len(times)-1])
 	var drawn strings.Builder
-	for slot := time.Duration(stripSlots - 1); slot >= 0; slot-- {
+	for slot, count := range slices.Backward(counts[:]) {
 		if slot > oldest {
 			drawn.WriteByte(' ')
-		} else {
-			drawn.WriteRune(bars[min(bits.Len(counts[slot]), len(bars)-1)])
+			continue
 		}
+		height := min(bits.Len(count), len(bars)-1)
+		drawn.WriteRune(bars[height])
 	}
 	return drawn.String()
 }

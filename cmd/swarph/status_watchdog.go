@@ -1,22 +1,24 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
+	"swarph/internal/doctor"
 	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/rule"
 )
 
 func isArmed(r watchdog.Report) bool { return r.Watched && !r.Watch.Policy.NoRespawn }
 
-// watchdogLine says whether these cells are being watched, and whether a dead one would
-// be respawned.
-func (c *call) watchdogLine(reports []watchdog.Report, now time.Time) string {
+// watchdogLine says whether the cells are being watched, and whether a dead one would be respawned.
+func (c *call) watchdogLine(view overview) string {
 	var last, lastDry rule.Watch
 	var armed, unarmed, unwatched []string
-	for _, r := range reports {
-		switch role := string(r.Cell.Role); {
+	for _, r := range view.cells {
+		role := string(r.Cell.Role)
+		switch {
 		case isArmed(r):
 			armed = append(armed, role)
 		case r.Watched:
@@ -32,11 +34,12 @@ func (c *call) watchdogLine(reports []watchdog.Report, now time.Time) string {
 		}
 	}
 	if len(armed)+len(unarmed) == 0 {
-		return c.noWatchdog(lastDry, now)
+		return c.noWatchdogLine(lastDry, view.now)
 	}
-	line := "A watchdog is running (last pass " + age(last.Checked, now) + " ago)"
+
+	line := "A watchdog is running (last pass " + age(last.Checked, view.now) + " ago)"
 	if last.Every == 0 {
-		line = "A watchdog made a single pass " + age(last.Checked, now) + " ago, as cron does"
+		line = "A watchdog made a single pass " + age(last.Checked, view.now) + " ago, as cron does"
 	}
 	switch {
 	case len(unarmed) == 0:
@@ -52,7 +55,7 @@ func (c *call) watchdogLine(reports []watchdog.Report, now time.Time) string {
 	return line
 }
 
-func (c *call) noWatchdog(lastDry rule.Watch, now time.Time) string {
+func (c *call) noWatchdogLine(lastDry rule.Watch, now time.Time) string {
 	line := "No watchdog is running"
 	if !lastDry.Checked.IsZero() && !lastDry.Overdue(now) {
 		line += "; a dry run looked " + age(lastDry.Checked, now) + " ago"
@@ -61,5 +64,14 @@ func (c *call) noWatchdog(lastDry rule.Watch, now time.Time) string {
 	if installed, _ := manager.Installed(); installed {
 		return line + ". Its service is installed; to start that: " + manager.Restart()
 	}
-	return line + ". To start one: swarph watchdog --install-service --all"
+	return line + ". To start one: swarph setup"
+}
+
+// noticeFailure says how long notices have been failing and why, or is "" if they are not.
+func noticeFailure(view overview) string {
+	sending := doctor.FailingNotices(view.cells)
+	if sending.Failure == "" {
+		return ""
+	}
+	return fmt.Sprintf("failing, and have been for %s: %s", age(sending.Since, view.now), sending.Failure)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"swarph/internal/claude"
 	"swarph/internal/service/servicetest"
@@ -75,6 +76,8 @@ func TestTheWatchdog(t *testing.T) {
 		{"none", pasted(":"), finding{"watchdog=broken!", "no watchdog has ever checked a"}},
 		{"none, and no manager", withoutManager, finding{"watchdog=broken", "crontab -e"}},
 		{"only a dry run", startDryRun, finding{"watchdog=broken!", "no watchdog has ever checked a"}},
+		{"only a pass by hand", passByHand, finding{"watchdog=broken!", "no watchdog is checking a"}},
+		{"cron", func(w *standin.Cell) { w.Check() }, finding{"service=warning", "as from cron"}},
 		{"not armed", pasted(installService), finding{"watchdog=broken!", "would not respawn a"}},
 		{"for another cell", pasted(forAnotherCell), finding{"watchdog=broken!", "has ever checked a"}},
 		{"no service", startWatchdog(), finding{"service=warning", "Protected: 1 cell"}},
@@ -82,6 +85,19 @@ func TestTheWatchdog(t *testing.T) {
 			finding{"watchdog=broken service=warning", "end that watchdog"}},
 		{"none, for a stopped cell", pasted("swarph stop a"), finding{"", "No registered cell is meant to be"}},
 	})
+}
+
+func passByHand(w *standin.Cell) {
+	w.Server.Start("desk", ".", w.Path("bin/swarph")+" watchdog --check --all; echo finished; sleep 600").WaitFor("finished")
+}
+
+func startStray(w *standin.Cell) {
+	w.Server.Start("stray", w.Mkdir("stray"), "exec "+standin.Command(claude.Idle))
+	for _, client := range w.WaitForClients(2) {
+		if client != w.Client {
+			w.Edit(fmt.Sprintf("home/.claude/sessions/%d.json", client.PID), "sessionId", `"stray"`)
+		}
+	}
 }
 
 func startDryRun(w *standin.Cell) { w.Check("--dry-run") }
@@ -94,8 +110,15 @@ func TestAProtectedCell(t *testing.T) {
 		return func(w *standin.Cell) { w.Write(registration, w.Read(registration)+text) }
 	}
 	relaunchWith := func(variable string) func(*standin.Cell) {
-		return func(w *standin.Cell) { w.Relaunch(variable + " exec " + standin.Command(claude.Idle)) }
+		return func(w *standin.Cell) {
+			w.Relaunch(variable + " exec " + standin.Command(claude.Idle))
+			paste(w.Machine, "systemctl --user restart")
+		}
 	}
+	editRecord := func(key, raw string) func(*standin.Cell) {
+		return func(w *standin.Cell) { w.EditRecord(key, raw) }
+	}
+	now := `"` + time.Now().Format(time.RFC3339) + `"`
 	runCellCases(t, protectedCell, []cellCase{
 		{"a stopped service", pasted("systemctl --user stop"), finding{"watchdog=broken!", "no watchdog is checking a"}},
 		{"a disabled service", remove("run/enabled"), finding{"service=warning!", "does not start at boot"}},
@@ -107,6 +130,32 @@ func TestAProtectedCell(t *testing.T) {
 			finding{"hooks-enabled=broken", "CLAUDE_CODE_SAFE_MODE in the client's environment"}},
 		{"no respawn, by choice", addToFile("watchdog: {respawn: false}\n"), finding{"", "respawn: false"}},
 		{"on hold", pasted("swarph watchdog hold a"), finding{"", "on hold"}},
+		{"stopped, and its directory removed", pasted("swarph stop a; rm -r a"), finding{"", "The hook works"}},
+		{"an older watchdog", editRecord("watch.version", `"0.0.1"`), finding{"watchdog=broken!", "is swarph 0.0.1"}},
+		{"an open breaker", editRecord("breaker.open_since", now), finding{"protected=broken!", "its breaker is open"}},
+		{"dead", (*standin.Cell).Kill, finding{"protected=broken!", "a is dead"}},
+		{"ended, and nobody knows why", func(w *standin.Cell) {
+			w.Kill()
+			w.EditRecord("want", `"down"`)
+			w.EditRecord("client.ended", `"untold"`)
+		}, finding{"protected=warning!", "cannot tell whether that was meant"}},
+		{"failing notices", editRecord("sending", `{"failure":"curl exited 6","failing_since":`+now+`}`),
+			finding{"notify=broken", "curl exited 6"}},
+		{"a prompt that cannot be read", func(w *standin.Cell) {
+			testenv.Must(w.T, os.WriteFile(w.TTY(), []byte("\x1b[H\x1b[2Jsomething unfamiliar"), 0))
+			w.Server.Pane("a:").WaitFor("something unfamiliar")
+		}, finding{"protected=broken", "no prompt can be recognised"}},
+		{"a key that a reboot would lose", relaunchWith("ANTHROPIC_API_KEY=" + secret),
+			finding{"protected=warning", "would survive a crash, but not a reboot"}},
+		{"the same key in the profile", func(w *standin.Cell) {
+			w.Write("home/.profile", "export ANTHROPIC_API_KEY="+secret+"\n")
+			relaunchWith("ANTHROPIC_API_KEY=" + secret)(w)
+		}, finding{"", "the same after a crash or a reboot"}},
+		{"a session that is no cell", startStray, finding{"sessions=warning!", "/stray (pid "}},
+		{"a cell adopted since the last pass", func(w *standin.Cell) {
+			startStray(w)
+			paste(w.Machine, "swarph adopt --yes")
+		}, finding{"", "Protected: 2 cells"}},
 	})
 }
 

@@ -39,6 +39,7 @@ type examination struct {
 	// registered maps each registered role to its file, which need not be named after it.
 	registered map[cellyaml.Role]string
 	reports    []watchdog.Report
+	strays     []watchdog.Stray
 	// listErr is why reports may be missing cells.
 	listErr error
 	// resolved are the reports whose cells resolve, and the current directory's cell.
@@ -83,7 +84,7 @@ func (d Doctor) Run(ctx context.Context) Diagnosis {
 	add("config", e.config())
 	add("policies", e.policies()...)
 	add("protected", e.protection()...)
-	add("sessions", e.otherSessions(ctx)...)
+	add("sessions", e.otherSessions()...)
 	add("watchdog", e.watchdog()...)
 	add("service", e.serviceChecks()...)
 	add("notify", e.notices(ctx)...)
@@ -97,7 +98,7 @@ func (d Doctor) examine(ctx context.Context) *examination {
 	e.job, _ = d.Service.Job() // A service that was edited by hand is judged by its passes alone.
 	e.awaitFirstPass(ctx)
 
-	e.reports, e.listErr = d.Cells.Status(ctx)
+	e.reports, e.strays, e.listErr = d.Cells.Overview(ctx)
 	e.resolved = e.resolvedCells()
 	for _, r := range e.resolved {
 		e.clients = append(e.clients, e.clientOf(r))

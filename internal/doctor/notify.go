@@ -2,7 +2,9 @@ package doctor
 
 import (
 	"context"
+	"time"
 
+	"swarph/internal/message/span"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/spec"
 )
@@ -12,6 +14,13 @@ func (e *examination) notices(ctx context.Context) (checks []Check) {
 	where := "notify_url or notify_cmd in " + spec.ConfigPath(e.env)
 	if e.TestNotice != nil {
 		checks = append(checks, e.testNotice(ctx, where))
+	}
+
+	if sending := FailingNotices(e.reports); sending.Failure != "" {
+		check := broken("notices have been failing for %s: %s", span.Format(time.Since(sending.Since)), sending.Failure)
+		const advice = "mend the command or the URL; the watchdog then sends what is waiting. " +
+			"To try it: swarph doctor --test-notice"
+		return append(checks, check.withAdvice(advice))
 	}
 
 	cells := e.cover(e.toWatch())

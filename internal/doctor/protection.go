@@ -1,43 +1,30 @@
 package doctor
 
 import (
-	"context"
+	"cmp"
 	"slices"
 
-	"swarph/internal/proc"
 	"swarph/internal/watchdog"
-	"swarph/internal/watchdog/adopt"
 	"swarph/internal/watchdog/rule"
 )
 
-// isRunning is also true of a cell with only guests, and of a live client whose state is unknown.
-func isRunning(r watchdog.Report) bool {
-	if r.Live || r.Guest && len(r.Guests) > 0 {
-		return true
-	}
-	return r.State == rule.Unknown && r.Client.Known() && proc.ID(r.Client.Process.ProcessID).Alive()
-}
-
-// isMeantToBeUp is true of a registered cell that has had a session, unless the operator
-// has stopped it or put it on hold.
-func (e *examination) isMeantToBeUp(r watchdog.Report) bool {
-	hadSession := r.Client.Known() || isRunning(r)
-	return e.isRegistered(r) && hadSession && !r.Held && r.State != rule.Stopped
+func (e *examination) needsWatching(r watchdog.Report) bool {
+	return e.isRegistered(r) && MeantToBeUp(r)
 }
 
 // toWatch returns the cells that need a watchdog.
 func (e *examination) toWatch() []watchdog.Report {
-	return slices.DeleteFunc(slices.Clone(e.reports), func(r watchdog.Report) bool { return !e.isMeantToBeUp(r) })
+	return slices.DeleteFunc(slices.Clone(e.reports), func(r watchdog.Report) bool { return !e.needsWatching(r) })
 }
 
 // toRespawn returns the cells that need an armed watchdog.
 func (e *examination) toRespawn() []watchdog.Report {
-	return slices.DeleteFunc(e.toWatch(), func(r watchdog.Report) bool { return r.Settings.NoRespawn })
+	return slices.DeleteFunc(e.toWatch(), func(r watchdog.Report) bool { return HasObstacle(r, rule.ObstacleRespawnOff) })
 }
 
 // gravity is Broken for a fault of a cell that is meant to be up.
 func (e *examination) gravity(r watchdog.Report) Status {
-	if e.isMeantToBeUp(r) {
+	if e.needsWatching(r) {
 		return Broken
 	}
 	return Warning
@@ -51,41 +38,73 @@ func gravityFor(cells []watchdog.Report) Status {
 	return Warning
 }
 
+// protection asks the gate about each registered cell.
 func (e *examination) protection() (checks []Check) {
+	unhindered := 0
 	for _, r := range e.reports {
-		toldElsewhere := r.SpecErr != nil || r.RecordErr != nil || r.Cell.Marker == ""
-		if !e.isRegistered(r) || toldElsewhere {
+		anotherCheckHasTheCause := r.SpecErr != nil || r.RecordErr != nil || r.Cell.Marker == ""
+		if !e.isRegistered(r) || anotherCheckHasTheCause {
 			continue
 		}
-		if r.State == rule.Dead && !r.Held {
-			checks = append(checks, broken("%s is dead", r.Cell.Role).withFix("swarph start "+string(r.Cell.Role)))
+		findings := e.protectionOf(r)
+		if len(findings) == 0 {
+			unhindered++
 		}
-		status := OK
-		if e.isMeantToBeUp(r) && !r.Settings.NoRespawn {
-			status = Broken
-		}
-		if r.Unprotected != "" {
-			checks = append(checks, found(status, "%s is not protected: %s", r.Cell.Role, r.Unprotected))
-		}
+		checks = append(checks, findings...)
 	}
-	return orElse(checks, fine("%d cell(s) would come back as themselves", len(e.toRespawn())))
+	if unhindered > 0 {
+		checks = append(checks, fine("%s would come back the same after a crash or a reboot", count(unhindered, "cell")))
+	}
+	return checks
 }
 
-// otherSessions finds the live sessions that belong to no registered cell.
-func (e *examination) otherSessions(ctx context.Context) (faults []Check) {
-	plan, err := adopt.Survey(ctx, e.Cells)
-	if err != nil {
-		return []Check{unchecked("%v", err).withAdvice("see swarph adopt --dry-run")}
+func (e *examination) protectionOf(r watchdog.Report) (checks []Check) {
+	role := string(r.Cell.Role)
+	if !r.Client.Known() && !isRunning(r) && !HasObstacle(r, rule.ObstacleStarting) {
+		return []Check{fine("%s has had no session, so there is nothing to bring back", role)}
 	}
-	owned := map[int]bool{}
-	for _, r := range e.reports {
-		if e.isRegistered(r) && isRunning(r) {
-			owned[r.PID], owned[r.Client.Process.PID], owned[r.Client.Place.Viewer.PID] = true, true, true
+
+	for _, obstacle := range exposures(r) {
+		check := found(e.gravity(r), "%s is not protected: %s", role, obstacle.Cause)
+		checks = append(checks, withRemedy(check, role, obstacle.Fix, obstacle.Advice))
+	}
+	if len(checks) > 0 {
+		return checks
+	}
+	if chosen := slices.IndexFunc(r.Obstacles, rule.Obstacle.Chosen); chosen >= 0 {
+		return []Check{fine("%s is not recovered, as you chose: %s", role, r.Obstacles[chosen].Cause)}
+	}
+
+	if r.State == rule.Dead {
+		checks = append(checks, broken("%s is dead, and has not been respawned", role).withFix("swarph start "+role))
+	}
+	if refusal := r.AfterReboot; refusal.Cause != "" {
+		check := warning("%s would survive a crash, but not a reboot: %s", role, refusal.Cause)
+		checks = append(checks, withRemedy(check, role, refusal.Fix, refusal.Advice))
+	}
+	return checks
+}
+
+func withRemedy(check Check, role, fix, advice string) Check {
+	if fix == "" {
+		advice = cmp.Or(advice, "to see the evidence, run swarph status "+role)
+	}
+	return check.withFix(fix).withAdvice(advice)
+}
+
+// otherSessions finds the live sessions that are no registered cell's own.
+func (e *examination) otherSessions() (faults []Check) {
+	for _, stray := range e.strays {
+		check := warning("nothing would bring back the session in %s (pid %d)", stray.Dir, stray.PID)
+		if stray.Fix != "" {
+			faults = append(faults, check.withFix(stray.Fix))
+		} else {
+			faults = append(faults, check.withAdvice(stray.Unprotected))
 		}
 	}
-	for _, c := range plan.Candidates {
-		if !owned[c.PID] {
-			check := warning("the session in %s (pid %d) is no cell, so nothing would bring it back", c.Dir, c.PID)
+	for _, r := range e.reports {
+		if r.Live && !e.isRegistered(r) {
+			check := warning("cell %s in %s is not registered, so the service passes it over", r.Cell.Role, r.Cell.Dir)
 			faults = append(faults, check.withAdvice("run swarph adopt"))
 		}
 	}

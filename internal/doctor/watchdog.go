@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,7 +106,7 @@ func (e *examination) watchdog() []Check {
 	faults := e.unreadableRecords()
 	all := e.cover(e.toWatch())
 	if len(all.unwatched) > 0 {
-		faults = append(faults, e.mendWatchdog(e.notWatched(all.unwatched), len(all.watched) > 0))
+		faults = append(faults, e.mendWatchdog(notWatched(all.unwatched), len(all.watched) > 0))
 	}
 
 	unarmed := e.cover(e.toRespawn()).where(func(w rule.Watch) bool { return w.Policy.NoRespawn })
@@ -114,14 +115,21 @@ func (e *examination) watchdog() []Check {
 		faults = append(faults, e.mendWatchdog(check, true))
 	}
 
+	outdated := all.where(func(w rule.Watch) bool { return w.Version != e.Version })
+	if len(outdated) > 0 {
+		version := cmp.Or(outdated[0].Watch.Version, "0.2.0 or older")
+		check := broken("the watchdog of %s is swarph %s, and this is %s", names(outdated), version, e.Version)
+		faults = append(faults, e.mendWatchdog(check, true))
+	}
+
 	if len(all.watched) == 0 {
 		return orElse(faults, fine("no registered cell is up, so none needs one now"))
 	}
-	return orElse(faults, fine("it last made a pass %s ago", span.Format(time.Since(e.lastPass()))))
+	return orElse(faults, fine("it last made a pass %s ago", span.Format(time.Since(lastPass(e.reports)))))
 }
 
-func (e *examination) lastPass() (last time.Time) {
-	for _, r := range e.reports {
+func lastPass(cells []watchdog.Report) (last time.Time) {
+	for _, r := range cells {
 		if r.Watch.Checked.After(last) {
 			last = r.Watch.Checked
 		}
@@ -129,13 +137,8 @@ func (e *examination) lastPass() (last time.Time) {
 	return last
 }
 
-func (e *examination) notWatched(cells []watchdog.Report) Check {
-	var last time.Time
-	for _, r := range cells {
-		if r.Watch.Checked.After(last) {
-			last = r.Watch.Checked
-		}
-	}
+func notWatched(cells []watchdog.Report) Check {
+	last := lastPass(cells)
 	if last.IsZero() {
 		return broken("no watchdog has ever checked %s", names(cells))
 	}

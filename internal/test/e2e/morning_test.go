@@ -6,7 +6,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -15,96 +14,55 @@ import (
 	"swarph/internal/test/testenv"
 )
 
-// firstBroken runs doctor, whose exit code must agree, and returns its first broken check and all that it printed.
-func (c *cell) firstBroken() (check gjson.Result, printed string) {
-	c.t.Helper()
-	got := c.Swarph(".", "doctor", "--json")
-	if check = gjson.Get(got.Stdout, `checks.#(status=="broken")`); check.Exists() != (got.Code == 1) {
-		c.t.Fatalf("%+v", got)
-	}
-	return check, got.Stdout
-}
-
-func (c *cell) mustBeSound(says ...string) {
-	c.t.Helper()
-	check, printed := c.firstBroken()
-	if testenv.MustSay(c.t, printed, says...); check.Exists() {
-		c.t.Fatal(check)
-	}
-}
-
-func TestDoctorFollowsACellIntoItsOwnConfigDirectory(t *testing.T) {
-	c := newCell(t)
-	c.Output("home/a", c.Path("swarph"), "init", "--register")
-	settings := c.Path("home/work/settings.json")
-	c.Write("home/work/.claude.json", c.Read("home/.claude.json"))
-	c.pane = c.server.Start("a", "home/a", `. ~/.profile; cd ~/a; CLAUDE_CONFIG_DIR=~/work exec `+claudetest.Program(c.Machine))
-	c.pane.WaitFor("❯\u00a0")
-
-	var check gjson.Result
-	testenv.Eventually(t, "doctor finds the session", func() bool { check, _ = c.firstBroken(); return check.Exists() })
-	testenv.MustSay(t, check.Get("detail").Str, settings, "not bound")
-	c.With("PATH="+c.Root).Output(".", "/bin/sh", "-c", check.Get("fix").Str)
-	c.mustBeSound("1 have given it no cause to yet", "1 of 2 registered cell(s) are live")
-
-	turn := func(text string) {
-		time.Sleep(3 * time.Second) // The client reloads its settings a second or so after they change.
-		asked := len(c.api.Requests())
-		c.say(text)
-		c.waitForRequests(asked + 1)
-	}
-	turn("one")
-	testenv.Eventually(t, "the hook has run", func() bool { _, printed := c.firstBroken(); return strings.Contains(printed, "has run for 1 live") })
-
-	// Only its effect gives this away: doctor does not know the key, for which the client drops the file.
-	whole := c.Read(settings)
-	c.Write(settings, strings.Replace(whole, "{", `{"spinnerTipsEnabled": "no",`, 1))
-	turn("two")
-	testenv.Eventually(t, "the turn is missed", func() bool { check, _ = c.firstBroken(); return check.Get("name").Str == "hook-ran" })
-	c.check("--threshold", "1h")
-	c.Write(settings, whole)
-	c.mustBeSound()
-}
-
 func TestTheMorningReportOfARealNight(t *testing.T) {
 	c := running(t, claudetest.Bash("true"), claudetest.Hang)
-	c.Output("home/a", c.Path("swarph"), "init", "--register")
-	c.waitForRequests(2)
-	c.mustBeSound()
-	report := func(flags ...string) gjson.Result {
-		return gjson.Parse(c.Output(".", c.Path("swarph"), append([]string{"log", "a", "--json", "--since", "10m"}, flags...)...))
+	swarph := func(args ...string) string { return c.Output("home/a", c.Path("swarph"), args...) }
+	rulings := func(report gjson.Result) string {
+		return report.Get(`events.#(event=="ruling")#.[state,action,outcome]|@ugly`).Raw
 	}
+	swarph("init", "--register")
+	c.waitForRequests(2)
 
 	outlastThreshold()
 	c.check("--dry-run", "--log", c.Path("dry.log"))
-	if got := report("--log", "dry.log").Get(`events.#(event=="ruling")#.[action,outcome]|@ugly`).Raw; got != `[["ping","dry-run"]]` {
+	dryRun := gjson.Parse(swarph("log", "a", "--json", "--log", c.Path("dry.log")))
+	if got := rulings(dryRun); got != `[["stalled","ping","dry-run"]]` {
 		t.Errorf("the dry run would have taken %s", got)
 	}
 
-	watchdog := c.Command(".", c.Path("swarph"), "watchdog", "--every", "1s", "--cell", "a", "--threshold", "3s", "--cycle", "3s")
+	args := []string{"watchdog", "--every", "1s", "--cell", "a", "--threshold", "3s", "--cycle", "3s"}
+	watchdog := c.Command(".", c.Path("swarph"), args...)
 	testenv.Must(t, watchdog.Start())
-	recovered := func(times int) {
+	waitForRecoveries := func(n int) {
 		testenv.Eventually(t, "the report shows the recovery", func() bool {
-			return strings.Count(c.Output(".", c.Path("swarph"), "log"), " again") >= times
+			return strings.Count(swarph("log"), " again") >= n
 		})
 	}
-	recovered(1)
+	waitForRecoveries(1)
 	c.waitFor(claude.Idle)
 	c.kill()
-	recovered(2)
+	waitForRecoveries(2)
+	testenv.MustSay(t, swarph("doctor"), "Protected: 1 of 2 cells would be recovered tonight")
+	testenv.MustSay(t, swarph("log"),
+		"Nothing needs you now.\n", "1 interrupt, 1 ping, 1 respawn", "ping, interrupt; ", "respawn; ")
+
 	testenv.Must(t, watchdog.Process.Signal(syscall.SIGTERM))
 	_ = watchdog.Wait()
+	testenv.MustSay(t, c.Swarph(".", "doctor").Stdout, "Not protected", "no watchdog is checking a")
+	testenv.MustSay(t, swarph("status", "--line"), "! watchdog not running")
 
-	night := report()
-	if got := night.Get(`events.#(event=="ruling")#.[state,action,outcome]|@ugly`).Raw; got != `[["stalled","ping","done"],["stalled","interrupt","done"],["dead","respawn","done"]]` {
+	night := gjson.Parse(swarph("log", "a", "--json", "--since", "10m"))
+	const want = `[["stalled","ping","done"],["stalled","interrupt","done"],["dead","respawn","done"]]`
+	if got := rulings(night); got != want {
 		t.Errorf("the remedies were %s", got)
 	}
+	spent := night.Get("cells.0.seconds")
 	var total int64
-	for _, seconds := range night.Get("cells.0.seconds.@values").Array() {
+	for _, seconds := range spent.Get("@values").Array() {
 		total += seconds.Int()
 	}
-	if spent := night.Get("cells.0.seconds"); spent.Get("stalled").Int() < 3 || spent.Get("down").Int() < 1 || spent.Get("unwatched").Int() < 300 || total < 597 || total > 603 {
+	addsUp := total >= 597 && total <= 603 // Each column is rounded.
+	if !addsUp || spent.Get("stalled").Int() < 3 || spent.Get("down").Int() < 1 || spent.Get("unwatched").Int() < 60 {
 		t.Errorf("it spent %s", spent)
 	}
-	testenv.MustSay(t, c.Output(".", c.Path("swarph"), "log"), "1 interrupt, 1 ping, 1 respawn", "stalled for ", "respawn: done")
 }

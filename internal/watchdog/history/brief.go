@@ -94,12 +94,12 @@ func (e *Event) remedy() string {
 // cause is the gist of what the event says of itself.
 func (e *Event) cause() string {
 	switch {
-	case e.Kind == store.Notice:
-		return Gist(e.Message)
 	case len(e.Evidence) > 0:
 		return Gist(e.Evidence[0])
+	case e.Kind == store.State || e.Kind == store.Ruling:
+		return "" // Their Message is that of a notice about them.
 	}
-	return ""
+	return Gist(e.Message)
 }
 
 // Gist shortens a sentence of evidence for a line that is read at a glance. It keeps

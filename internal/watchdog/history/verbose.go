@@ -43,8 +43,10 @@ func (e *Event) details(alreadyGiven []string) string {
 	switch {
 	case e.isFailedNotice() && e.Message != "":
 		return e.Error + "; it said: " + e.Message
-	case e.Kind == store.Notice:
-		return cmp.Or(e.Error, e.Message)
+	case e.isFailedNotice():
+		return e.Error
+	case e.Kind != store.State && e.Kind != store.Ruling && e.Message != "":
+		return e.Message
 	}
 	var parts []string
 	if e.byWhom() != "" {

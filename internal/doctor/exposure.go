@@ -1,0 +1,74 @@
+package doctor
+
+import (
+	"slices"
+
+	"swarph/internal/proc"
+	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
+)
+
+// This file has the questions about a report that doctor, status and log must answer alike.
+
+// HasObstacle reports whether an obstacle of some kind stands in the way of a cell's recovery.
+func HasObstacle(r watchdog.Report, kind rule.ObstacleKind) bool {
+	return slices.ContainsFunc(r.Obstacles, func(o rule.Obstacle) bool { return o.Kind == kind })
+}
+
+// MeantToBeUp is true of a cell that has had a session, unless it is stopped, on hold or replaced.
+func MeantToBeUp(r watchdog.Report) bool {
+	hadSession := r.Client.Known() || isRunning(r)
+	return hadSession && !isSetAside(r) && r.State != rule.Stopped
+}
+
+// Exposure returns the gravest obstacle to a cell's recovery that the operator did not choose.
+func Exposure(r watchdog.Report) (obstacle rule.Obstacle, exposed bool) {
+	unchosen := exposures(r)
+	if len(unchosen) == 0 {
+		return rule.Obstacle{}, false
+	}
+	return unchosen[0], true
+}
+
+// exposures leaves out the operator's choices, and whatever those make irrelevant.
+func exposures(r watchdog.Report) []rule.Obstacle {
+	switch {
+	case isSetAside(r):
+		return nil
+	case r.State == rule.Stopped && r.Client.Ended == rule.EndedUntold:
+		return []rule.Obstacle{{
+			Kind:   rule.ObstacleStopped,
+			Cause:  "it has ended, and swarph cannot tell whether that was meant",
+			Fix:    "swarph start " + string(r.Cell.Role),
+			Advice: "if it was, run swarph stop " + string(r.Cell.Role),
+		}}
+	case r.State == rule.Stopped:
+		return nil
+	}
+	neverRespawned := HasObstacle(r, rule.ObstacleRespawnOff)
+	return slices.DeleteFunc(slices.Clone(r.Obstacles), func(o rule.Obstacle) bool {
+		onlyForRespawn := o.Kind == rule.ObstacleNotItself || o.Kind == rule.ObstacleGuest || o.Kind == rule.ObstacleBreaker
+		return o.Chosen() || neverRespawned && onlyForRespawn
+	})
+}
+
+func isSetAside(r watchdog.Report) bool { return r.Held || HasObstacle(r, rule.ObstacleReplaced) }
+
+// isRunning is also true of a cell with only guests, and of a live client whose state is unknown.
+func isRunning(r watchdog.Report) bool {
+	if r.Live || r.Guest && len(r.Guests) > 0 {
+		return true
+	}
+	return r.State == rule.Unknown && r.Client.Known() && proc.ID(r.Client.Process.ProcessID).Alive()
+}
+
+// FailingNotices returns the failure to notify that began first, or the zero value.
+func FailingNotices(reports []watchdog.Report) (first rule.Sending) {
+	for _, r := range reports {
+		isEarlier := first.Failure == "" || r.Sending.Since.Before(first.Since)
+		if r.Sending.Failure != "" && isEarlier {
+			first = r.Sending
+		}
+	}
+	return first
+}
