@@ -58,7 +58,6 @@ func (c *call) doctorVerdict(ctx context.Context) error {
 
 func (c *call) diagnose(ctx context.Context, f doctorFlags) (doctor.Diagnosis, error) {
 	cells := c.newWatchdog()
-	cells.FollowWatchdog = true
 	cells.CheckCredentials = true
 	target, targetErr := c.target(f.settings)
 	binary, binaryErr := c.binary()

@@ -105,7 +105,6 @@ func (c *call) showLog(ctx context.Context, names []string, f logFlags) error {
 // openWithNeeds says what needs the operator now, in the named cells or in all.
 func (c *call) openWithNeeds(ctx context.Context, names []string) {
 	cells := c.newWatchdog()
-	cells.FollowWatchdog = true
 	roles, rolesErr := parseRoles(names)
 	readyErr := c.ready(cells)
 	view, err := look(ctx, cells, roles)
