@@ -7,66 +7,85 @@ import (
 	"slices"
 
 	"swarph/cellyaml"
-	"swarph/hooks"
-	"swarph/internal/file"
+	"swarph/internal/proc"
 	"swarph/internal/watchdog/store"
 )
 
 // Apply adopts each new session, going on past one that fails. It returns the fallback
-// roles that it has forgotten because nothing uses them any more.
+// roles that it has forgotten because their clients are now cells of their own.
 func (p *Plan) Apply(ctx context.Context) (forgotten []cellyaml.Role, err error) {
-	var left []cellyaml.Role
-	for _, c := range p.with(New) {
-		if err := p.adopt(ctx, c); err != nil {
-			c.Standing, c.Unprotected = Failed, err.Error()
-		} else if old := c.session.journal; old != "" && !slices.Contains(left, old) {
-			left = append(left, old)
-		}
-	}
+	forgotten, err = p.adopt(ctx)
+
 	// A session that was in the way of another may just have got a cell of its own.
-	for _, c := range slices.Concat(p.with(Adopted), p.with(Known)) {
-		reports, _ := p.w.Status(ctx, c.Role)
-		c.judge(reports[0])
-	}
-	for _, role := range left {
-		if !p.isGhost(role) {
-			continue
-		}
-		if _, failure := Forget(ctx, p.w.Env, role); failure == nil {
-			forgotten = append(forgotten, role)
-		} else if !errors.Is(failure, ErrLive) {
-			err = errors.Join(err, failure)
-		}
+	cells := slices.Concat(p.with(Adopted), p.with(Known))
+	reports := p.reports(ctx, rolesOf(cells))
+	for _, c := range cells {
+		c.judge(reports[c.Role])
 	}
 	return forgotten, err
 }
 
-func (p *Plan) adopt(ctx context.Context, c *Candidate) error {
-	if err := register(p.w.Env, c); err != nil {
-		return err
+func rolesOf(candidates []*Candidate) (roles []cellyaml.Role) {
+	for _, c := range candidates {
+		roles = append(roles, c.Role)
 	}
-	if old := c.session.journal; old != "" && old != c.Role {
-		if err := moveHistory(p.w.Env, old, c.Role, c.Dir); err != nil {
-			return fmt.Errorf("it is registered, but its history stays under %s: %w", old, err)
-		}
-		if record, _ := (store.Files{Env: p.w.Env}).Load(old); record.Held && file.SameDir(record.Client.Launch.Dir, c.Dir) {
-			if err := p.w.Hold(ctx, c.Role); err != nil {
-				return err
-			}
-		}
-	}
-	if _, err := p.w.Remember(ctx, c.Role); err != nil {
-		return fmt.Errorf("it is registered, but its launch is not remembered: %w", err)
-	}
-	c.Standing = Adopted
-	return nil
+	return roles
 }
 
-// isGhost reports whether a role has no cell file, and no conversation that the
-// watchdog would bring back under it.
-func (p *Plan) isGhost(role cellyaml.Role) bool {
-	cell, cellErr := hooks.NewResolver(p.w.Env).FromRole(role, "")
-	record, recordErr := store.Files{Env: p.w.Env}.Load(role)
-	moved := slices.ContainsFunc(p.with(Adopted), func(c *Candidate) bool { return file.SameDir(c.Dir, record.Client.Launch.Dir) })
-	return cellErr == nil && recordErr == nil && cell.File == "" && (!record.Client.Known() || moved)
+func (p *Plan) adopt(ctx context.Context) (forgotten []cellyaml.Role, err error) {
+	// All are registered before any is remembered, since one directory may lie inside another.
+	for _, c := range p.with(New) {
+		if err := p.register(c); err != nil {
+			c.fail(err)
+			continue
+		}
+		left, failure := p.leaveFallbackRoles(ctx, c)
+		forgotten = append(forgotten, left...)
+		err = errors.Join(err, failure)
+	}
+	p.remember(ctx, p.with(New))
+	return forgotten, err
+}
+
+// leaveFallbackRoles ends the record that a fallback role has of the candidate's client, which
+// would otherwise be respawned twice. A hold goes over to the new cell.
+func (p *Plan) leaveFallbackRoles(ctx context.Context, c *Candidate) (left []cellyaml.Role, err error) {
+	for _, old := range p.cells.owners[c.client.Running] {
+		cell, err := p.inv.Resolver.FromRole(old, "")
+		if err != nil || cell.File != "" || old == c.Role {
+			continue
+		}
+		if p.cells.records[old].Held {
+			if err := p.dog.Hold(ctx, c.Role); err != nil {
+				return left, err
+			}
+		}
+		if err := remove(ctx, p.dog.Env, old, []string{store.RecordPath(p.dog.Env, old)}); err != nil {
+			return left, err
+		}
+		left = append(left, old)
+	}
+	return left, nil
+}
+
+// remember makes each candidate its cell's client, wherever its pane is.
+func (p *Plan) remember(ctx context.Context, candidates []*Candidate) {
+	if len(candidates) == 0 {
+		return
+	}
+	dog := *p.dog
+	dog.Adopting = map[cellyaml.Role]proc.ID{}
+	for _, c := range candidates {
+		dog.Adopting[c.Role] = c.client.Running
+	}
+	for i, result := range dog.RememberAll(ctx, rolesOf(candidates)) {
+		switch c := candidates[i]; {
+		case result.Err != nil:
+			c.fail(fmt.Errorf("it is registered, but its launch is not remembered: %w", result.Err))
+		case !c.isOwnOf(result.Report):
+			c.fail(fmt.Errorf("it is registered, but is not the cell's client: %s", result.Evidence[0]))
+		default:
+			c.Standing = Adopted
+		}
+	}
 }

@@ -1,31 +1,67 @@
 package adopt
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
-	"swarph/internal/message"
 	"swarph/internal/proc"
+	"swarph/internal/watchdog/inventory"
 	"swarph/internal/watchdog/store"
 )
 
-// ErrLive is the refusal to forget a role that a session is using.
-var ErrLive = errors.New("is live")
+// Stored is what swarph keeps of one cell.
+type Stored struct {
+	Role cellyaml.Role
+	// Files are its record, journal and registration, as far as they exist.
+	Files []string
+	// CellFile is a cell.yaml that gives the role, and that Forget leaves.
+	CellFile string
+	// Running are the live sessions of the cell and in its directory, which Forget leaves running.
+	Running []*inventory.Session
 
-// Files lists what Forget would remove: a role's registration, record and journal.
-func Files(env hooks.Env, role cellyaml.Role) (paths []string, err error) {
-	registry, registryErr := readRegistry(env)
-	if err := cmp.Or(registryErr, checkUnused(env, role)); err != nil {
+	conversation string
+}
+
+// Lookup finds what is stored of some cells, broken ones too.
+func Lookup(env hooks.Env, inv *inventory.Inventory, roles []cellyaml.Role) ([]Stored, error) {
+	registry, err := readRegistry(env)
+	if err != nil {
 		return nil, err
 	}
-	older, newer := journalFiles(env, role)
-	paths = []string{store.RecordPath(env, role), store.ScriptPath(env, role), older, newer}
+	var all []Stored
+	for _, role := range roles {
+		// A garbled record or a broken cell file is one reason to forget a cell.
+		record, _ := store.Files{Env: env}.Load(role)
+		cell, _ := inv.Resolver.FromRole(role, "")
+		stored := Stored{Role: role, Files: filesOf(env, role, registry), conversation: record.Client.Conversation.ID}
+		if cell.Source == hooks.SourceCellFile {
+			stored.CellFile = cell.File
+		}
+		if cell.File != "" {
+			stored.Running = slices.Clone(inv.StartedIn(cell.Dir))
+		}
+		client := inv.Process(record.Client.Process.PID)
+		isOwn := client.Live() && client.Running == proc.ID(record.Client.Process.ProcessID)
+		if isOwn && !slices.Contains(stored.Running, client) {
+			stored.Running = append(stored.Running, client)
+		}
+		all = append(all, stored)
+	}
+	return all, nil
+}
+
+func filesOf(env hooks.Env, role cellyaml.Role, registry []registration) []string {
+	journal := filepath.Join(env.StateDir(), "activity", string(role)+".jsonl")
+	// Before 0.3.0 a respawn left its script beside the record.
+	script := filepath.Join(filepath.Dir(store.RecordPath(env, role)), string(role)+".launch.sh")
+	paths := []string{store.RecordPath(env, role), script, journal + ".1", journal}
 	// The registration goes last, so that a run that is cut short leaves a cell to forget.
 	for _, entry := range registry {
 		if entry.role() == role {
@@ -35,48 +71,37 @@ func Files(env hooks.Env, role cellyaml.Role) (paths []string, err error) {
 	return slices.DeleteFunc(paths, func(path string) bool {
 		_, err := os.Lstat(path)
 		return err != nil
-	}), nil
+	})
 }
 
-// Forget removes a role's Files under its lock, and returns those that it removed.
-func Forget(ctx context.Context, env hooks.Env, role cellyaml.Role) ([]string, error) {
+// Forget removes a cell's files at the operator's word. No pass adopts its sessions again.
+func Forget(ctx context.Context, env hooks.Env, cell Stored) error {
+	return withMemory(ctx, env, func(m *memory) error {
+		m.decline(cell)
+		delete(m.Adopted, cell.Role)
+		// On a full disk, removing the files is what makes room.
+		saveErr := m.save()
+		if err := remove(ctx, env, cell.Role, cell.Files); err != nil {
+			return err
+		}
+		if saveErr != nil {
+			return m.save()
+		}
+		return nil
+	})
+}
+
+// remove removes files of a cell's under its lock.
+func remove(ctx context.Context, env hooks.Env, role cellyaml.Role, paths []string) error {
 	unlock, err := store.Files{Env: env}.Lock(ctx, role, store.LockPatience)
 	if err != nil {
-		return nil, fmt.Errorf("cell %s: %w", role, err)
+		return fmt.Errorf("cell %s: %w", role, err)
 	}
 	defer unlock()
-	paths, err := Files(env, role)
-	for i, path := range paths {
-		if err := os.Remove(path); err != nil {
-			return paths[:i], err
+	for _, path := range paths {
+		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
 		}
 	}
-	return paths, err
-}
-
-// checkUnused does not hold a session against a fallback role once it has a cell of its own.
-func checkUnused(env hooks.Env, role cellyaml.Role) error {
-	live, liveErr := liveSessions(env)
-	clock, clockErr := proc.ReadClock()
-	record, _ := store.Files{Env: env}.Load(role) // A garbled record is one reason to forget a cell.
-	client := record.Client.Process
-	running, pid := client.Boot == clock.Boot && proc.ID(client.ProcessID).Alive(), client.PID
-	var guest session
-	for _, s := range live {
-		switch uses := s.uses(role); {
-		case s.PID == pid:
-			cell, _ := s.cell()
-			running = running && (uses || cell.File == "")
-		case uses:
-			guest = s
-		}
-	}
-	switch {
-	case running:
-		return message.WithHint(fmt.Errorf("cell %s %w (pid %d); nothing was removed", role, ErrLive, pid), "first: swarph stop "+string(role))
-	case guest.PID != 0:
-		return message.WithHint(fmt.Errorf("cell %s %w: a session in %s (pid %d) uses it; nothing was removed", role, ErrLive, guest.dir, guest.PID),
-			"end that session, or see whether it can be a cell of its own: swarph adopt")
-	}
-	return cmp.Or(liveErr, clockErr)
+	return nil
 }

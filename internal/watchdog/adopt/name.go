@@ -3,7 +3,6 @@ package adopt
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,75 +12,117 @@ import (
 	"swarph/internal/file"
 )
 
+// maxLabel leaves room in a role for two labels and a hyphen.
+const maxLabel = 31
+
 // name gives a role to each new session that no cell file has named.
 func (p *Plan) name() error {
-	known, err := p.resolver.Known()
-	owners := owners{}
-	// A role whose cell file is gone is free again for the directory that had it.
-	for _, role := range known {
-		cell, _ := p.resolver.FromRole(role, "")
-		owners.add(string(role), cell.Dir)
+	fresh := p.with(New)
+	if len(fresh) == 0 {
+		return nil
 	}
-	for _, entry := range p.registry {
-		owners.add(entry.stem(), entry.Cwd)
+	claims, err := p.claimsOnRoles()
+	holders := map[cellyaml.Role]*Candidate{}
+	for _, c := range p.with(Known) {
+		holders[c.Role] = c
 	}
-	// To register a fallback role would silence the hook of every session that uses it.
-	for _, s := range p.live {
-		owners.add(s.env("SWARPH_SELF"), s.dir)
-		owners.add(s.env("SWARPH_CELL"), "")
-	}
-	shared, _ := hooks.NewResolver(func(string) string { return "" }).FromDir("/")
-	owners.add(string(shared.Role), "")
-
 	var nameless []*Candidate
-	for _, c := range p.with(New) {
-		if c.Role == "" {
+	wanted := map[string]int{}
+	for _, c := range fresh {
+		switch holder := holders[c.Role]; {
+		case c.Role == "":
 			nameless = append(nameless, c)
-		} else if i := slices.IndexFunc(p.Candidates, func(other *Candidate) bool { return other.Role == c.Role }); p.Candidates[i] != c {
-			c.skip(roleTaken, c.Role, p.Candidates[i].Dir, filepath.Join(c.Dir, cellyaml.Name))
-		} else {
-			owners.add(string(c.Role), c.Dir)
+			wanted[strings.ToLower(p.label(c.Dir))]++
+		case holder != nil:
+			c.skip(roleTaken, c.Role, holder.Dir, filepath.Join(c.Dir, cellyaml.Name))
+		default:
+			holders[c.Role] = c
+			claims.add(string(c.Role), c.Dir)
 		}
 	}
 	for _, c := range nameless {
 		base, parent := p.label(c.Dir), p.label(filepath.Dir(c.Dir))
-		wishes := []string{c.session.env("SWARPH_SELF"), base, parent + "-" + base}
-		if slices.ContainsFunc(nameless, func(other *Candidate) bool { return other != c && strings.EqualFold(p.label(other.Dir), base) }) {
+		wishes := []string{c.client.Env("SWARPH_SELF"), base, parent + "-" + base}
+		if wanted[strings.ToLower(base)] > 1 {
 			wishes = slices.Delete(wishes, 1, 2)
 		}
-		c.Role = owners.take(c.Dir, wishes, base)
+		c.Role = claims.take(c.Dir, wishes, base)
 	}
 	return err
 }
 
-// label makes a valid role of a directory's name, short enough to be joined to another.
-func (p *Plan) label(dir string) string {
-	if file.SameDir(dir, p.w.Env.Home()) {
-		return "home"
+// claimsOnRoles finds the roles that are in use, and by which directories.
+func (p *Plan) claimsOnRoles() (roleClaims, error) {
+	claims := roleClaims{}
+	known, err := p.inv.Resolver.Known()
+	// A role whose cell file is gone is free again for the directory that had it.
+	for _, role := range known {
+		cell, _ := p.inv.Resolver.FromRole(role, "") // With a fault, its directory is not known.
+		claims.add(string(role), cell.Dir)
 	}
-	name := strings.TrimLeft(regexp.MustCompile(`[^A-Za-z0-9._-]+`).ReplaceAllString(filepath.Base(dir), "-"), "._-")
-	return cmp.Or(strings.TrimRight(name[:min(len(name), 31)], "._-"), "cell")
+	for _, entry := range p.cells.registry {
+		claims.add(entry.stem(), entry.Cwd)
+	}
+	// To register a fallback role would silence the hook of every session that uses it.
+	live, _ := p.inv.Live() // The survey has checked it.
+	for _, s := range live {
+		claims.add(s.Env("SWARPH_SELF"), s.Dir)
+		claims.add(s.Env("SWARPH_CELL"), "")
+	}
+	byDefault, _ := hooks.NewResolver(func(string) string { return "" }).FromDir("/")
+	claims.add(string(byDefault.Role), "")
+	return claims, err
 }
 
-// owners are the directories that have a claim on each role; "" stands for one that is
-// not known. Case is ignored, as the file system may ignore it.
-type owners map[string][]string
+// label makes a valid role of a directory's name, short enough to be joined to another.
+func (p *Plan) label(dir string) string {
+	if file.SameDir(dir, p.dog.Env.Home()) {
+		return "home"
+	}
+	const punctuation = "._-"
+	words := strings.FieldsFunc(filepath.Base(dir), func(r rune) bool {
+		alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		return !alphanumeric && !strings.ContainsRune(punctuation, r)
+	})
+	name := strings.TrimLeft(strings.Join(words, "-"), punctuation)
+	name = strings.TrimRight(name[:min(len(name), maxLabel)], punctuation)
+	return cmp.Or(name, "cell")
+}
 
-func (o owners) add(role, dir string) {
-	o[strings.ToLower(role)] = append(o[strings.ToLower(role)], dir)
+// roleClaims are the directories that have a claim on each role; "" stands for one that is
+// not known. Case is ignored, as the file system may ignore it.
+type roleClaims map[string][]string
+
+func (r roleClaims) add(role, dir string) {
+	key := strings.ToLower(role)
+	r[key] = append(r[key], dir)
 }
 
 // take claims the first of the wishes that is valid and free, or else base with a number.
-func (o owners) take(dir string, wishes []string, base string) cellyaml.Role {
-	for i := 0; ; i++ {
-		wish := base + "-" + strconv.Itoa(i-len(wishes)+2)
-		if i < len(wishes) {
-			wish = wishes[i]
-		}
-		role, err := cellyaml.ParseRole(wish)
-		if err == nil && !slices.ContainsFunc(o[strings.ToLower(wish)], func(owner string) bool { return !file.SameDir(owner, dir) }) {
-			o.add(wish, dir)
-			return role
+func (r roleClaims) take(dir string, wishes []string, base string) cellyaml.Role {
+	for _, wish := range wishes {
+		if r.claim(wish, dir) {
+			return cellyaml.Role(wish)
 		}
 	}
+	for n := 2; ; n++ {
+		numbered := base + "-" + strconv.Itoa(n)
+		if r.claim(numbered, dir) {
+			return cellyaml.Role(numbered)
+		}
+	}
+}
+
+// claim gives a directory a role, if that is valid and no other directory has a claim on it.
+func (r roleClaims) claim(role, dir string) bool {
+	if _, err := cellyaml.ParseRole(role); err != nil {
+		return false
+	}
+	for _, owner := range r[strings.ToLower(role)] {
+		if !file.SameDir(owner, dir) {
+			return false
+		}
+	}
+	r.add(role, dir)
+	return true
 }

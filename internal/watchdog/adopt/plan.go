@@ -1,6 +1,6 @@
 // Package adopt makes cells of the sessions that are already running, and forgets
 // cells that are done with. It starts, stops and types nothing, and changes only
-// swarph's own files: never a repository, and never a conversation.
+// swarph's own files: never a repository, a conversation or a journal's lines.
 package adopt
 
 import (
@@ -8,12 +8,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sort"
 
 	"swarph/cellyaml"
-	"swarph/hooks"
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/inventory"
 )
 
 // Standing is how far a session is from being a cell.
@@ -42,9 +41,11 @@ type Candidate struct {
 	Protected   bool          `json:"protected"`
 	// Unprotected says why not, and what to do. It is not yet known for one that is New.
 	Unprotected string `json:"unprotected,omitempty"`
+	// MovedFrom is set when it is a cell already, whose directory has been moved.
+	MovedFrom string `json:"moved_from,omitempty"`
 
-	session session
-	panes   []tmux.Pane
+	client *inventory.Session
+	pane   tmux.Pane
 	// file is the registered file, if there is one already.
 	file string
 }
@@ -52,40 +53,65 @@ type Candidate struct {
 // Plan is what there is to adopt.
 type Plan struct {
 	Candidates []*Candidate
-	w          *watchdog.Watchdog
-	resolver   *hooks.Resolver
-	registry   []registered
-	live       []session
+
+	dog   *watchdog.Watchdog
+	inv   *inventory.Inventory
+	cells *cells
 }
 
 // Survey finds the sessions and gives each new one a role. It changes nothing.
 func Survey(ctx context.Context, w *watchdog.Watchdog) (*Plan, error) {
-	live, liveErr := liveSessions(w.Env)
-	registry, registryErr := readRegistry(w.Env)
-	if err := cmp.Or(registryErr, liveErr); err != nil {
+	inv := w.Inventory()
+	cells, err := readCells(w.Env, inv)
+	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Candidates: []*Candidate{}, w: w, resolver: hooks.NewResolver(w.Env), registry: registry, live: live}
-	for _, s := range live {
-		if !s.Interactive || s.teammate {
-			continue
-		}
-		c := &Candidate{Standing: New, Dir: s.dir, PID: s.PID, SessionID: p.conversation(s).ID, ConfigDir: s.ConfigDir, session: s}
-		server, panes, err := p.panesOf(ctx, s)
-		if c.panes = panes; len(panes) > 0 {
-			c.TmuxSession, c.TmuxSocket = panes[0].PlainSession(), server.Socket
-		}
-		if err != nil {
-			c.skip("its tmux server cannot be read: %v", err)
-		} else {
-			p.examine(ctx, c)
-		}
-		p.Candidates = append(p.Candidates, c)
+	clients, err := people(inv)
+	if err != nil {
+		return nil, err
 	}
-	p.skipRivals()
+	p := &Plan{dog: w, inv: inv, cells: cells}
+	return p, p.consider(ctx, clients)
+}
+
+// people returns the live clients that a person runs, oldest first.
+func people(inv *inventory.Inventory) ([]*inventory.Session, error) {
+	live, err := inv.Live()
+	return slices.DeleteFunc(slices.Clone(live), func(s *inventory.Session) bool { return !s.CanBeCell() }), err
+}
+
+// consider makes the plan's candidates of some clients.
+func (p *Plan) consider(ctx context.Context, clients []*inventory.Session) error {
+	var roles []cellyaml.Role
+	for _, client := range clients {
+		if client.Cell.File != "" {
+			roles = append(roles, client.Cell.Role)
+		}
+	}
+	reports := p.reports(ctx, roles)
+
+	p.Candidates = []*Candidate{}
+	for _, client := range clients {
+		p.Candidates = append(p.Candidates, p.examine(ctx, client, reports[client.Cell.Role]))
+	}
+	p.skipSeconds()
 	err := p.name()
-	sort.SliceStable(p.Candidates, func(i, j int) bool { return p.Candidates[i].Dir < p.Candidates[j].Dir })
-	return p, err
+	slices.SortStableFunc(p.Candidates, func(a, b *Candidate) int { return cmp.Compare(a.Dir, b.Dir) })
+	return err
+}
+
+// reports judges some cells, all from one look at the machine.
+func (p *Plan) reports(ctx context.Context, roles []cellyaml.Role) map[cellyaml.Role]watchdog.Report {
+	byRole := map[cellyaml.Role]watchdog.Report{}
+	if len(roles) == 0 {
+		return byRole
+	}
+	slices.Sort(roles)
+	reports, _ := p.dog.Status(ctx, slices.Compact(roles)...) // Only the listing of every cell can fail.
+	for _, report := range reports {
+		byRole[report.Cell.Role] = report
+	}
+	return byRole
 }
 
 // Count is how many candidates have a standing.
@@ -99,12 +125,13 @@ func (c *Candidate) skip(format string, args ...any) {
 	c.Role, c.Standing, c.Unprotected = "", Skipped, fmt.Sprintf(format, args...)
 }
 
-// conversation is the session that holds s's conversation: s itself, unless it is parked.
-func (p *Plan) conversation(s session) session {
-	for _, other := range p.live {
-		if s.ParkedJobID != "" && other.JobID == s.ParkedJobID {
-			return other
-		}
-	}
-	return s
+func (c *Candidate) fail(err error) { c.Standing, c.Unprotected = Failed, err.Error() }
+
+func (c *Candidate) judge(report watchdog.Report) {
+	c.Protected, c.Unprotected = report.Unprotected == "", report.Unprotected
+}
+
+// isOwnOf reports whether the session is the live client of the cell in a report.
+func (c *Candidate) isOwnOf(report watchdog.Report) bool {
+	return report.Live && (report.Client.Process.PID == c.PID || report.Client.Place.Viewer.PID == c.PID)
 }

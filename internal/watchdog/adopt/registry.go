@@ -1,88 +1,36 @@
 package adopt
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
-	"strings"
 
 	"github.com/google/renameio/v2"
 
 	"swarph/cellyaml"
-	"swarph/hooks"
 	"swarph/internal/file"
 )
 
-// registered is as much of a registered file as can be read.
-type registered struct{ cellyaml.File }
-
-func (r registered) stem() string { return strings.TrimSuffix(filepath.Base(r.Path), ".yaml") }
-
-// role is the one that the resolver lists the file under.
-func (r registered) role() cellyaml.Role { return cmp.Or(r.Role, cellyaml.Role(r.stem())) }
-
-func readRegistry(env hooks.Env) (registry []registered, err error) {
-	paths, err := cellyaml.Registered(env.RegistryDir())
-	for _, path := range paths {
-		f, _ := cellyaml.LoadRegistered(path, env.Home())
-		registry = append(registry, registered{f})
+// register makes the candidate's directory resolve to its role.
+func (p *Plan) register(c *Candidate) error {
+	switch {
+	case c.MovedFrom != "":
+		return setCwd(c.file, c.Dir)
+	case c.file != "":
+		return nil
 	}
-	return registry, err
+	_, err := p.inv.Resolver.Create(p.newFile(c.Role), c.Role, c.Dir)
+	return err
 }
 
-func (p *Plan) registeredAt(dir string) (registered, bool) {
-	for _, entry := range p.registry {
-		if file.SameDir(entry.Cwd, dir) {
-			return entry, true
-		}
-	}
-	return registered{}, false
+func (p *Plan) newFile(role cellyaml.Role) string {
+	return filepath.Join(p.dog.Env.RegistryDir(), string(role)+".yaml")
 }
 
-// hasBrokenCellFile leaves out another program's cell.yaml, which gives way to a registration.
-func hasBrokenCellFile(dir string) bool {
-	_, err := cellyaml.Load(filepath.Join(dir, cellyaml.Name), "/")
-	return err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, cellyaml.ErrForeign)
-}
-
-// register makes the candidate's directory resolve to its role and its tmux session,
-// or leaves the registry as it was.
-func register(env hooks.Env, c *Candidate) (err error) {
-	path := cmp.Or(c.file, filepath.Join(env.RegistryDir(), string(c.Role)+".yaml"))
-	if c.file == "" {
-		if _, err := hooks.NewResolver(env).Create(path, c.Role, c.Dir); err != nil {
-			return err
-		}
-		defer func() {
-			if err != nil {
-				err = errors.Join(err, os.Remove(path))
-			}
-		}()
-	}
-	switch cell, err := hooks.NewResolver(env).FromRole(c.Role, ""); {
-	case err != nil:
-		return err
-	case cell.TmuxSession != c.TmuxSession:
-		return addTmuxSession(path, c.TmuxSession)
-	}
-	return nil
-}
-
-// sessionKey quotes only where it must, since plain words are the quickest for the hook.
-func sessionKey(name string) string {
-	if _, err := cellyaml.ParseRole(name); err != nil || strings.EqualFold(name, "null") {
-		name = strconv.Quote(name)
-	}
-	return "tmux_session: " + name
-}
-
-// addTmuxSession appends the key to a file that the user may have written, once the
-// result is seen to read as intended.
-func addTmuxSession(path, name string) error {
+// setCwd changes one line of a file that the user may have written, once the result is
+// seen to read as intended.
+func setCwd(path, dir string) error {
 	path, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err
@@ -91,16 +39,20 @@ func addTmuxSession(path, name string) error {
 	if err != nil {
 		return err
 	}
+	line := "cwd: " + strconv.Quote(dir)
+	text = regexp.MustCompile(`(?m)^cwd:[^\r\n]*`).ReplaceAllLiteral(text, []byte(line))
+
 	draft, err := renameio.NewPendingFile(path, renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path)))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = draft.Cleanup() }()
-	if _, err := fmt.Fprintf(draft, "%s\n%s\n", strings.TrimSuffix(string(text), "\n"), sessionKey(name)); err != nil {
+	if _, err := draft.Write(text); err != nil {
 		return err
 	}
-	if f, err := cellyaml.Load(draft.Name(), "/"); err != nil || f.TmuxSession != name {
-		return fmt.Errorf("%s cannot take another line, and is unchanged. Put %q in it, then: swarph adopt", path, sessionKey(name))
+	edited, err := cellyaml.Load(draft.Name(), "/")
+	if err != nil || edited.Cwd != dir {
+		return fmt.Errorf("%s cannot be edited safely, and is unchanged. Put this in it, then run swarph adopt: %s", path, line)
 	}
 	return draft.CloseAtomicallyReplace()
 }
