@@ -34,8 +34,13 @@ func (c *call) adoptCommand() *node {
 	var f adoptFlags
 	return &node{
 		Command: cli.Command{
-			Name: "adopt", Usage: "make cells of the sessions that are already running",
-			Flags:  []cli.Flag{yesFlag(&f.yes), switchFlag("dry-run", "show the table and write nothing", &f.dryRun), jsonFlag(&f.json)},
+			Name:  "adopt",
+			Usage: "make cells of the sessions that are already running",
+			Flags: []cli.Flag{
+				yesFlag(&f.yes),
+				switchFlag("dry-run", "show the table and write nothing", &f.dryRun),
+				jsonFlag(&f.json),
+			},
 			Action: func(ctx *cli.Context) error { return c.adopt(ctx.Context, f) },
 		},
 		about: "Shows a role for each live session, and asks. Then it registers each where it is, and remembers\n" +
@@ -54,17 +59,13 @@ type adoption struct {
 }
 
 func (c *call) adopt(ctx context.Context, f adoptFlags) error {
-	w := c.newWatchdog()
-	w.FollowWatchdog, w.CheckCredentials = true, true
-	if err := c.ready(w); err != nil {
-		return err
-	}
-	plan, err := adopt.Survey(ctx, w)
+	plan, err := c.survey(ctx)
 	if err != nil {
 		return err
 	}
 	result := adoption{Sessions: plan.Candidates, Unhooked: c.unhooked(plan.Candidates), DryRun: f.dryRun}
-	fresh, asks := plan.Count(adopt.New), !f.yes && !f.dryRun && plan.Count(adopt.New) > 0
+	fresh := plan.Count(adopt.New)
+	asks := !f.yes && !f.dryRun && fresh > 0
 	if !f.json {
 		c.printCandidates(c.stdout, plan.Candidates)
 	} else if asks && isTerminal(c.stdin) {
@@ -73,11 +74,8 @@ func (c *call) adopt(ctx context.Context, f adoptFlags) error {
 	if asks {
 		err = c.consent("Adopt "+sessions(fresh)+"?", "swarph adopt --yes")
 	}
-	if err == nil && !f.dryRun && fresh > 0 {
-		result.Forgotten, err = plan.Apply(ctx)
-	}
-	if failed := plan.Count(adopt.Failed); failed > 0 {
-		err = errors.Join(err, errors.New(sessions(failed)+" could not be adopted"))
+	if err == nil && !f.dryRun {
+		result.Forgotten, err = applyAdoption(ctx, plan)
 	}
 	if f.json {
 		return cmp.Or(err, c.printJSON(result))
@@ -86,10 +84,52 @@ func (c *call) adopt(ctx context.Context, f adoptFlags) error {
 	return err
 }
 
+// adoptRunning is adopt as a step of setup, which asks and sees to the rest itself.
+func (c *call) adoptRunning(ctx context.Context, dryRun bool) error {
+	plan, err := c.survey(ctx)
+	if err != nil {
+		return err
+	}
+	switch fresh := plan.Count(adopt.New); {
+	case fresh == 0:
+		c.say("There is no new session to adopt.")
+	case dryRun:
+		c.printCandidates(c.stdout, plan.Candidates)
+		c.say("Would adopt %s.", sessions(fresh))
+	default:
+		_, err = applyAdoption(ctx, plan)
+		c.say("Adopted %s.", sessions(plan.Count(adopt.Adopted)))
+	}
+	c.printUnprotected(plan.Candidates)
+	return err
+}
+
+func (c *call) survey(ctx context.Context) (*adopt.Plan, error) {
+	w := c.newWatchdog()
+	w.FollowWatchdog, w.CheckCredentials = true, true
+	if err := c.ready(w); err != nil {
+		return nil, err
+	}
+	return adopt.Survey(ctx, w)
+}
+
+// applyAdoption is an error if any session could not be adopted.
+func applyAdoption(ctx context.Context, plan *adopt.Plan) (forgotten []cellyaml.Role, err error) {
+	if plan.Count(adopt.New) == 0 {
+		return nil, nil
+	}
+	forgotten, err = plan.Apply(ctx)
+	if failed := plan.Count(adopt.Failed); failed > 0 {
+		err = errors.Join(err, errors.New(sessions(failed)+" could not be adopted"))
+	}
+	return forgotten, err
+}
+
 // consent asks at the terminal. Without one it refuses, and names the command that says yes.
 func (c *call) consent(question, withYes string) error {
 	if !isTerminal(c.stdin) {
-		return message.WithHint(errors.New("there is no terminal to ask at; nothing was written"), "to go ahead: "+withYes)
+		err := errors.New("there is no terminal to ask at; nothing was written")
+		return message.WithHint(err, "to go ahead: "+withYes)
 	}
 	return c.confirm(question)
 }
@@ -103,7 +143,8 @@ func sessions(n int) string {
 
 // short writes a path as a person would.
 func (c *call) short(path string) string {
-	if rest, ok := strings.CutPrefix(path, c.env.Home()); ok && (rest == "" || rest[0] == '/') {
+	rest, inHome := strings.CutPrefix(path, c.env.Home())
+	if inHome && (rest == "" || rest[0] == '/') {
 		return "~" + rest
 	}
 	return path
@@ -113,12 +154,33 @@ func (c *call) printCandidates(out io.Writer, candidates []*adopt.Candidate) {
 	if len(candidates) == 0 {
 		return
 	}
-	standing := map[adopt.Standing]string{adopt.New: "new", adopt.Known: "already a cell", adopt.Skipped: "cannot be adopted"}
 	table := message.Table{{"ROLE", "DIRECTORY", "TMUX", "PID", ""}}
 	for _, s := range candidates {
-		table = append(table, []string{cmp.Or(string(s.Role), "-"), c.short(s.Dir), cmp.Or(s.TmuxSession, "-"), strconv.Itoa(s.PID), standing[s.Standing]})
+		role, tmuxSession := cmp.Or(string(s.Role), "-"), cmp.Or(s.TmuxSession, "-")
+		table = append(table, []string{role, c.short(s.Dir), tmuxSession, strconv.Itoa(s.PID), c.standingOf(s)})
 	}
 	fmt.Fprintln(out, table)
+}
+
+func (c *call) standingOf(s *adopt.Candidate) string {
+	switch {
+	case s.Standing == adopt.Known:
+		return "already a cell"
+	case s.Standing == adopt.Skipped:
+		return "cannot be adopted"
+	case s.MovedFrom != "":
+		return "moved from " + c.short(s.MovedFrom)
+	}
+	return "new"
+}
+
+func (c *call) printUnprotected(candidates []*adopt.Candidate) {
+	for _, s := range candidates {
+		if s.Unprotected != "" {
+			name := cmp.Or(string(s.Role), fmt.Sprintf("pid %d in %s", s.PID, c.short(s.Dir)))
+			c.say("%s is not protected: %s", name, s.Unprotected)
+		}
+	}
 }
 
 func (c *call) printAdoption(result adoption, plan *adopt.Plan) {
@@ -134,13 +196,14 @@ func (c *call) printAdoption(result adoption, plan *adopt.Plan) {
 		c.say("There is nothing new to adopt.")
 	}
 	for _, role := range result.Forgotten {
-		c.say("Forgot the fallback role %s, which no session uses now.", role)
+		c.say("Forgot the fallback role %s, whose client is now a cell of its own.", role)
 	}
 	for _, s := range result.Sessions {
-		if s.Unprotected != "" {
-			c.say("%s is not protected: %s", cmp.Or(string(s.Role), fmt.Sprintf("pid %d in %s", s.PID, c.short(s.Dir))), s.Unprotected)
+		if s.MovedFrom != "" && s.Standing == adopt.Adopted {
+			c.say("The client of %s still knows only its old directory, so its hook fails until: swarph restart %[1]s", s.Role)
 		}
 	}
+	c.printUnprotected(result.Sessions)
 	for _, settings := range result.Unhooked {
 		install := "swarph hooks install activity-marker"
 		if settings != claude.SettingsPath(c.env) {
@@ -148,7 +211,8 @@ func (c *call) printAdoption(result adoption, plan *adopt.Plan) {
 		}
 		c.say("The hook is not installed in %s. To install it: %s", c.short(filepath.Dir(settings)), install)
 	}
-	if installed, _ := c.serviceManager().Installed(); adopted > 0 && !installed {
+	installed, _ := c.serviceManager().Installed() // doctor reports a service that cannot be read.
+	if adopted > 0 && !installed {
 		c.say("To have them watched: swarph watchdog --install-service --all")
 	}
 }
@@ -161,7 +225,8 @@ func (c *call) unhooked(candidates []*adopt.Candidate) (files []string) {
 	}
 	slices.Sort(files)
 	return slices.DeleteFunc(slices.Compact(files), func(settings string) bool {
-		status, _ := installer.Target{Home: c.env.Home(), Settings: settings}.Status(bundles.ActivityMarker(binary))
+		target := installer.Target{Home: c.env.Home(), Settings: settings}
+		status, _ := target.Status(bundles.ActivityMarker(binary))
 		return status.State == installer.Installed || status.State == installer.Outdated
 	})
 }

@@ -76,7 +76,7 @@ func filesOf(env hooks.Env, role cellyaml.Role, registry []registration) []strin
 
 // Forget removes a cell's files at the operator's word. No pass adopts its sessions again.
 func Forget(ctx context.Context, env hooks.Env, cell Stored) error {
-	return withMemory(ctx, env, func(m *memory) error {
+	return withMemory(ctx, env, store.LockPatience, func(m *memory) error {
 		m.decline(cell)
 		delete(m.Adopted, cell.Role)
 		// On a full disk, removing the files is what makes room.

@@ -12,13 +12,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"swarph/cellyaml"
 	"swarph/hooks"
 	"swarph/internal/file"
 	"swarph/internal/proc"
 	"swarph/internal/watchdog/inventory"
-	"swarph/internal/watchdog/store"
 )
 
 const (
@@ -50,12 +50,12 @@ type declined struct {
 
 // withMemory runs do as the only swarph that has the memory. No role begins with a dot,
 // so its file is no cell's record.
-func withMemory(ctx context.Context, env hooks.Env, do func(*memory) error) error {
+func withMemory(ctx context.Context, env hooks.Env, patience time.Duration, do func(*memory) error) error {
 	base := filepath.Join(env.StateDir(), "watchdog", ".adoption")
 	if err := os.MkdirAll(filepath.Dir(base), 0o700); err != nil {
 		return err
 	}
-	unlock, err := file.Lock(ctx, base+".lock", store.LockPatience)
+	unlock, err := file.Lock(ctx, base+".lock", patience)
 	if err != nil {
 		return fmt.Errorf("%s.lock: %w", base, err)
 	}

@@ -31,7 +31,7 @@ func BeforePass(ctx context.Context, w *watchdog.Watchdog, adoptNew bool) error 
 	if w.DryRun {
 		return nil
 	}
-	return withMemory(ctx, w.Env, func(m *memory) error {
+	return withMemory(ctx, w.Env, w.Deadline, func(m *memory) error {
 		snapshot := w.Snapshot()
 		inv := snapshot.Sessions()
 		cells, err := readCells(w.Env, inv)

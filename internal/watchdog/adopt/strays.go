@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"swarph/internal/parallel"
 	"swarph/internal/proc"
 	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/inventory"
@@ -14,14 +15,20 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
+// strayWorkers is how many sessions are judged at once, since a pane may have to be watched a while.
+const strayWorkers = 8
+
 // tellOfStrays gives one notice for each spell in which a session that is no cell is
 // blocked or stalled. A notice that does not arrive is tried again at the next pass.
 func tellOfStrays(
 	ctx context.Context, w *watchdog.Watchdog, snapshot *probe.Snapshot, m *memory, strays []*inventory.Session,
 ) (err error) {
+	reports := parallel.Map(strays, strayWorkers, func(client *inventory.Session) watchdog.Report {
+		return w.JudgeStray(ctx, snapshot, client)
+	})
 	var told []proc.ID
-	for _, client := range strays {
-		report := w.JudgeStray(ctx, snapshot, client)
+	for i, client := range strays {
+		report := reports[i]
 		inTrouble := report.State == rule.Blocked || report.State == rule.Stalled
 		// A person at the keyboard needs no notice of their own dialog.
 		lasting := time.Since(report.Life.At) > min(w.Policy.Threshold, rule.GuestPatience)
