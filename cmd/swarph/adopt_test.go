@@ -19,7 +19,11 @@ import (
 	"swarph/internal/proc"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
+	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/rule"
 )
+
+const labJournal = "home/.swarph/activity/lab.jsonl"
 
 // desk is a machine with stand-in sessions, and no cell yet.
 type desk struct {
@@ -40,26 +44,29 @@ func newDesk(t *testing.T) *desk {
 // open starts a session that has run the hook once. With no tmux session it runs outside tmux.
 func (d *desk) open(tmuxSession, dir string, variables ...string) proc.ID {
 	d.T.Helper()
-	before := fmt.Sprint(d.WaitForClients(d.clients))
+	before := d.WaitForClients(d.clients)
 	line := "exec env " + command.Join(variables...) + " " + standin.Command(claude.Idle)
-	if dir = d.Mkdir(dir); tmuxSession == "" {
+	dir = d.Mkdir(dir)
+	switch {
+	case tmuxSession == "":
 		cmd := d.Command(dir, "/bin/sh", "-c", line)
 		_, err := cmd.StdinPipe()
 		testenv.Must(d.T, err)
 		testenv.Must(d.T, cmd.Start())
 		d.T.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-	} else if slices.Contains(d.tmuxSessions, tmuxSession) {
+	case slices.Contains(d.tmuxSessions, tmuxSession):
 		d.Server.Run("new-window", "-t", "="+tmuxSession+":", "-c", dir, "/bin/sh", "-c", line)
-	} else {
+	default:
 		d.Server.Start(tmuxSession, dir, line)
 	}
-	d.clients, d.tmuxSessions = d.clients+1, append(d.tmuxSessions, tmuxSession)
+	d.clients++
+	d.tmuxSessions = append(d.tmuxSessions, tmuxSession)
 	for _, id := range d.WaitForClients(d.clients) {
-		if !strings.Contains(before, fmt.Sprint(id)) {
+		if !slices.Contains(before, id) {
 			d.Client = id
 		}
 	}
-	d.Edit(d.SessionFile(), "sessionId", fmt.Sprintf(`"talk-%d"`, d.clients))
+	d.Edit(d.SessionFile(), "sessionId", fmt.Sprintf(`"talk-%d"`, d.Client.PID))
 	d.With(append(variables, fmt.Sprint("CLAUDE_PID=", d.Client.PID))...).Swarph(dir, "hooks", "touch-activity")
 	return d.Client
 }
@@ -70,13 +77,24 @@ func (d *desk) end(id proc.ID) {
 	d.WaitForClients(d.clients)
 }
 
+// mustSay runs swarph, which must exit with a code and print some text.
+func (d *desk) mustSay(code int, text string, args ...string) {
+	d.T.Helper()
+	got := d.Swarph(".", args...)
+	if got.Code != code || !strings.Contains(got.Stdout+got.Stderr, text) {
+		d.T.Errorf("%q: want exit %d and %q, got %+v", args, code, text, got)
+	}
+}
+
 // adopt says yes, and compares each directory's "role standing tmux-session".
 func (d *desk) adopt(want map[string]string) gjson.Result {
 	d.T.Helper()
-	result, got := d.Swarph(".", "adopt", "--yes", "--json"), map[string]string{}
+	result := d.Swarph(".", "adopt", "--yes", "--json")
+	got := map[string]string{}
 	for _, s := range gjson.Get(result.Stdout, "sessions").Array() {
 		dir := strings.TrimPrefix(s.Get("dir").Str, d.Root+"/")
-		got[dir] = strings.Join(strings.Fields(fmt.Sprint(got[dir], " ", s.Get("role"), " ", s.Get("standing"), " ", s.Get("tmux_session"))), " ")
+		words := []string{got[dir], s.Get("role").Str, s.Get("standing").Str, s.Get("tmux_session").Str}
+		got[dir] = strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 	}
 	if diff := cmp.Diff(want, got); diff != "" || result.Code != 0 {
 		d.T.Fatalf("%s\n%+v", diff, result)
@@ -84,20 +102,25 @@ func (d *desk) adopt(want map[string]string) gjson.Result {
 	return gjson.Parse(result.Stdout)
 }
 
-// mustList checks the rows of status, with "?" after each that has no live session of its own.
+// mustList checks the cells, with "?" after each that has no live session of its own, and
+// then the directories of the sessions that are no cell, in brackets.
 func (d *desk) mustList(want string) {
 	d.T.Helper()
-	out := d.Swarph(".", "status", "--json").Stdout
+	cells, strays, err := watchdog.New(d.Getenv, d.Env).Overview(d.T.Context())
+	testenv.Must(d.T, err)
 	var rows []string
-	for _, cell := range gjson.Get(out, "cells").Array() {
-		row := cell.Get("role").Str
-		if cell.Get("state").Str != "idle" || cell.Get("guest").Bool() || cell.Get("other_dirs").Exists() {
+	for _, cell := range cells {
+		row := string(cell.Cell.Role)
+		if cell.State != rule.Idle || !cell.Live || len(cell.OtherDirs) > 0 {
 			row += "?"
 		}
 		rows = append(rows, row)
 	}
+	for _, stray := range strays {
+		rows = append(rows, "("+strings.TrimPrefix(stray.Dir, d.Root+"/")+")")
+	}
 	if got := strings.Join(rows, " "); got != want {
-		d.T.Errorf("got %s, want %s\n%s", got, want, out)
+		d.T.Errorf("got %s, want %s\n%s", got, want, d.Swarph(".", "status").Stdout)
 	}
 }
 
@@ -125,9 +148,15 @@ func TestAdoptGivesEachSessionAValidRoleOfItsOwn(t *testing.T) {
 	d.open("2", "work/x", "SWARPH_SELF=scout")
 	d.open("2", "work/y", "HOME="+d.Home+"/../home")
 	want := map[string]string{
-		"work/api": "work-api adopted 0", "play/api": "play-api adopted 0", "work/Docs": "work-Docs adopted null",
-		"work/.My App (2)": `My-App-2 adopted it's "$mine" \ too`, "work/日本語": "cell adopted 1", "work/lab": "work-lab adopted 1",
-		"home": "home adopted 2", "work/x": "scout adopted 2", "work/y": "y adopted 2",
+		"work/api":         "work-api adopted 0",
+		"play/api":         "play-api adopted 0",
+		"work/Docs":        "work-Docs adopted null",
+		"work/.My App (2)": `My-App-2 adopted it's "$mine" \ too`,
+		"work/日本語":         "cell adopted 1",
+		"work/lab":         "work-lab adopted 1",
+		"home":             "home adopted 2",
+		"work/x":           "scout adopted 2",
+		"work/y":           "y adopted 2",
 	}
 	d.adopt(want)
 	d.mustList("My-App-2 cell docs? home play-api scout work-Docs work-api work-lab y")
@@ -136,8 +165,9 @@ func TestAdoptGivesEachSessionAValidRoleOfItsOwn(t *testing.T) {
 		want[dir] = strings.Replace(want[dir], "adopted", "known", 1)
 	}
 	before := d.files()
-	if d.adopt(want); !cmp.Equal(before, d.files()) || len(d.Typed()) > 0 {
-		t.Errorf("a second run changed something: %s", cmp.Diff(before, d.files()))
+	d.adopt(want)
+	if diff := cmp.Diff(before, d.files()); diff != "" || len(d.Typed()) > 0 {
+		t.Errorf("a second run changed something: %s", diff)
 	}
 	d.open("0", "more/play/api")
 	want["more/play/api"] = "api adopted 0"
@@ -148,13 +178,12 @@ func TestAdoptWritesNothingWithoutAYes(t *testing.T) {
 	d := newDesk(t)
 	d.open("0", "home/api")
 	before := d.files()
-	if got := d.Swarph(".", "adopt"); got.Code != 1 || !strings.Contains(got.Stdout, "api   ~/api") || !strings.Contains(got.Stderr, "swarph adopt --yes") {
-		t.Errorf("%+v", got)
-	}
-	if got := d.Swarph(".", "adopt", "--dry-run", "--yes"); got.Code != 0 || !strings.Contains(got.Stdout, "To install it: swarph hooks install activity-marker\n") {
-		t.Errorf("%+v", got)
-	}
-	pane := d.Server.Start("shell", ".", strings.Repeat(command.Word(testenv.Binary(t))+` adopt; echo "exit $?"; read -r _; `, 2))
+	d.mustSay(1, "api   ~/api", "adopt")
+	d.mustSay(1, "swarph adopt --yes", "adopt")
+	d.mustSay(0, "To install it: swarph hooks install activity-marker", "adopt", "--dry-run", "--yes")
+
+	ask := command.Word(testenv.Binary(t)) + ` adopt; echo "exit $?"; read -r _; `
+	pane := d.Server.Start("shell", ".", ask+ask)
 	pane.WaitFor("Adopt 1 session? [y/N]")
 	pane.Keys("Enter")
 	pane.WaitFor("exit 1")
@@ -176,55 +205,78 @@ func TestAdoptBesideCellsAndCellFiles(t *testing.T) {
 	d.Write("pinned/cell.yaml", "role: pinned\ntmux_session: elsewhere\n")
 	d.Write("broken/cell.yaml", "role: [\n")
 	d.Write("foreign/cell.yaml", "voltage: 3.7\n")
-	const flow = "{role: flow, cwd: ../../../../flow}\n"
-	registered := d.Write("home/.config/swarph/cells/flow.yaml", flow)
 	d.open("outer", "outer")
 	for _, dir := range []string{"outer/inner", "bare", "clone", "own", "pinned", "broken", "foreign"} {
 		d.open("0", dir)
 	}
 	got := d.adopt(map[string]string{
-		"outer": "outer adopted outer", "outer/inner": "inner adopted 0", "bare": "bare adopted 0", "own": "mine adopted 0",
-		"clone": "skipped 0", "pinned": "skipped 0", "broken": "skipped 0", "foreign": "foreign adopted 0",
+		"outer":       "outer adopted outer",
+		"outer/inner": "inner adopted 0",
+		"bare":        "bare adopted 0",
+		"own":         "mine adopted 0",
+		"clone":       "skipped 0",
+		"pinned":      "skipped 0",
+		"broken":      "skipped 0",
+		"foreign":     "foreign adopted 0",
 	})
-	for dir, advice := range map[string]string{"clone": "Put another in", "pinned": `Put "tmux_session: 0" in`, "broken": "Mend that file"} {
-		if why := got.Get(`sessions.#(dir=="` + d.Path(dir) + `").unprotected`).Str; !strings.Contains(why, advice) || !strings.Contains(why, dir+"/cell.yaml") {
+	for dir, advice := range map[string]string{
+		"clone":  "Put another in",
+		"pinned": "Take tmux_session out of",
+		"broken": "Mend that file",
+	} {
+		why := got.Get(`sessions.#(dir=="` + d.Path(dir) + `").unprotected`).Str
+		if !strings.Contains(why, advice) || !strings.Contains(why, dir+"/cell.yaml") {
 			t.Errorf("%s: %s", dir, why)
 		}
 	}
-	d.mustList("bare flow? foreign inner mine? outer pinned?")
-	if entries, _ := os.ReadDir(d.Path("own")); len(entries) != 1 || d.Read("own/cell.yaml") != "role: mine\n" {
+	d.mustList("bare foreign inner mine? outer pinned? (clone) (pinned) (broken)")
+	entries, _ := os.ReadDir(d.Path("own"))
+	if len(entries) != 1 || d.Read("own/cell.yaml") != "role: mine\n" {
 		t.Error("it wrote in a repository")
-	}
-
-	d.open("0", "flow")
-	if got := d.Swarph(".", "adopt", "--yes"); got.Code != 1 || !strings.Contains(got.Stdout, "cannot take another line") || d.Read(registered) != flow {
-		t.Errorf("%+v", got)
 	}
 }
 
-func TestAdoptKeepsTheFallbackRoleForThoseItCannotAdopt(t *testing.T) {
+func TestAdoptTakesTheOlderOfTwoAndSaysWhatToDoAboutTheRest(t *testing.T) {
 	d := newDesk(t)
-	d.open("0", "a")
-	d.open("0", "twice")
-	second, outside := d.open("1", "twice"), d.open("", "out side")
-	got := d.adopt(map[string]string{"a": "a adopted 0", "twice": "skipped 0 skipped 1", "out side": "skipped"})
-	for _, advice := range []string{fmt.Sprint("shares its directory with pid ", second.PID), "not in tmux", "cd '" + d.Path("out side") + "' && claude"} {
+	first := d.open("0", "twice")
+	d.open("1", "twice")
+	d.open("", "out side")
+	d.mustList("(twice) (twice) (out side)")
+	got := d.adopt(map[string]string{"twice": "twice adopted 0 skipped 1", "out side": "skipped"})
+	for _, advice := range []string{
+		fmt.Sprint("shares its directory with pid ", first.PID),
+		"not in tmux",
+		"cd '" + d.Path("out side") + "' && claude",
+	} {
 		if !strings.Contains(got.Raw, advice) {
 			t.Errorf("no %q in %s", advice, got)
 		}
 	}
-	lab := d.Read("home/.swarph/activity/lab.jsonl")
-	if moved := d.Read(journalA + ".1"); strings.Count(lab, "\n") != 3 || strings.Contains(lab, d.Path("a")+`"`) || gjson.Get(moved, "project_dir").Str != d.Path("a") {
-		t.Errorf("lab has %s\na has %s", lab, moved)
-	}
-	if got := d.Swarph(".", "forget", "lab", "--yes"); got.Code != 1 || !strings.Contains(got.Stderr, "is live") {
-		t.Errorf("%+v", got)
-	}
+	d.mustList("twice (twice) (out side)")
 
-	d.end(second)
-	d.end(outside)
-	d.adopt(map[string]string{"a": "a known 0", "twice": "twice adopted 0"})
-	d.mustList("a twice")
+	// The second takes the cell's place only at the operator's word.
+	d.end(first)
+	d.mustSay(0, "swarph stop twice && swarph adopt", "adopt", "--yes")
+	d.mustSay(0, "stopped", "stop", "twice")
+	d.adopt(map[string]string{"twice": "twice adopted 1", "out side": "skipped"})
+	d.mustList("twice (out side)")
+}
+
+func TestAdoptLeavesTheJournalAndItsLinesAreStillFound(t *testing.T) {
+	d := newDesk(t)
+	d.open("0", "a")
+	before := d.Read(labJournal)
+	d.adopt(map[string]string{"a": "a adopted 0"})
+	if got := d.Read(labJournal); got != before {
+		t.Errorf("the journal was %s and is %s", before, got)
+	}
+	// A hook that found its role just before the adoption writes its line just after.
+	d.Write(labJournal, before+strings.Replace(before, `"time"`, `"event":"PreToolUse","tool_name":"Late","time"`, 1))
+	d.mustList("a")
+	reports, err := watchdog.New(d.Getenv, d.Env).Status(t.Context(), "a")
+	if err != nil || !reports[0].HookRan {
+		t.Errorf("its earlier lines are not found: %v, %+v", err, reports)
+	}
 }
 
 func TestAdoptCarriesAHoldOverAndPassesOverOtherSessions(t *testing.T) {
@@ -232,69 +284,34 @@ func TestAdoptCarriesAHoldOverAndPassesOverOtherSessions(t *testing.T) {
 	d.open("lab", "a")
 	d.Swarph(".", "watchdog", "--check", "--cell", "lab", "--dry-run")
 	d.Swarph(".", "watchdog", "hold", "lab")
-	for key, raw := range map[string]string{"entrypoint": `"sdk-cli"`, "kind": `"bg"`, "pidDomain": `"linux:another:pid:[1]"`} {
+	for key, raw := range map[string]string{
+		"entrypoint": `"sdk-cli"`,
+		"kind":       `"bg"`,
+		"pidDomain":  `"linux:another:pid:[1]"`,
+	} {
 		d.open("0", key, "SWARPH_SELF="+key)
 		d.Edit(d.SessionFile(), key, raw)
 	}
 	testenv.Must(t, os.Symlink(d.Path("home/.claude"), d.Mkdir("other-home")+"/.claude"))
 	d.open("0", "b", "HOME="+d.Path("other-home"))
-	if got := d.adopt(map[string]string{"a": "a adopted lab"}); !strings.Contains(got.Get("sessions.0.unprotected").Str, "on hold") || got.Get("forgotten.0").Str != "lab" {
+	got := d.adopt(map[string]string{"a": "a adopted lab"})
+	if !strings.Contains(got.Get("sessions.0.unprotected").Str, "on hold") || got.Get("forgotten.0").Str != "lab" {
 		t.Error(got)
 	}
 }
 
-func TestForget(t *testing.T) {
+func TestAdoptFollowsAMovedDirectory(t *testing.T) {
 	d := newDesk(t)
-	client := d.open("a", "a")
-	d.Output("a", testenv.Binary(t), "init", "--register")
-	d.Check("--dry-run")
-	d.Swarph("a", "hooks", "touch-activity")
-	forget := func(role string, code int, says string, flags ...string) {
-		t.Helper()
-		if got := d.Swarph(".", append([]string{"forget", role}, flags...)...); got.Code != code || !strings.Contains(got.Stdout+got.Stderr, says) {
-			t.Errorf("%+v", got)
-		}
-	}
-	before := d.files()
-	forget("a", 1, "swarph stop a", "--yes")
-	forget("lab", 1, "swarph forget lab --yes")
-	forget("labb", 2, `did you mean "lab"`, "--yes")
-	if diff := cmp.Diff(before, d.files()); diff != "" {
-		t.Error(diff)
-	}
-	// The last session in lab's journal is alive, but has a cell of its own now.
-	forget("lab", 0, "Forgot lab", "--yes")
-	d.mustList("a")
-
-	d.end(client)
-	d.Write(standin.Record, "garbled")
-	forget("a", 0, "Forgot a", "--yes")
-	for path := range d.files() {
-		if strings.Contains(path, "swarph/") && !strings.HasSuffix(path, ".lock") {
-			t.Errorf("%s is left", path)
-		}
-	}
-	d.Read("home/.claude/projects/-cell/talk.jsonl")
-}
-
-func TestAdoptLeavesNoRowForASessionThatHasYetToRunTheHook(t *testing.T) {
-	d := newDesk(t)
-	d.open("", "quiet")
-	testenv.Must(t, os.Remove(d.Path("home/.swarph/activity/lab.jsonl")))
-	d.open("0", "a")
-	d.adopt(map[string]string{"a": "a adopted 0", "quiet": "skipped"})
-	d.mustList("a")
-}
-
-func TestAdoptGivesADirectoryItsOldRoleAndKeepsThatHistory(t *testing.T) {
-	d := newDesk(t)
-	d.With("SWARPH_SELF=a").Swarph(d.Mkdir("a"), "hooks", "touch-activity")
-	earlier := d.Read(journalA)
-	testenv.Must(t, os.Rename(d.Path(journalA), d.Path(journalA+".1")))
-	d.open("0", "a")
-	later := d.Read("home/.swarph/activity/lab.jsonl")
-	d.adopt(map[string]string{"a": "a adopted 0"})
-	if got := d.Read(journalA + ".1"); got != earlier+later {
+	const note = "# keep me\n"
+	registered := d.Write("home/.config/swarph/cells/web.yaml", note+"role: web\ncwd: "+d.Mkdir("web")+"\n")
+	d.open("0", "web")
+	d.adopt(map[string]string{"web": "web adopted 0"})
+	testenv.Must(t, os.Rename(d.Path("web"), d.Path("web site")))
+	d.mustSay(0, "to follow it: swarph adopt", "status", "web")
+	d.adopt(map[string]string{"web site": "web adopted 0"})
+	d.adopt(map[string]string{"web site": "web known 0"})
+	d.mustList("web")
+	if got := d.Read(registered); !strings.HasPrefix(got, note+"role: web\n") {
 		t.Error(got)
 	}
 }
@@ -302,7 +319,8 @@ func TestAdoptGivesADirectoryItsOldRoleAndKeepsThatHistory(t *testing.T) {
 func TestAdoptSaysThatARelativeSocketCannotBeFound(t *testing.T) {
 	d := newDesk(t)
 	d.open("0", "a", "TMUX=socket,1,0")
-	if why := d.adopt(map[string]string{"a": "skipped"}).Get("sessions.0.unprotected").Str; !strings.Contains(why, "relative socket") {
+	why := d.adopt(map[string]string{"a": "skipped"}).Get("sessions.0.unprotected").Str
+	if !strings.Contains(why, "relative socket") {
 		t.Error(why)
 	}
 }
