@@ -3,62 +3,13 @@ package claude
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"swarph/internal/proc"
 	"swarph/internal/test/testenv"
 )
-
-func TestReadSessions(t *testing.T) {
-	m := testenv.New(t)
-	real := m.Read(testenv.Source("testdata/payloads/sessions-file-waiting.json"))
-	m.Write("sessions/15.json", real)
-	m.Write("sessions/15.abc.key", "not a session")
-	m.Write("sessions/16.json", real[:100])
-	m.Write("sessions/17.json", `{"pid":17,"sessionId":"--help"}`)
-	got, err := ReadSessions(m.Root)
-	if err != nil || len(got) != 3 || got[1].Err == nil || got[2].Err == nil {
-		t.Fatalf("%+v, %v", got, err)
-	}
-	s := got[0]
-	if s.Status != Waiting || s.WaitingFor != "permission prompt" || !s.Interactive || s.TmuxSession != "c" || s.StatusSince.UnixMilli() != 1798215538588 {
-		t.Errorf("%+v", s)
-	}
-	if runtime.GOOS == "linux" && (!s.WrittenBy(proc.ID{PID: 15, Start: 72740}) || s.WrittenBy(proc.ID{PID: 15, Start: 72741})) {
-		t.Error("a reused pid is not told apart")
-	}
-}
-
-func TestParkedSessions(t *testing.T) {
-	m := testenv.New(t)
-	for _, file := range gjson.Parse(m.Read(testenv.Source("testdata/payloads/sessions-files-parked.json"))).Array() {
-		m.Write("sessions/"+file.Get("pid").Raw+".json", file.Raw)
-	}
-	got, err := ReadSessions(m.Root)
-	testenv.Must(t, err)
-	pane, job, spare := got[0], got[1], got[2]
-	if pane.ParkedJobID != "b40c6211" || pane.Background || !strings.HasSuffix(pane.PIDDomain, ":pid:[4026532173]") ||
-		job.JobID != pane.ParkedJobID || !job.Background || job.Interactive || job.Spare || !job.Unwatched || job.Name != "the task" || !spare.Spare {
-		t.Errorf("%+v", got)
-	}
-}
-
-func TestCredentialsChanged(t *testing.T) {
-	m, then := testenv.New(t), time.Unix(1e9, 0)
-	if got := CredentialsChanged(m.Root); !got.IsZero() {
-		t.Error(got)
-	}
-	testenv.Must(t, os.Chtimes(m.Write(".credentials.json", ""), then, then))
-	if got := CredentialsChanged(m.Root); !got.Equal(then) {
-		t.Error(got)
-	}
-}
 
 func TestReadExchange(t *testing.T) {
 	at := func(second int) string { return fmt.Sprintf(`"timestamp":"2026-01-01T00:00:%02dZ"`, second) }

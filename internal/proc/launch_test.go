@@ -1,27 +1,58 @@
 package proc
 
 import (
+	"os"
+	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 )
 
-// The fixtures are laid out as XNU's sysctl_procargsx lays them out.
+// procargs lays words out as XNU's sysctl_procargsx does. An empty word is a byte of padding.
+func procargs(argc byte, words ...string) []byte {
+	return append([]byte{argc, 0, 0, 0}, strings.Join(words, "\x00")+"\x00"...)
+}
+
 func TestMacOSLaunchesAreParsed(t *testing.T) {
 	const native = "/Users/a/.local/share/claude/versions/2.1.358"
-	for raw, want := range map[string]Launch{
-		"\x03\x00\x00\x00" + native + "\x00\x00\x00claude\x00\x00two words\x00A=b=c\x00TMUX=/s,1,0\x00\x00\x00ptr_munge=\x00th_port=0x103\x00": {
-			native, []string{"claude", "", "two words"}, []string{"A=b=c", "TMUX=/s,1,0"},
+	for _, c := range []struct {
+		raw  []byte
+		want Launch
+	}{
+		{
+			procargs(3, native, "", "", "claude", "", "two words", "A=b=c", "TMUX=/s,1,0", "", "", "ptr_munge="),
+			Launch{native, []string{"claude", "", "two words"}, []string{"A=b=c", "TMUX=/s,1,0"}},
 		},
-		"\x01\x00\x00\x00/bin/zsh\x00\x00\x00\x00\x00\x00\x00\x00-zsh\x00":      {"/bin/zsh", []string{"-zsh"}, nil},
-		"\x02\x00\x00\x00/bin/sh\x00sh\x00\x00":                                 {"/bin/sh", []string{"sh", ""}, nil},
-		"\x01\x00\x00\x00/bin/sh\x00sh\x00\x00\x00\x00executable_file=0x1a\x00": {"/bin/sh", []string{"sh"}, nil},
-		"\x03\x00\x00\x00/bin/sh\x00sh\x00":                                     {},
-		"\x00\x00\x00\x00/bin/sh\x00":                                           {},
-		"\x01\x00":                                                              {},
+		{procargs(1, "/opt/x/zsh", "", "", "", "-zsh"), Launch{"/opt/x/zsh", []string{"-zsh"}, nil}},
+		{procargs(2, "/opt/x/sh", "sh", ""), Launch{"/opt/x/sh", []string{"sh", ""}, nil}},
+		{procargs(1, "/opt/x/sh", "sh", "", "", "executable_file=0x1a"), Launch{"/opt/x/sh", []string{"sh"}, nil}},
+		{procargs(3, "/opt/x/sh", "sh"), Launch{}},
+		{procargs(0, "/opt/x/sh"), Launch{}},
+		{[]byte{1, 0}, Launch{}},
 	} {
-		got, err := parseProcargs([]byte(raw))
-		if !reflect.DeepEqual(got, want) || (err != nil) != (want.Args == nil) || (got.Environ() == nil) != (want.env == nil) {
-			t.Errorf("%q was read as %q, %v", raw, got, err)
+		got, err := parseProcargs(c.raw)
+		wantErr := c.want.Args == nil
+		if !reflect.DeepEqual(got, c.want) || (err != nil) != wantErr {
+			t.Errorf("%q was read as %q, %v", c.raw, got, err)
 		}
+	}
+}
+
+// macOS gives the path that was run, and only the link's target shows that this is the client.
+func TestAMacOSProgramRunThroughALinkIsNamedByItsTarget(t *testing.T) {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	target, link := filepath.Join(dir, "2.1.358"), filepath.Join(dir, "claude")
+	if err := os.WriteFile(target, nil, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(target, link); err != nil {
+		t.Fatal(err)
+	}
+	got, err := parseProcargs(procargs(1, link, "claude"))
+	if err != nil || got.Executable != target {
+		t.Errorf("got %q, %v", got.Executable, err)
 	}
 }

@@ -126,7 +126,7 @@ func (s *Snapshot) lastGuestsEnd(last hooks.Entry) (rule.Presence, string) {
 // readGuests reads the end of each guest's transcript, with its subagents' taken in.
 func readGuests(sessions []*inventory.Session) (guests []rule.Guest) {
 	for _, s := range sessions {
-		turn, transcript := readTurn(s.ConfigDir, s.ID, s.Born)
+		turn, transcript := readSessionTurn(s.Session, s.Born)
 		askQuestion(&turn, s.Session, transcript)
 		var agents []claude.Subagent
 		if transcript != "" {

@@ -201,7 +201,7 @@ func (o *Cell) Read(ctx context.Context, need rule.Need, seen rule.Evidence) rul
 		case rule.NeedMotion:
 			more.Pane = watchPane(ctx, o.found.terminal(), seen.Pane)
 		case rule.NeedRenewal:
-			more.Renewal = readRenewal(o.found.file().ConfigDir, seen.Turn.Moved)
+			more.Renewal = o.readRenewal(ctx, o.found.file().ConfigDir, seen.Turn.Moved)
 		}
 		return more
 	})
@@ -212,10 +212,10 @@ func (o *Cell) Read(ctx context.Context, need rule.Need, seen rule.Evidence) rul
 	return more
 }
 
-func readRenewal(configDir string, since time.Time) rule.Renewal {
+func (m *Machine) readRenewal(ctx context.Context, configDir string, since time.Time) rule.Renewal {
 	return rule.Renewal{
 		Read:        true,
-		Credentials: claude.CredentialsChanged(configDir),
+		Credentials: claude.LoginChanged(ctx, configDir, m.Environ),
 		Response:    claude.LastGoodResponse(configDir, since),
 	}
 }

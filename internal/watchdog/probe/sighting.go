@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"time"
 
 	"swarph/internal/claude"
@@ -78,9 +79,11 @@ func (f sighting) readTurn() (turn rule.Turn, transcript string) {
 	conversation := f.client.Conversation
 	switch {
 	case f.onlyGuests && f.session.Live():
-		return readTurn(f.session.ConfigDir, f.session.ID, f.born())
+		return readSessionTurn(f.file(), f.born())
 	case conversation.ID != "":
-		return readTurn(conversation.ConfigDir, conversation.ID, f.born())
+		// Its directory says where to look first.
+		dir := cmp.Or(f.file().Cwd, f.client.Launch.Dir)
+		return readSessionTurn(claude.Session{ConfigDir: conversation.ConfigDir, ID: conversation.ID, Cwd: dir}, f.born())
 	}
 	return rule.Turn{}, ""
 }

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"time"
@@ -16,21 +17,25 @@ type Guest struct {
 	Turn Turn
 }
 
-// guestPatience keeps a person at work in a cell's directory from being told of their own dialogs.
-const guestPatience = 5 * time.Minute
+// GuestPatience keeps a person who is at work in a session from being told of their own dialogs.
+const GuestPatience = 5 * time.Minute
 
+// failed reports whether the guest's last turn ended in an error that needs a person.
 func (g Guest) failed() bool {
 	return g.Status.AtRest() && g.Turn.Failure.Error != "" && !g.Turn.Failure.passes()
 }
 
+// guestTrouble finishes a sentence about a guest that needs a person, or is "".
 func (j *judge) guestTrouble(g Guest) string {
 	silent := j.since(j.newestOf([]Sign{{At: g.Started}, {At: g.StatusSince}, {At: g.Turn.Moved}}).At)
+	waitsForModel := g.Status == StatusBusy && g.Turn.Open.Name == "" && g.Turn.Fault == ""
 	switch {
 	case g.failed():
-		return "had its last turn end with " + g.Turn.Failure.Error + ", which needs a person"
-	case g.Status == StatusWaiting && silent > min(j.Threshold, guestPatience):
-		return "has waited " + span.Format(j.since(g.StatusSince)) + " " + asks(g.Session, g.Turn.Open.Name, g.Turn.Question)
-	case g.Status == StatusBusy && g.Turn.Open.Name == "" && g.Turn.Fault == "" && silent > j.Threshold:
+		return "needs a person, since its last turn failed: " + g.Turn.Failure.words()
+	case g.Status == StatusWaiting && silent > min(j.Threshold, GuestPatience):
+		waited := span.Format(j.since(g.StatusSince))
+		return "has waited " + waited + " " + asks(g.Session, g.Turn.Open.Name, g.Turn.Question)
+	case waitsForModel && silent > j.Threshold:
 		return "is busy, with no tool call open, and has been silent for " + span.Format(silent)
 	}
 	return ""
@@ -38,16 +43,23 @@ func (j *judge) guestTrouble(g Guest) string {
 
 // guestNotices tells of the other sessions in the cell's directory that need a person.
 func (j *judge) guestNotices(state State) (notices []Message) {
-	add := func(notice Notice, about, text string) {
-		notices = append(notices, Message{Notice: notice, State: state.String(), Text: text, About: about})
+	add := func(about, trouble string) {
+		text := fmt.Sprintf("In %s's directory, %s. To see more: swarph status %[1]s", j.Role, trouble)
+		notices = append(notices, Message{Notice: NoticeGuest, State: state.String(), Text: text, About: about})
 	}
 	for _, guest := range j.Guests {
 		if trouble := j.guestTrouble(guest); trouble != "" {
-			add(NoticeGuest, strconv.Itoa(guest.PID), "In "+j.Role+"'s directory, "+guest.Name+" "+trouble+". swarph never touches a guest. To see more: swarph status "+j.Role)
+			add(strconv.Itoa(guest.PID), guest.Name+" "+trouble+". swarph never touches a guest")
 		}
 	}
-	if f := j.Journal.GuestFailure; f.Error != "" && !f.passes() && j.since(j.steady(f.At)) <= j.Threshold && !slices.ContainsFunc(j.Guests, Guest.failed) {
-		add(NoticeGuest, f.Error, "In "+j.Role+"'s directory, a headless session's turn ended "+j.ago(j.steady(f.At))+" with "+f.Error+", which needs a person. To see more: swarph status "+j.Role)
+
+	// A headless session has as a rule ended by the time that a pass reads of its failure.
+	failure := j.Journal.GuestFailure
+	at := j.steady(failure.At)
+	needsPerson := failure.Error != "" && !failure.passes()
+	if needsPerson && j.since(at) <= j.Threshold && !slices.ContainsFunc(j.Guests, Guest.failed) {
+		add(failure.Error, fmt.Sprintf("a headless session's turn failed %s: %s, which needs a person",
+			j.ago(at), failure.words()))
 	}
 	return notices
 }
