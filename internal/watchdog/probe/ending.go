@@ -1,12 +1,13 @@
 package probe
 
 import (
-	"bytes"
 	"context"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"swarph/hooks"
 	"swarph/internal/claude"
@@ -72,19 +73,23 @@ func leftAt(goodbye hooks.Entry, sub subject, c rule.Client) time.Time {
 // wouldRecordEnd reports whether an orderly end of the client would be in the journal: its
 // hooks ran, session-events was bound while it lived, and no hook has failed there since.
 func (s *Snapshot) wouldRecordEnd(sub subject, c rule.Client, own lines) bool {
-	settings := filepath.Join(c.Conversation.ConfigDir, "settings.json")
-	text, readErr := file.Read(settings, claude.LoadLimitMB)
-	info, statErr := os.Stat(settings)
-	if readErr != nil || statErr != nil || !bytes.Contains(text, []byte("hooks record-session")) {
+	if !bindsSessionEnd(c.Conversation.ConfigDir) {
 		return false
 	}
 	// Only the client's own lines show that it heeds the settings.
 	sawStart := slices.ContainsFunc(own, func(e hooks.Entry) bool { return e.Event == hooks.SessionStart })
-	boundInTime := len(own) > 0 && info.ModTime().Before(c.Conversation.Seen)
+	boundInTime := len(own) > 0 && settingsChanged(c.Conversation.ConfigDir).Before(c.Conversation.Seen)
 	failed := slices.ContainsFunc(s.hookFails(), func(f hooks.Failure) bool {
 		return f.Time.After(c.Conversation.Seen) && (isWithin(file.RealPath(f.Dir), sub.cell.Dir) || isGone(f.Dir))
 	})
 	return (sawStart || boundInTime) && !failed
+}
+
+// bindsSessionEnd reports whether a config directory's settings run session-events at an exit.
+func bindsSessionEnd(configDir string) bool {
+	text, _ := file.ReadText(filepath.Join(configDir, "settings.json"), claude.LoadLimitMB) // Unread, they bind nothing.
+	bound := strings.Contains(gjson.Get(text, "hooks.SessionEnd").Raw, "/session-events.sh")
+	return bound && !gjson.Get(text, "disableAllHooks").Bool()
 }
 
 func oomKillSince(c rule.Client, count *int64, now time.Time) bool {

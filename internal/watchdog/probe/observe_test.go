@@ -161,10 +161,12 @@ func TestOnlyACrashOfItsTmuxServerMakesACellDead(t *testing.T) {
 	} {
 		t.Run(signal.String(), func(t *testing.T) {
 			w := newWatched(t)
+			// The server runs this hook once the waiting tmux has printed the server's pid.
+			w.Server.Run("set-hook", "-g", "after-display-message", "set -g @waiting yes")
 			w.machine.WatchTmuxServers(t.Context())
 			w.look()
 			testenv.Eventually(t, "a tmux is waiting on the server", func() bool {
-				return strings.Contains(w.Server.Run("show-messages"), "wait-for")
+				return w.Server.Run("show-options", "-gqv", "@waiting") == "yes"
 			})
 			server := proc.ID(w.record.Client.Place.Server)
 			testenv.Must(t, server.Signal(signal))
