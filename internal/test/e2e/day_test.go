@@ -15,6 +15,7 @@ import (
 	"swarph/internal/claude"
 	"swarph/internal/command"
 	"swarph/internal/proc"
+	"swarph/internal/service/servicetest"
 	"swarph/internal/test/claudetest"
 	"swarph/internal/test/testenv"
 )
@@ -48,7 +49,8 @@ func (d *day) open(dir, prefix string) testenv.Pane {
 	if _, err := os.Stat(d.server.Socket); err != nil {
 		pane = d.server.Start("0", dir, line)
 	} else {
-		pane = d.server.Pane(d.server.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "0:", "-c", d.Path(dir), "/bin/sh", "-c", line))
+		id := d.server.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "0:", "-c", d.Path(dir), "/bin/sh", "-c", line)
+		pane = d.server.Pane(id)
 	}
 	pane.WaitFor("done")
 	return pane
@@ -68,7 +70,8 @@ func (d *day) run(line string, code int, says string) string {
 func (d *day) follow(printed, after string) {
 	d.T.Helper()
 	_, advice, found := strings.Cut(printed, after)
-	if advice, _, _ = strings.Cut(advice, "\n"); !found {
+	advice, _, _ = strings.Cut(advice, "\n")
+	if !found {
 		d.T.Fatalf("no %q in %s", after, printed)
 	}
 	d.run(advice, 0, "")
@@ -93,7 +96,7 @@ func (d *day) await(role, state string) (cell gjson.Result) {
 // paneOf is the pane that the watchdog has on record, once its prompt is up.
 func (d *day) paneOf(role string) testenv.Pane {
 	d.T.Helper()
-	pane := d.server.Pane(gjson.Get(d.Read("home/.swarph/watchdog/"+role+".json"), "client.place.tmux_pane").Str)
+	pane := d.server.Pane(d.record(role, "client.place.tmux_pane"))
 	pane.WaitFor("❯\u00a0")
 	return pane
 }
@@ -144,18 +147,14 @@ func TestTheFirstDayIsThreeCommands(t *testing.T) {
 	if again := d.run("swarph adopt", 0, "nothing new"); strings.Contains(again, "hook is not installed") {
 		t.Error(again)
 	}
-	// This systemctl runs the unit's command, in as bare an environment as systemd's.
-	d.Script("bin/systemctl", `[ "$2" = restart ] || exit 0
-[ ! -e ~/service.pid ] || kill "$(cat ~/service.pid)"
-eval "env -i HOME=$HOME PATH=$PATH $(sed -n 's/^ExecStart=//p' ~/.config/systemd/user/swarph-watchdog.service) >~/service.out 2>&1 &"
-echo $! >~/service.pid`)
-	t.Cleanup(func() { d.run(`[ ! -e ~/service.pid ] || kill "$(cat ~/service.pid)"`, 0, "") })
+	d.Machine = servicetest.Systemd(d.Machine)
 	d.follow(adopted, "To have them watched: ")
 	testenv.Eventually(t, "status sees the service watch them all", func() bool {
 		return strings.HasSuffix(d.run("swarph status", 0, ""), "but is not armed: it will respawn nothing.\n")
 	})
 	got := gjson.Get(d.run("swarph status --json", 0, ""), "cells.#.[role,state,protected]").Raw
-	if got != `[["My-Docs","idle",true],["play-api","idle",false],["work-api","idle",true]]` || len(d.api.Requests()) != asked {
+	const want = `[["My-Docs","idle",true],["play-api","idle",false],["work-api","idle",true]]`
+	if got != want || len(d.api.Requests()) != asked {
 		t.Fatalf("%s, and %d more requests", got, len(d.api.Requests())-asked)
 	}
 
@@ -163,7 +162,9 @@ echo $! >~/service.pid`)
 	docs := d.await("My-Docs", "idle")
 	testenv.Must(t, processOf(docs).Signal(syscall.SIGKILL))
 	d.run("swarph watchdog --install-service --all --arm-respawn --every 1s", 0, "running")
-	testenv.Eventually(t, "it is respawned", func() bool { return strings.Contains(d.Read("home/service.out"), "action: respawn") })
+	testenv.Eventually(t, "it is respawned", func() bool {
+		return d.record("My-Docs", "client.process.pid") != docs.Get("pid").Raw
+	})
 	d.mustHaveReplaced("My-Docs", docs)
 	d.run("swarph status", 0, "and is armed.")
 
@@ -185,7 +186,7 @@ func TestCellsAreRunByName(t *testing.T) {
 	// A cell that has never run starts on the server that swarph is run in.
 	d.run("TMUX="+d.server.Socket+",0,0 swarph start --all", 0, "a is already running.\nStarted b.")
 	d.run("swarph start a", 1, "already running")
-	d.run("swarph forget a --yes", 1, "is live")
+	d.run("swarph forget a", 1, "a is running")
 
 	pane.Keys("half a thought")
 	pane.WaitFor("half a thought")
@@ -197,7 +198,8 @@ func TestCellsAreRunByName(t *testing.T) {
 	d.run("swarph forget b --yes", 0, "Forgot b")
 
 	d.follow(d.run("swarph attach a", 1, "no pane"), "to start it: ")
-	if a = d.mustHaveReplaced("a", a); len(d.api.Requests()) != 1 {
+	a = d.mustHaveReplaced("a", a)
+	if len(d.api.Requests()) != 1 {
 		t.Fatal("start began a turn")
 	}
 
@@ -211,13 +213,15 @@ func TestCellsAreRunByName(t *testing.T) {
 	waiting.WaitFor("waiting for that to end")
 	d.Write("home/a/go", "")
 	waiting.WaitFor("exit 0")
-	if d.mustHaveReplaced("a", a); len(d.api.Requests()) != 3 {
+	d.mustHaveReplaced("a", a)
+	if len(d.api.Requests()) != 3 {
 		t.Fatalf("the turn did not end by itself: %d requests", len(d.api.Requests()))
 	}
 
 	d.run("swarph stop a && swarph start a --fresh --prompt '--new; $(topic)'", 0, "Started a")
 	testenv.Eventually(t, "it is given the prompt", func() bool { return len(d.api.Requests()) == 4 })
-	if request := d.api.Requests()[3]; !strings.Contains(request, "--new; $(topic)") || strings.Contains(request, `"hello"`) {
+	request := d.api.Requests()[3]
+	if !strings.Contains(request, "--new; $(topic)") || strings.Contains(request, `"hello"`) {
 		t.Error(request)
 	}
 }
@@ -234,7 +238,9 @@ func TestAttachAndAUsageLimit(t *testing.T) {
 	shell := d.server.Start("shell", ".", "exec /bin/sh")
 	attachedTo := func(want testenv.Pane) {
 		t.Helper()
-		testenv.Eventually(t, "one client shows pane "+want.ID, func() bool { return d.server.Run("list-clients", "-F", "#{pane_id}") == want.ID })
+		testenv.Eventually(t, "one client shows pane "+want.ID, func() bool {
+			return d.server.Run("list-clients", "-F", "#{pane_id}") == want.ID
+		})
 	}
 	terminal := d.server.Start("terminal", ".", "env -u TMUX -u TMUX_PANE swarph attach a")
 	attachedTo(pane)

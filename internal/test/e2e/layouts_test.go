@@ -16,7 +16,7 @@ import (
 
 // shareSession registers a cell that runs in cell a's tmux session.
 func (c *cell) shareSession(role string) {
-	c.Write("home/"+role+"/cell.yaml", fmt.Sprintf("schema_version: v1\nname: %[1]s\nrole: %[1]s\ncwd: %[2]s\ntmux_session: a\n", role, c.Mkdir("home/"+role)))
+	c.Write("home/"+role+"/cell.yaml", fmt.Sprintf("role: %s\ntmux_session: a\n", role))
 	c.Output("home/"+role, testenv.Binary(c.t), "init", "--register")
 }
 
@@ -26,7 +26,8 @@ func TestCellsThatShareATmuxSessionAllComeBackAfterAReboot(t *testing.T) {
 	c.launch().atRest()
 	for role, how := range map[string]string{"c": "new-window", "d": "split-window"} {
 		c.shareSession(role)
-		c.server.Pane(c.server.Run(how, "-P", "-F", "#{pane_id}", "-t", "=a:", clientLine(c.Machine, role, "hello", "--permission-mode", "default"))).WaitFor("· done")
+		line := clientLine(c.Machine, role, "hello", "--permission-mode", "default")
+		c.server.Pane(c.server.Run(how, "-P", "-F", "#{pane_id}", "-t", "=a:", line)).WaitFor("· done")
 	}
 	conversations := func() (all []string) {
 		for _, s := range c.liveSessions() {
@@ -37,7 +38,8 @@ func TestCellsThatShareATmuxSessionAllComeBackAfterAReboot(t *testing.T) {
 	expect := func(state, action string, exit int) {
 		t.Helper()
 		all := c.verdicts(c.pass("--cell", "c", "--cell", "d", "--threshold", "1h"))
-		if len(all) != 3 || slices.ContainsFunc(all, func(v verdict) bool { return v.State != state || v.Action != action || v.Exit != exit }) {
+		differs := func(v verdict) bool { return v.State != state || v.Action != action || v.Exit != exit }
+		if len(all) != 3 || slices.ContainsFunc(all, differs) {
 			t.Fatalf("%+v", all)
 		}
 	}
@@ -56,7 +58,8 @@ func TestASiblingWithAnotherConfigDirectoryIsNoObstacle(t *testing.T) {
 	c.Write("work/.claude.json", c.Read("home/.claude.json"))
 	c.launch().atRest()
 	id := c.session().ID
-	sibling := c.server.Pane(c.server.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "=a:", "-e", "CLAUDE_CONFIG_DIR="+c.Path("work"), clientLine(c.Machine, "b", launchFlags...)))
+	variable, line := "CLAUDE_CONFIG_DIR="+c.Path("work"), clientLine(c.Machine, "b", launchFlags...)
+	sibling := c.server.Pane(c.server.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "=a:", "-e", variable, line))
 	sibling.WaitFor("❯\u00a0")
 	c.expect("idle", "none", 0, noWork...)
 	c.kill()
@@ -68,7 +71,8 @@ func TestASiblingWithAnotherConfigDirectoryIsNoObstacle(t *testing.T) {
 }
 
 func TestATeammateInASplitPaneIsNoObstacle(t *testing.T) {
-	c := newCell(t, claudetest.Tool("Agent", json.RawMessage(`{"description":"d","prompt":"p","name":"mate","subagent_type":"general-purpose"}`)))
+	const teammate = `{"description":"d","prompt":"p","name":"mate","subagent_type":"general-purpose"}`
+	c := newCell(t, claudetest.Tool("Agent", json.RawMessage(teammate)))
 	c.profile(append(c.api.Env(), "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1")...)
 	// A teammate's pane has the tmux server's environment.
 	c.server.Start("desk", ".", "sleep 600")
@@ -98,7 +102,8 @@ func TestLeftAloneFromAnotherPIDNamespace(t *testing.T) {
 	pass := c.pass()
 	pass.Path = testenv.Need(t, "unshare")
 	pass.Args = append([]string{pass.Path, "--pid", "--fork", "--mount-proc"}, pass.Args...)
-	if v := c.verdicts(pass)[0]; v.State != "unknown" || v.Action != "none" || v.Exit != 3 || len(c.liveSessions()) != 1 || !c.client.Alive() {
+	v := c.verdicts(pass)[0]
+	if v.State != "unknown" || v.Action != "none" || v.Exit != 3 || len(c.liveSessions()) != 1 || !c.client.Alive() {
 		t.Errorf("%+v", v)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"swarph/internal/proc"
 	"swarph/internal/test/claudetest"
 	"swarph/internal/test/testenv"
@@ -36,10 +38,17 @@ func parked(t *testing.T) (c *cell, viewer proc.ID) {
 	})
 	c.pane.Keys("Enter")
 	// The client sometimes paints only part of a session that it opens, until the pane is resized.
+	// Until then, swarph must not call the cell protected.
 	width := 160
+	painted := func() bool { return strings.Contains(c.pane.Screen(), "❯\u00a0") }
 	testenv.Eventually(t, "it is open again", func() bool {
-		if time.Sleep(time.Second); strings.Contains(c.pane.Screen(), "❯\u00a0") {
+		time.Sleep(time.Second)
+		if painted() {
 			return true
+		}
+		status := c.Swarph(".", "status", "a", "--json").Stdout
+		if gjson.Get(status, "cells.0.protected").Bool() && !painted() {
+			t.Errorf("its prompt cannot be read, yet: %s", status)
 		}
 		width--
 		c.server.Run("resize-window", "-t", c.pane.ID, "-x", strconv.Itoa(width))
@@ -82,7 +91,8 @@ func TestAParkedSessionOutlivesItsPaneAndIsRespawnedOnlyWhenItDies(t *testing.T)
 	c.kill()
 	c.expect("dead", "respawn", 2)
 	c.mustHaveResumed(id)
-	if c.mustCarryOn(); tool.Alive() {
+	c.mustCarryOn()
+	if tool.Alive() {
 		t.Error("the old tool lives on")
 	}
 }
