@@ -28,22 +28,22 @@ type Stray struct {
 // Overview judges every cell, and every session that is no cell's own. It leaves out a
 // fallback role that stands for nothing.
 func (w *Watchdog) Overview(ctx context.Context) (cells []Report, strays []Stray, err error) {
-	// This look comes first, so that a client which starts meanwhile is not taken for a stray.
 	s := w.Snapshot()
-	cells, err = w.Status(ctx)
+	roles, err := s.Known()
 	if err != nil {
 		return nil, nil, err
 	}
-	cells = slices.DeleteFunc(cells, func(r Report) bool { return r.Vacant })
+	cells = slices.DeleteFunc(w.reportsFrom(ctx, s, roles), func(r Report) bool { return r.Vacant })
 
-	owned, occupied := map[rule.ProcessID]bool{}, map[string]bool{}
+	owned := map[rule.ProcessID]bool{}
+	byDir := map[string]Report{}
 	for _, cell := range cells {
 		if cell.Client.Process.Boot == s.Boot() {
 			owned[cell.Client.Process.ProcessID] = true
 			owned[cell.Client.Place.Viewer] = true
 		}
-		if cell.Live {
-			occupied[file.RealPath(cell.Cell.Dir)] = true
+		if cell.Client.Known() {
+			byDir[file.RealPath(cell.Cell.Dir)] = cell
 		}
 	}
 	live, _ := s.Sessions().Live() // Each cell reports what cannot be read.
@@ -51,8 +51,9 @@ func (w *Watchdog) Overview(ctx context.Context) (cells []Report, strays []Stray
 		return !client.CanBeCell() || owned[rule.ProcessID(client.Running)]
 	})
 	strays = parallel.Map(clients, statusWorkers, func(client *inventory.Session) Stray {
-		stray := Stray{Report: w.JudgeStray(ctx, s, client), Dir: client.Dir, Second: occupied[client.Dir]}
-		stray.Unprotected, stray.Fix = howToProtect(ctx, s.Sessions(), client, stray.Second)
+		cell := byDir[client.Dir]
+		stray := Stray{Report: w.JudgeStray(ctx, s, client), Dir: client.Dir, Second: cell.Live}
+		stray.Unprotected, stray.Fix = howToProtect(stray, cell)
 		return stray
 	})
 	return cells, strays, nil
@@ -78,14 +79,17 @@ func (w *Watchdog) JudgeStray(ctx context.Context, s *probe.Snapshot, client *in
 	}
 }
 
-func howToProtect(ctx context.Context, inv *inventory.Inventory, client *inventory.Session, second bool) (why, fix string) {
-	place, _ := inv.Place(ctx, client.PID) // adopt says why a pane cannot be found.
+// howToProtect is given the cell in the stray's directory, or the zero Report if there is none.
+func howToProtect(stray Stray, cell Report) (why, fix string) {
 	switch {
-	case second:
+	case stray.Second:
 		return fmt.Sprintf("it is a second session in the directory of cell %s; to protect it, run it in a worktree: "+
-			"cd %s && claude --worktree", client.Cell.Role, command.Word(client.Dir)), ""
-	case !place.Found():
+			"cd %s && claude --worktree", cell.Cell.Role, command.Word(stray.Dir)), ""
+	case stray.Cell.TmuxSession == "":
 		return "it is not adopted, and not in tmux; to see what to do: swarph adopt --dry-run", ""
+	case cell.Client.Known() && cell.State != rule.Stopped:
+		return fmt.Sprintf("it is not adopted, and cell %s in its directory is %s; to see what to do: "+
+			"swarph adopt --dry-run", cell.Cell.Role, cell.State), ""
 	}
 	return "it is not adopted; to protect it: swarph adopt", "swarph adopt --yes"
 }

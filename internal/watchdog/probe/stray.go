@@ -1,24 +1,26 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 
-	"swarph/hooks"
 	"swarph/internal/parallel"
 	"swarph/internal/watchdog/inventory"
 	"swarph/internal/watchdog/rule"
 )
 
 // ObserveStray gathers the evidence on a live client that is no cell's. The evidence has
-// OnlyGuests set, so no verdict on it has an action.
+// OnlyGuests set, so no verdict on it has an action. The identity has the client's own
+// directory and tmux session, which is "" outside tmux.
 func (s *Snapshot) ObserveStray(ctx context.Context, client *inventory.Session) *Cell {
 	cell := client.Cell
 	if cell.File == "" {
-		cell = hooks.Cell{Role: client.FallbackRole(), Source: hooks.SourceDefault, Marker: cell.Marker, Cursor: cell.Cursor}
+		cell.Role = client.FallbackRole()
 	}
-	cell.Dir = client.Dir
+	cell.Dir, cell.TmuxSession = client.Dir, ""
 	sub := subject{cell: cell}
-	o, err := parallel.Within(s.Hung, client.Dir, 2*s.patience(), func() *Cell { return s.observeStray(ctx, sub, client) })
+	observe := func() *Cell { return s.observeStray(ctx, sub, client) }
+	o, err := parallel.Within(s.Hung, client.Dir, 2*s.patience(), observe)
 	if err != nil {
 		return s.unknown(sub, hungMount(err))
 	}
@@ -26,9 +28,11 @@ func (s *Snapshot) ObserveStray(ctx context.Context, client *inventory.Session) 
 }
 
 func (s *Snapshot) observeStray(ctx context.Context, sub subject, client *inventory.Session) *Cell {
-	found := sighting{presence: rule.Live, session: client, onlyGuests: true, whereabouts: "it is no cell, so nothing is done"}
-	if holder := s.inv.Holder(client); holder != nil {
-		found.session = holder
+	found := sighting{
+		presence:    rule.Live,
+		whereabouts: "it is no cell, so nothing is done",
+		session:     cmp.Or(s.inv.Holder(client), client),
+		onlyGuests:  true,
 	}
 	place, _ := s.inv.Place(ctx, client.PID) // Without its pane, it is judged by its files.
 	if place.Found() {
