@@ -20,6 +20,7 @@ func (c *call) applyConfig(w *watchdog.Watchdog, config spec.Config) {
 	w.Policy.ToolCeiling = times.ToolCeiling
 	w.Policy.ToolLimit = times.ToolLimit
 	w.Defaults = config.Settings
+	w.Notifier = c.sender(config, "")
 }
 
 // sender is the ways to notify that config.yaml gives. A --notify-cmd takes the place of

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -38,7 +39,7 @@ var everyCommand = []string{
 	"watchdog --install-service --all", "watchdog --uninstall-service",
 	"fleet census", "fleet validate ../run/heartbeats", "fleet hb b working task", "fleet register c session",
 	"fleet assign b --issue 2 --branch b/two", "fleet blockers b", "fleet nudge --via true", "fleet ping b --sent",
-	"fleet replace b --session next --stopped",
+	"fleet init", "fleet replace b --session next --stopped",
 }
 
 // mustNotice has the files whose loss matters though no command fails, and who must name each once it is zeros.
@@ -105,7 +106,7 @@ func (w wreck) try(line, damaged string, usual testenv.Result, mustName bool) (f
 	got := w.run(line)
 	printed := got.Stdout + got.Stderr
 	failed := fails(got)
-	advice := firstGroup(wayOut, printed)
+	advice := firstGroup(wayOut, cmp.Or(got.Stderr, got.Stdout))
 	if line == "doctor" {
 		printed = firstBroken.FindString(got.Stdout) + got.Stderr
 		advice = firstGroup(firstBroken, got.Stdout)

@@ -12,7 +12,7 @@ import (
 	"swarph/hooks"
 	"swarph/internal/message"
 	"swarph/internal/watchdog"
-	"swarph/internal/watchdog/remedy"
+	"swarph/internal/watchdog/rule"
 )
 
 func parseRole(name string) (cellyaml.Role, error) {
@@ -130,20 +130,32 @@ func (c *call) each(roles []cellyaml.Role, failed exitCode, do func(cellyaml.Rol
 	return result
 }
 
-// about names the cell that an error is of, and gives a refusal its way out.
-func about(verb string, role cellyaml.Role, err error) error {
-	force := fmt.Sprintf("to go ahead anyway: swarph %s %s --force", verb, role)
-	switch {
-	case err == nil:
-		return nil
-	case errors.Is(err, watchdog.ErrRunning):
-		err = message.WithHint(err, "to give it a new client: swarph restart "+string(role))
-	case errors.Is(err, watchdog.ErrMidTurn) && verb == "restart":
-		err = message.WithHint(err, fmt.Sprintf("to wait for it: swarph restart %s --when-idle\nhint: %s", role, force))
-	case errors.Is(err, watchdog.ErrMidTurn), errors.Is(err, remedy.ErrLeftAlone):
-		err = message.WithHint(err, force)
+// choose returns the cells of start, stop or restart, and a watchdog to act on them.
+func (s *selection) choose(c *call, ctx *cli.Context) (*watchdog.Watchdog, []cellyaml.Role, error) {
+	roles, err := s.knownRoles(c, ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	return fmt.Errorf("%s: %w", role, err)
+	w, err := c.readyWatchdog()
+	w.All = s.all
+	return w, roles, err
+}
+
+// passesOver says so if --all leaves a cell as the operator wants it. That is no failure.
+func (s *selection) passesOver(c *call, role cellyaml.Role, err error) bool {
+	obstacle, isObstacle := errors.AsType[rule.Obstacle](err)
+	if !s.all || !isObstacle {
+		return false
+	}
+	switch {
+	case obstacle.Kind == rule.ObstacleRunning:
+		c.say("%s is already running.", role)
+	case obstacle.Chosen():
+		c.say("Passed over %s: %v", role, obstacle)
+	default:
+		return false
+	}
+	return true
 }
 
 // ofCell puts the role in front of an error, if there is one.

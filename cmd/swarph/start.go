@@ -1,13 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"swarph/cellyaml"
+	"swarph/internal/message"
 	"swarph/internal/watchdog"
 )
 
@@ -15,9 +15,8 @@ func (c *call) startCommand() *node {
 	var cells selection
 	var options watchdog.StartOptions
 	action := func(ctx *cli.Context) error {
-		w := c.newWatchdog()
-		roles, err := cells.knownRoles(c, ctx)
-		if err = cmp.Or(err, c.ready(w)); err != nil {
+		w, roles, err := cells.choose(c, ctx)
+		if err != nil {
 			return err
 		}
 		if ctx.IsSet("prompt") && strings.TrimSpace(options.Prompt) == "" {
@@ -28,11 +27,12 @@ func (c *call) startCommand() *node {
 			switch {
 			case err == nil:
 				c.say("Started %s. To look: swarph attach %[1]s", role)
-			case errors.Is(err, watchdog.ErrRunning) && cells.all:
-				c.say("%s is already running.", role)
+			case cells.passesOver(c, role, err):
 				return nil
+			case errors.Is(err, watchdog.ErrRunning):
+				err = message.WithHint(err, "to give it a new client: swarph restart "+string(role))
 			}
-			return about("start", role, err)
+			return ofCell(role, err)
 		})
 	}
 	return &node{
@@ -47,7 +47,7 @@ func (c *call) startCommand() *node {
 		},
 		args: "[ROLE...]", takesRoles: true,
 		about: "It comes back as it was launched, and starts no turn. A cell that has never run starts with\n" +
-			"its command, or else claude. --all passes over those that are running.",
+			"its command, or else claude. --all passes over those that are running, on hold or replaced.",
 		example: "swarph start researcher\nswarph start api --fresh --prompt 'Read TODO.md and carry on'",
 	}
 }

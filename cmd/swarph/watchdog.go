@@ -23,6 +23,7 @@ const exitCouldNotAct = exitCode(watchdog.CouldNotAct)
 // newWatchdog returns a watchdog with the settings of config.yaml. Flags then override them.
 func (c *call) newWatchdog() *watchdog.Watchdog {
 	w := watchdog.New(c.env, c.environ)
+	w.Version = version
 	c.applyConfig(w, c.config)
 	return w
 }

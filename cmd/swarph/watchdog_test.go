@@ -106,6 +106,7 @@ func TestAStoppedCellStaysDownAcrossAReboot(t *testing.T) {
 	w.EditRecord("client.process.boot", `"an earlier one"`)
 	w.Expect("stopped none 0")
 	w.EditRecord("want", "null")
+	w.EditRecord("client.ended", "null")
 	w.Expect("dead respawn 2", "--dry-run")
 }
 

@@ -28,12 +28,9 @@ func (c *call) newUpgrade() *upgrade {
 	return &upgrade{call: c, path: path, seen: seen}
 }
 
-// follow becomes the new swarph, if there is one, with the same pid and arguments.
-// Call it between passes.
+// follow becomes the new swarph, with the same pid and arguments. Call it while no cell is
+// being acted on.
 func (u *upgrade) follow(ctx context.Context) {
-	if !u.changed() {
-		return
-	}
 	c := u.call
 	err := u.try(ctx)
 	if ctx.Err() != nil {

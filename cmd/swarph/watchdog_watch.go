@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"time"
 
 	"swarph/cellyaml"
@@ -26,15 +27,17 @@ type watch struct {
 	config spec.Config
 	// lastRead is config.yaml as it was last read, good or bad.
 	lastRead spec.Config
-	// toldFault is the fault in config.yaml that the operator has had a notice of.
-	toldFault string
+	// toldTrouble is the last notice of a bad config.yaml that arrived.
+	toldTrouble string
 }
 
 func (c *call) newWatch(f *watchdogFlags, isSet func(string) bool) *watch {
 	return &watch{call: c, flags: f, isSet: isSet, printer: c.newResultPrinter(f), config: c.config, lastRead: c.config}
 }
 
+// once makes a single pass, and returns its exit code.
 func (w *watch) once(ctx context.Context) error {
+	w.flags.ByHand = isTerminal(w.call.stdin) || isTerminal(w.call.stdout)
 	dog, roles, err := w.prepare(ctx)
 	if err != nil {
 		return err
@@ -55,25 +58,46 @@ func (w *watch) once(ctx context.Context) error {
 
 // keepRunning makes passes until ctx ends. No error ends it, not even one in printing.
 func (w *watch) keepRunning(ctx context.Context) error {
+	w.flags.WatchTmuxServers(ctx)
 	upgrade := w.call.newUpgrade()
-	for ticks := time.Tick(w.flags.Every); ctx.Err() == nil; {
-		w.followConfig(ctx)
-		// A new process would not have the last good config.yaml.
-		if w.lastRead.Fault == nil {
+	ticks := time.Tick(w.flags.Every)
+	for ctx.Err() == nil {
+		w.followConfig()
+		// An upgrade waits for a good config.yaml, since the new process would not have the last one.
+		if w.lastRead.Fault == nil && upgrade.changed() {
+			w.finishTurns(ctx)
 			upgrade.follow(ctx)
 		}
 		dog, roles, err := w.prepare(ctx)
 		w.printer.trouble("cells", err)
-		results := dog.Check(ctx, roles)
-		if ctx.Err() == nil {
-			w.printer.trouble("output", w.printer.print(results))
-		}
+		w.print(ctx, dog.Check(ctx, roles))
+		w.tellOfBadConfig(ctx)
 		select {
 		case <-ticks:
 		case <-ctx.Done():
 		}
 	}
+	w.finishTurns(ctx)
 	return w.explainEnd(ctx)
+}
+
+// finishTurns waits for the cells that are still being acted on from an earlier pass.
+func (w *watch) finishTurns(ctx context.Context) {
+	if late := w.flags.Wait(); len(late) > 0 {
+		w.print(ctx, late)
+	}
+}
+
+// print prints the results of a watchdog that keeps running. Once it has been asked to end,
+// a look may have been cut short, so only the actions that it saw through are printed.
+func (w *watch) print(ctx context.Context, results []watchdog.Result) {
+	if ctx.Err() != nil {
+		results = slices.DeleteFunc(results, func(r watchdog.Result) bool { return r.Action == "" })
+		if len(results) == 0 {
+			return
+		}
+	}
+	w.printer.trouble("output", w.printer.print(results))
 }
 
 // explainEnd is an error if nobody meant to end the watchdog. Its terminal is gone by
@@ -117,7 +141,7 @@ func (w *watch) watchdog() *watchdog.Watchdog {
 	if w.isSet("pending-cmd") {
 		dog.Defaults.PendingCmd = ""
 	}
-	dog.Commands.Notify = w.sender().Command
+	dog.Notifier = w.sender()
 	return &dog
 }
 
@@ -136,50 +160,54 @@ func (w *watch) tell(ctx context.Context, kind, text string) (arrived bool, err 
 }
 
 // followConfig takes up a changed config.yaml. If the file has gone bad, the last good one
-// stays in force, and the operator gets one notice.
-func (w *watch) followConfig(ctx context.Context) {
-	read, settled := w.readSettledConfig()
-	if !settled {
+// stays in force.
+func (w *watch) followConfig() {
+	read, changed := w.readChangedConfig()
+	if !changed {
 		return
 	}
-	changed := !sameConfig(read, w.lastRead)
 	w.lastRead = read
-	if read.Fault == nil {
-		if changed {
-			w.printer.note("%s has changed; going on with its new settings.", spec.ConfigPath(w.call.env))
-		}
-		w.config, w.toldFault = read, ""
+	// With no good file to keep, a newer bad one may at least give a way to notify.
+	if read.Fault == nil || w.config.Fault != nil {
+		w.config = read
+	}
+	if read.Fault != nil {
+		w.printer.note("%s", w.configTrouble())
 		return
 	}
+	w.toldTrouble = ""
+	w.printer.note("%s has changed; going on with its new settings.", spec.ConfigPath(w.call.env))
+}
 
-	consequence := "The watchdog goes on with the settings that it had"
+// configTrouble says what is wrong with config.yaml, and what follows from that.
+func (w *watch) configTrouble() string {
+	consequence := "goes on with the settings that it had"
 	if w.config.Fault != nil {
-		w.config = read // It may give a way to notify that the earlier one did not.
-		consequence = "The watchdog leaves every cell alone"
+		consequence = "leaves every cell alone"
 	}
-	text := fmt.Sprintf("%v. %s until the file is mended.", read.Fault, consequence)
-	if changed {
-		w.printer.note("%s", text)
+	return fmt.Sprintf("Until config.yaml is mended, the watchdog %s. %v", consequence, w.lastRead.Fault)
+}
+
+// tellOfBadConfig sends one notice for each fault. It tries on each pass until that arrives.
+func (w *watch) tellOfBadConfig(ctx context.Context) {
+	if w.lastRead.Fault == nil || w.toldTrouble == w.configTrouble() {
+		return
 	}
-	if w.toldFault != read.Fault.Error() {
-		arrived, err := w.tell(ctx, "bad-config", text)
-		w.printer.trouble("notice", err)
-		if arrived {
-			w.toldFault = read.Fault.Error()
-		}
+	arrived, err := w.tell(ctx, "bad-config", w.configTrouble())
+	w.printer.trouble("notice", err)
+	if arrived {
+		w.toldTrouble = w.configTrouble()
 	}
 }
 
-// readSettledConfig trusts a change only once it has lasted for a moment. While an editor
+// readChangedConfig trusts a change only once it has lasted for a moment. While an editor
 // saves the file, it is missing or empty, and that must not lift a "respawn: false".
-func (w *watch) readSettledConfig() (config spec.Config, settled bool) {
+func (w *watch) readChangedConfig() (config spec.Config, changed bool) {
 	const saveTime = 500 * time.Millisecond
 	config = spec.ReadConfig(w.call.env)
-	if sameConfig(config, w.lastRead) {
-		return config, true
+	if reflect.DeepEqual(config, w.lastRead) {
+		return config, false
 	}
 	time.Sleep(saveTime)
-	return config, sameConfig(config, spec.ReadConfig(w.call.env))
+	return config, reflect.DeepEqual(config, spec.ReadConfig(w.call.env))
 }
-
-func sameConfig(a, b spec.Config) bool { return reflect.DeepEqual(a, b) }

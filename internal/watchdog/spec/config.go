@@ -54,6 +54,10 @@ func ReadConfig(env hooks.Env) Config {
 // readConfigText gives "" for a missing file. A link that leads nowhere is an error.
 func readConfigText(path string) (string, error) {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		misnamed := strings.TrimSuffix(path, ".yaml") + ".yml"
+		if path != "" && file.Exists(misnamed) {
+			return "", fmt.Errorf("%s is not read; rename it to %s", misnamed, configName)
+		}
 		return "", nil
 	}
 	text, err := file.ReadText(path, limitMB)

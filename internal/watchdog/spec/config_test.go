@@ -105,6 +105,9 @@ func TestAConfigThatCannotBeTrustedIsAFault(t *testing.T) {
 	for want, spoil := range map[string]func(path string) error{
 		"anyone may write":       func(path string) error { return os.Chmod(path, 0o666) },
 		"over the limit of 1 MB": func(path string) error { return os.Truncate(path, 1<<30) },
+		"rename it to config.yaml": func(path string) error {
+			return os.Rename(path, strings.Replace(path, ".yaml", ".yml", 1))
+		},
 		"no such file": func(path string) error {
 			return errors.Join(os.Remove(path), os.Symlink("unmounted/config.yaml", path))
 		},
