@@ -6,7 +6,6 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/internal/parallel"
-	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
 )
@@ -63,18 +62,6 @@ func (w *Watchdog) reportsFrom(ctx context.Context, s *probe.Snapshot, roles []c
 		}
 		return c.report(v)
 	})
-}
-
-// Rehearse is an error if a respawn would be refused. It starts nothing.
-func (w *Watchdog) Rehearse(ctx context.Context, role cellyaml.Role) error {
-	checking := *w
-	checking.CheckCredentials = true
-	for _, o := range checking.reportsFrom(ctx, w.Snapshot(), []cellyaml.Role{role})[0].Obstacles {
-		if o.Kind == rule.ObstacleNotItself {
-			return &launch.Refusal{Role: role, Cause: o.Cause, Remedy: o.Advice}
-		}
-	}
-	return nil
 }
 
 func (c *cell) report(v rule.Verdict) Report {
