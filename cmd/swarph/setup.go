@@ -101,7 +101,7 @@ func (s *setup) adoptNowAndLater(ctx context.Context, dryRun bool) error {
 		s.say(`%s says "adopt: false", so no session is adopted. To adopt those that run now: swarph adopt`, path)
 		return nil
 	}
-	adoptErr := s.adopt(ctx, adoptFlags{yes: true, dryRun: dryRun})
+	adoptErr := s.adoptRunning(ctx, dryRun)
 	const effect = "so that the watchdog adopts each new session in tmux"
 	switch {
 	case s.config.Adopt:

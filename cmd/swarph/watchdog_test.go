@@ -89,7 +89,7 @@ func TestStatusFollowsTheRunningWatchdog(t *testing.T) {
 			t.Errorf("no time in %s", pass)
 		}
 	}
-	expect(`["stalled",false,false]`, "To start one: swarph watchdog --install-service --all")
+	expect(`["stalled",false,false]`, "To start one: swarph setup")
 
 	keepRunning(w, testenv.Binary(t), "--threshold", "2h")
 	w.Write("b/cell.yaml", "role: b\n")

@@ -28,20 +28,32 @@ func (c *call) newUpgrade() *upgrade {
 	return &upgrade{call: c, path: path, seen: seen}
 }
 
-// follow becomes the new swarph, with the same pid and arguments. Call it while no cell is
-// being acted on.
-func (u *upgrade) follow(ctx context.Context) {
-	c := u.call
+// isReady reports whether there is a new swarph that can take over.
+func (u *upgrade) isReady(ctx context.Context) bool {
+	if !u.changed() {
+		return false
+	}
 	err := u.try(ctx)
+	if err != nil && ctx.Err() == nil {
+		u.warn(err)
+	}
+	return err == nil
+}
+
+// follow becomes the new swarph, with the same pid and arguments. It returns only if that
+// fails, or if the watchdog has been asked to end.
+func (u *upgrade) follow(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
-	if err == nil {
-		stamp := time.Now().Format(time.DateTime)
-		fmt.Fprintf(c.stderr, "%s %s has changed; going on with the new one.\n", stamp, message.Line(u.path))
-		err = syscall.Exec(u.path, append([]string{c.program}, c.args...), c.environ)
-	}
-	c.report(fmt.Errorf("warning: %s has changed, but the old one carries on: %w", u.path, err))
+	c := u.call
+	stamp := time.Now().Format(time.DateTime)
+	fmt.Fprintf(c.stderr, "%s %s has changed; going on with the new one.\n", stamp, message.Line(u.path))
+	u.warn(syscall.Exec(u.path, append([]string{c.program}, c.args...), c.environ))
+}
+
+func (u *upgrade) warn(cause error) {
+	u.call.report(fmt.Errorf("warning: %s has changed, but the old one carries on: %w", u.path, cause))
 }
 
 // changed reports each new file once.

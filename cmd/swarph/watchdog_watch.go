@@ -12,6 +12,7 @@ import (
 	"swarph/internal/message"
 	"swarph/internal/notify"
 	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/adopt"
 	"swarph/internal/watchdog/spec"
 )
 
@@ -58,15 +59,17 @@ func (w *watch) once(ctx context.Context) error {
 
 // keepRunning makes passes until ctx ends. No error ends it, not even one in printing.
 func (w *watch) keepRunning(ctx context.Context) error {
-	w.flags.WatchTmuxServers(ctx)
+	stopWatchingServers := w.watchTmuxServers(ctx)
 	upgrade := w.call.newUpgrade()
 	ticks := time.Tick(w.flags.Every)
 	for ctx.Err() == nil {
 		w.followConfig()
 		// An upgrade waits for a good config.yaml, since the new process would not have the last one.
-		if w.lastRead.Fault == nil && upgrade.changed() {
+		if w.lastRead.Fault == nil && upgrade.isReady(ctx) {
 			w.finishTurns(ctx)
+			stopWatchingServers()
 			upgrade.follow(ctx)
+			stopWatchingServers = w.watchTmuxServers(ctx) // The upgrade has failed.
 		}
 		dog, roles, err := w.prepare(ctx)
 		w.printer.trouble("cells", err)
@@ -78,7 +81,20 @@ func (w *watch) keepRunning(ctx context.Context) error {
 		}
 	}
 	w.finishTurns(ctx)
+	stopWatchingServers()
 	return w.explainEnd(ctx)
+}
+
+// watchTmuxServers has the passes watch for a crash of each cell's tmux server. Call stop
+// before the process ends or is replaced, or the tmux commands that do so stay behind.
+func (w *watch) watchTmuxServers(ctx context.Context) (stop func()) {
+	const timeToKillThem = 200 * time.Millisecond
+	ctx, cancel := context.WithCancel(ctx)
+	w.flags.WatchTmuxServers(ctx)
+	return func() {
+		cancel()
+		time.Sleep(timeToKillThem)
+	}
 }
 
 // finishTurns waits for the cells that are still being acted on from an earlier pass.
@@ -114,6 +130,9 @@ func (w *watch) explainEnd(ctx context.Context) error {
 // prepare returns the watchdog and the cells for the next pass.
 func (w *watch) prepare(ctx context.Context) (*watchdog.Watchdog, []cellyaml.Role, error) {
 	dog := w.watchdog()
+	if w.flags.all {
+		w.printer.trouble("adoption", adopt.BeforePass(ctx, dog, w.config.Adopt))
+	}
 	roles, err := w.call.chosenCells(w.flags)
 	return dog, roles, err
 }
