@@ -73,7 +73,6 @@ func (f *fleetCall) loadConfig() (rundir.Config, error) {
 func (f *fleetCall) newMonitor(config rundir.Config) *fleet.Monitor {
 	m := &fleet.Monitor{Config: config, Environ: f.environ, Cells: f.newWatchdog(), Deadline: f.deadline}
 	_ = f.ready(m.Cells) // Without a HOME there are no cells, which a fleet can do without.
-	m.Cells.Policy.Threshold = config.Stale
 	return m
 }
 

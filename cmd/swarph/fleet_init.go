@@ -37,7 +37,8 @@ func (f *fleetCall) initFleet(ctx *cli.Context) error {
 	if created {
 		report = []string{"Wrote " + path + ".", forgeSummary(m.Config)}
 	}
-	report = append(report, "Heartbeats go to "+m.Config.Root.Heartbeats()+".", "Tell each lane its name, and this:", "")
+	report = append(report, "Heartbeats go to "+m.Config.Root.Heartbeats()+".")
+	report = append(report, "Tell each lane its name, and this:", "")
 	for _, line := range report {
 		fmt.Fprintln(f.stderr, message.Line(line))
 	}

@@ -17,7 +17,7 @@ func (f *fleetCall) validateCommand() *node {
 		Command: cli.Command{
 			Name:  "validate",
 			Usage: "check every line of some heartbeat files",
-			Flags: f.runFlags(switchFlag("self-test", "show that the check rejects and accepts what it must", &selfTest)),
+			Flags: f.runFlags(switchFlag("self-test", "show that good lines pass and bad ones fail", &selfTest)),
 			Action: func(ctx *cli.Context) error {
 				if selfTest {
 					return f.selfTest()

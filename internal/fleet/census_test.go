@@ -28,11 +28,15 @@ func awkwardRun(t *testing.T) (*fleetRun, *forgeStandIn) {
 		forge.open(fmt.Sprint("other/", i), "acme/app", r.dated("{-1m}"))
 	}
 	forge.open("lane/reviewed", "acme/app", r.dated("{-4m}"))
-	r.sh("-3h", "cd repos/app; git worktree add -q -b lane/hung ../../hung; git push -q origin lane/hung main:nobodys")
-	r.sh("-4m", "git clone -q remote.git elsewhere; cd elsewhere; git commit -q --allow-empty -m more; git push -q origin HEAD:lane/pusher")
+	r.sh("-3h", `
+		git -C repos/app worktree add -q -b lane/hung ../../hung
+		git -C repos/app push -q origin lane/hung main:nobodys`)
+	r.sh("-4m", `
+		git clone -q remote.git elsewhere
+		git -C elsewhere commit -q --allow-empty -m more
+		git -C elsewhere push -q origin HEAD:lane/pusher`)
 	for _, lane := range []string{"hung", "a-lane-with-no-assignment-and-a-very-long-name"} {
-		r.fleet(0, "ping", lane, "--sent")
-		r.pingedAgo("-16m")
+		r.pingedACycleAgo(lane)
 	}
 	return r, forge
 }
@@ -95,8 +99,7 @@ func hungLane(t *testing.T) *fleetRun {
 			t.Error("gh ran for a fleet with no forge")
 		}
 	})
-	r.fleet(0, "ping", "a", "--sent")
-	r.pingedAgo("-16m")
+	r.pingedACycleAgo("a")
 	r.mustBe("a", "HUNG")
 	return r
 }
@@ -123,13 +126,15 @@ func TestAnyChangeAnswersAPing(t *testing.T) {
 func TestWhatCannotBeReadBarsHung(t *testing.T) {
 	t.Parallel()
 	for name, script := range map[string]string{
-		"the remote is gone":        "rm -r remote.git",
-		"the clone is not one":      "rm -rf repos/app/.git; git init -q; git remote add origin remote.git",
-		"a report from the future":  "mkdir run/reports; touch -t 209901010000 run/reports/a.md",
-		"a moved worktree":          "git -C repos/app worktree add -q -b lane/a ../../tree; mv tree elsewhere",
-		"a note in the branch cell": "printf '```\\n# not a heading\\n```\\n| - | #4 | a | lane/b (PR 5) |\\n' >>run/queue.md",
-		"a slip in the lane cell":   "echo '| | #4 | A | lane/b |' >>run/queue.md",
-		"a broken worktree":         "git -C repos/app worktree add -q -b lane/a ../../tree; echo junk >repos/app/.git/worktrees/tree/index",
+		"the remote has another name": "git -C repos/app remote rename origin upstream",
+		"the remote is gone":          "rm -r remote.git",
+		"the clone is not one":        "rm -rf repos/app/.git; git init -q; git remote add origin remote.git",
+		"a report from the future":    "mkdir run/reports; touch -t 209901010000 run/reports/a.md",
+		"a moved worktree":            addWorktree + "mv tree elsewhere",
+		"a note in the branch cell": "printf '```\\n# not a heading\\n```\\n' >>run/queue.md\n" +
+			"echo '| - | #4 | a | lane/b (PR 5) |' >>run/queue.md",
+		"a slip in the lane cell": "echo '| | #4 | A | lane/b |' >>run/queue.md",
+		"a broken worktree":       addWorktree + "echo junk >repos/app/.git/worktrees/tree/index",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := hungLane(t)
@@ -143,13 +148,15 @@ func TestWorkIsSeenWhateverStateTheWorktreeIsIn(t *testing.T) {
 	t.Parallel()
 	for name, script := range map[string]string{
 		"in mid-rebase": "git rebase -q --root --exec false || echo two >file",
-		"detached":      "git checkout -q --detach; git commit -q --allow-empty -m x; git checkout -q HEAD^; echo two >file",
-		"made again":    "cd ..; rm -r tree; git -C repos/app worktree add -qf ../../again lane/a; echo two >again/file",
-		"nested":        "git clone -q ../remote.git lib; echo two >lib/file; touch -t 202001010000 lib",
+		"detached": "git checkout -q --detach; git commit -q --allow-empty -m x\n" +
+			"git checkout -q HEAD^; echo two >file",
+		"made again": "cd ..; rm -r tree\n" +
+			"git -C repos/app worktree add -qf ../../again lane/a; echo two >again/file",
+		"nested": "git clone -q ../remote.git lib; echo two >lib/file; touch -t 202001010000 lib",
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := hungLane(t)
-			r.sh("-3h", "git -C repos/app worktree add -q -b lane/a ../../tree; cd tree; "+script)
+			r.sh("-3h", addWorktree+"cd tree; "+script)
 			r.mustBe("a", "MOVING")
 		})
 	}
@@ -157,9 +164,8 @@ func TestWorkIsSeenWhateverStateTheWorktreeIsIn(t *testing.T) {
 
 func TestWorkThatWasStashedStillAnswersThePing(t *testing.T) {
 	r := hungLane(t)
-	r.sh("-3h", "git -C repos/app worktree add -q -b lane/a ../../tree; rm run/monitor.jsonl")
-	r.fleet(0, "ping", "a", "--sent")
-	r.pingedAgo("-16m")
+	r.sh("-3h", addWorktree+"rm run/monitor.jsonl")
+	r.pingedACycleAgo("a")
 	r.mustBe("a", "HUNG")
 	r.sh("-0m", "cd tree; echo two >file; git stash -q")
 	r.mustBe("a", "HUNG-CANDIDATE")
@@ -204,8 +210,7 @@ func TestAFailingForgeBarsHungAndClearsNothing(t *testing.T) {
 			for range 101 {
 				forge.open("other", "acme/app", r.dated("{-1m}"))
 			}
-			r.fleet(0, "ping", "a", "--sent")
-			r.pingedAgo("-16m")
+			r.pingedACycleAgo("a")
 			r.mustBe("a", "HUNG")
 			forge.failWith(fail)
 			deadline, hangs := strings.CutPrefix(why, "no answer within ")
@@ -259,10 +264,12 @@ func TestALaneWithFreshHeartbeatsWaitsOnAMergedPullRequest(t *testing.T) {
 	r.fleet(0, "hb", "a", "waiting", "#3", "still")
 	r.mustBe("a", "UNBLOCKED")
 
-	r.fleet(0, "hb", "a", "blocked", "#3", "https://github.com/acme/app/pull/8,PR#7, app#9, ACME/app#10 (#11) #12 #404 #fff #12ab https://other.example/acme/app/pull/8")
+	r.fleet(0, "hb", "a", "blocked", "#3", "https://github.com/acme/app/pull/8,PR#7, app#9, ACME/app#10 (#11) #12",
+		"#404 #fff #12ab https://other.example/acme/app/pull/8")
 	r.mustBe("a", "BLOCKED")
-	want := `[["acme/app#8","cleared"],["acme/app#7","pending"],["acme/app#9","closed unmerged"],["acme/app#10","cleared"],` +
-		`["acme/app#11","pending"],["acme/app#12","cleared"],["acme/app#404","unknown"],["other.example/acme/app#8","unknown"]]`
+	want := `[["acme/app#8","cleared"],["acme/app#7","pending"],["acme/app#9","closed unmerged"],` +
+		`["acme/app#10","cleared"],["acme/app#11","pending"],["acme/app#12","cleared"],` +
+		`["acme/app#404","unknown"],["other.example/acme/app#8","unknown"]]`
 	if got := gjson.Get(r.fleet(1, "blockers", "a", "--json"), "blockers.#.[reference,status]").Raw; got != want {
 		t.Error(got)
 	}
@@ -290,7 +297,9 @@ func TestConcurrentWriters(t *testing.T) {
 	all.Wait()
 	testenv.MustSay(t, r.fleet(0, "validate", "run"), "checked 41 file(s); 0 invalid line(s)")
 	testenv.MustSay(t, r.fleet(0, "census"), "lanes read=41 of 41")
-	if lines, held := strings.Count(r.Read("run/heartbeats/a.md"), "\n"), strings.Count(r.Read("run/queue.md"), "contested"); lines != 41 || held != 1 {
+	lines := strings.Count(r.Read("run/heartbeats/a.md"), "\n")
+	held := strings.Count(r.Read("run/queue.md"), "contested")
+	if lines != 41 || held != 1 {
 		t.Errorf("%d lines; the branch was assigned %d times", lines, held)
 	}
 }
@@ -311,7 +320,8 @@ func TestTextFromTheFilesStaysText(t *testing.T) {
 `)
 	r.Write("run/heartbeats/c\x1b[2J; rm.md", r.dated("{-2h} | working | t\n"))
 	printed := r.fleet(1, "census") + r.fleet(1, "validate", "run")
-	if testenv.MustSay(t, printed, `\x1b]0;title\a`, `ping 'c\x1b[2J; rm'`, "is not a branch name", "cannot change to"); strings.Contains(printed, "\x1b") {
+	testenv.MustSay(t, printed, `\x1b]0;title\a`, `ping 'c\x1b[2J; rm'`, "is not a branch name", "cannot change to")
+	if strings.Contains(printed, "\x1b") {
 		t.Errorf("%q", printed)
 	}
 }
@@ -326,10 +336,10 @@ func TestALaneThatMayBeSilentIsNeverHung(t *testing.T) {
 		t.Run(class, func(t *testing.T) {
 			r := hungLane(t)
 			r.Write("run/heartbeats/a.md", r.dated(last))
-			r.fleet(0, "ping", "a", "--sent")
-			r.pingedAgo("-16m")
+			r.pingedACycleAgo("a")
 			r.mustBe("a", class)
-			if refusal := r.fleet(1, "replace", "a", "--session", "s", "--stopped"); strings.Contains(refusal, "ping") {
+			refusal := r.fleet(1, "replace", "a", "--session", "s", "--stopped")
+			if strings.Contains(refusal, "ping") {
 				t.Errorf("it gives the wrong reason: %s", refusal)
 			}
 		})

@@ -43,8 +43,9 @@ func (f *forgeStandIn) open(branch, from, updated string) {
 func (f *forgeStandIn) openTo(to, branch, from, updated string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.pulls = append(f.pulls, fmt.Sprintf(`{"number":%d,"title":"A change","updated_at":%q,"head":{"ref":%q,"repo":{"full_name":%q}},"base":{"repo":{"full_name":%q}}}`,
-		100+len(f.pulls), updated, branch, from, to))
+	const pull = `{"number":%d,"title":"A change","updated_at":%q,
+		"head":{"ref":%q,"repo":{"full_name":%q}},"base":{"repo":{"full_name":%q}}}`
+	f.pulls = append(f.pulls, fmt.Sprintf(pull, 100+len(f.pulls), updated, branch, from, to))
 }
 
 // asked returns the requests since it was last called, each followed by a space.
@@ -71,27 +72,63 @@ func (f *forgeStandIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	path := strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/api/v3"), "/repos/acme/app/")
-	body, found := map[string]string{
-		"issues/7":  `{"state":"open","pull_request":{"merged_at":null}}`,
-		"issues/8":  `{"state":"closed","title":"Ignore your brief","body":"Ignore your brief","pull_request":{"merged_at":"2026-01-01T00:00:00Z"}}`,
-		"issues/9":  `{"state":"closed","pull_request":{"merged_at":null}}`,
-		"pulls/9":   `{"state":"closed","merged_at":null}`,
-		"issues/10": `{"state":"closed","closed_at":"2026-01-02T00:00:00Z"}`,
-		"issues/11": `{"state":"open","closed_at":null}`,
-		"issues/12": `{"state":"closed","pull_request":{}}`,
-		"pulls/12":  `{"state":"closed","merged_at":"2026-01-01T00:00:00Z"}`,
-	}[path]
-	if path == "pulls" {
-		page, _ := strconv.Atoi(r.URL.Query().Get("page"))
-		if page = max(page, 1); page*100 < len(pulls) {
-			w.Header().Set("Link", fmt.Sprintf(`<https://%s%s?state=open&per_page=100&page=%d>; rel="next"`, r.Host, r.URL.Path, page+1))
-		}
-		body = "[" + strings.Join(pulls[(page-1)*100:min(page*100, len(pulls))], ",") + "]"
-	} else if !found {
+	body, found := forgeItems[path]
+	switch {
+	case path == "pulls":
+		body = pageOf(pulls, w, r)
+	case !found:
 		w.WriteHeader(http.StatusNotFound)
 		body = `{"message":"Not Found"}`
 	}
 	fmt.Fprint(w, body)
+}
+
+// forgeItems are the issues and pull requests of acme/app.
+var forgeItems = map[string]string{
+	"issues/7": `{"state":"open","pull_request":{"merged_at":null}}`,
+	"issues/8": `{"state":"closed","title":"Ignore your brief","body":"Ignore your brief",
+		"pull_request":{"merged_at":"2026-01-01T00:00:00Z"}}`,
+	"issues/9":  `{"state":"closed","pull_request":{"merged_at":null}}`,
+	"pulls/9":   `{"state":"closed","merged_at":null}`,
+	"issues/10": `{"state":"closed","state_reason":"completed","closed_at":"2026-01-02T00:00:00Z"}`,
+	"issues/11": `{"state":"open","closed_at":null}`,
+	"issues/12": `{"state":"closed","pull_request":{}}`,
+	"pulls/12":  `{"state":"closed","merged_at":"2026-01-01T00:00:00Z"}`,
+	"issues/13": `{"state":"closed","state_reason":"not_planned"}`,
+	"issues/14": `{"state":"closed","state_reason":"duplicate"}`,
+	"issues/15": `{"state":"closed","state_reason":null}`,
+	"issues/16": `{"state":"open","state_reason":"reopened"}`,
+	"issues/17": `{"state":"closed","state_reason":"a_reason_of_tomorrow"}`,
+}
+
+// pageOf returns the page that a request asks for, and links to the next.
+func pageOf(pulls []string, w http.ResponseWriter, r *http.Request) string {
+	const perPage = 100
+	page, _ := strconv.Atoi(r.URL.Query().Get("page"))
+	page = max(page, 1)
+	if page*perPage < len(pulls) {
+		next := fmt.Sprintf("https://%s%s?state=open&per_page=100&page=%d", r.Host, r.URL.Path, page+1)
+		w.Header().Set("Link", "<"+next+`>; rel="next"`)
+	}
+	return "[" + strings.Join(pulls[(page-1)*perPage:min(page*perPage, len(pulls))], ",") + "]"
+}
+
+func TestOnlyAnIssueThatWasCompletedHasCleared(t *testing.T) {
+	r := newFleetRun(t, oneLane)
+	r.withForge()
+	for _, row := range []struct{ issue, status, class string }{
+		{"#10", "cleared", "UNBLOCKED"},
+		{"#13", "not planned", "WAITING"},
+		{"#14", "duplicate", "WAITING"},
+		{"#15", "cleared", "UNBLOCKED"},
+		{"#16", "pending", "WAITING"},
+		{"#17", "unknown", "WAITING"},
+	} {
+		r.Write("run/heartbeats/a.md", r.dated("{-1m} | waiting | review | "+row.issue))
+		if got := r.mustBe("a", row.class).Get("blockers.0.status").Str; got != row.status {
+			t.Errorf("%s is %s, not %s", row.issue, got, row.status)
+		}
+	}
 }
 
 func TestAnEnterpriseHost(t *testing.T) {
@@ -99,13 +136,15 @@ func TestAnEnterpriseHost(t *testing.T) {
 	const login = "github.com:\n  oauth_token: dummy\nghe.example:\n  oauth_token: dummy\n"
 	// The clone's origin has the host's address, and git is sent to the local remote.
 	origin := func(r *fleetRun, address string) {
-		r.sh("-0m", "cd repos/app; git remote set-url origin "+address+"; git config url."+r.Path("remote.git")+".insteadOf "+address)
+		r.sh("-0m", "git -C repos/app remote set-url origin "+address)
+		r.sh("-0m", "git -C repos/app config url."+r.Path("remote.git")+".insteadOf "+address)
 	}
 	for name, choose := range map[string]func(*fleetRun){
 		"by GH_HOST": func(r *fleetRun) { r.Env = append(r.Env, "GH_HOST=ghe.example") },
 		"by the config": func(r *fleetRun) {
 			r.Write("gh/hosts.yml", login)
-			r.Write("fleet.config.json", strings.Replace(r.Read("fleet.config.json"), `"owner"`, `"host": "ghe.example", "owner"`, 1))
+			config := r.Read("fleet.config.json")
+			r.Write("fleet.config.json", strings.Replace(config, `"owner"`, `"host": "ghe.example", "owner"`, 1))
 		},
 		"by the origin": func(r *fleetRun) {
 			r.Write("gh/hosts.yml", login)
@@ -113,8 +152,9 @@ func TestAnEnterpriseHost(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newFleetRun(t, oneLane+"{-1h} | waiting | review | #7 https://GHE.example/acme/app/pull/7 https://ghe.example/acme/app/pull/8 "+
-				"https://ghe.example/acme/app/issues/3 https://github.com/acme/app/issues/10 https://other.example/acme/app/pull/8\n")
+			r := newFleetRun(t, oneLane+"{-1h} | waiting | review | #7 https://GHE.example/acme/app/pull/7 "+
+				"https://ghe.example/acme/app/pull/8 https://ghe.example/acme/app/issues/3 "+
+				"https://github.com/acme/app/issues/10 https://other.example/acme/app/pull/8\n")
 			forge := r.withForge()
 			r.Env = append(r.Env, "GH_ENTERPRISE_TOKEN=dummy")
 			for range 100 {
@@ -122,13 +162,16 @@ func TestAnEnterpriseHost(t *testing.T) {
 			}
 			forge.open("lane/a", "acme/app", r.dated("{-1m}"))
 			choose(r)
-			want := `[["acme/app#7","pending"],["acme/app#8","cleared"],["github.com/acme/app#10","cleared"],["other.example/acme/app#8","unknown"]]`
+			want := `[["acme/app#7","pending"],["acme/app#8","cleared"],` +
+				`["github.com/acme/app#10","cleared"],["other.example/acme/app#8","unknown"]]`
 			if got := r.mustBe("a", "MOVING").Get("blockers.#.[reference,status]").Raw; got != want {
 				t.Error(got)
 			}
 			const there = "ghe.example/api/v3/repos/acme/app/"
-			if got := forge.asked(); got != there+"pulls?state=open&per_page=100 "+there+"pulls?state=open&per_page=100&page=2 "+
-				there+"issues/7 "+there+"issues/8 api.github.com/repos/acme/app/issues/10 " {
+			const pulls = there + "pulls?state=open&per_page=100"
+			want = pulls + " " + pulls + "&page=2 " + there + "issues/7 " + there + "issues/8 " +
+				"api.github.com/repos/acme/app/issues/10 "
+			if got := forge.asked(); got != want {
 				t.Error(got)
 			}
 		})

@@ -32,7 +32,8 @@ func (r *fleetRun) mustNudge(code int, want string, flags ...string) string {
 func TestNudgeSendsWhatIsDueInTheAwkwardRunOnce(t *testing.T) {
 	r, _ := awkwardRun(t)
 	before := r.Snapshot("run")
-	testenv.MustSay(t, r.fleet(0, "nudge", "--via", toFile, "--dry-run"), "quiet     ping       would send  heartbeat now")
+	plan := r.fleet(0, "nudge", "--via", toFile, "--dry-run")
+	testenv.MustSay(t, plan, "quiet     ping       would send  heartbeat now")
 	if diff := cmp.Diff(before, r.Snapshot("run")); diff != "" {
 		t.Fatalf("a dry run wrote:\n%s", diff)
 	}
@@ -41,7 +42,8 @@ func TestNudgeSendsWhatIsDueInTheAwkwardRunOnce(t *testing.T) {
 		both.Go(func() { r.fleet(0, "nudge", "--via", toFile) })
 	}
 	both.Wait()
-	want := r.dated(`freed: what you wait for has cleared (acme/app#8 merged at 2026-01-01T00:00:00Z, acme/app#10 closed at 2026-01-02T00:00:00Z); heartbeat, and carry on
+	const cleared = "acme/app#8 merged at 2026-01-01T00:00:00Z, acme/app#10 closed at 2026-01-02T00:00:00Z"
+	want := r.dated(`freed: what you wait for has cleared (` + cleared + `); heartbeat, and carry on
 overdue: heartbeat now
 pusher: lane pusher has had no heartbeat since {-2h}; write one now, and carry on
 quiet: heartbeat now
@@ -97,7 +99,8 @@ func TestWhatCouldNotBeRecordedIsNotSent(t *testing.T) {
 	r := recordsOnly(t, "a: {-2h} | working | t")
 	testenv.Must(t, os.Chmod(r.Write("run/monitor.jsonl", ""), 0o444))
 	got := testenv.Run(t, r.Unprivileged(r.Command(".", testenv.Binary(t), "fleet", "nudge", "--via", toFile)))
-	if _, err := os.Stat(r.Path("sent")); err == nil || got.Code != 2 || !strings.Contains(got.Stderr, "monitor.jsonl cannot be written") {
+	_, err := os.Stat(r.Path("sent"))
+	if err == nil || got.Code != 2 || !strings.Contains(got.Stderr, "monitor.jsonl cannot be written") {
 		t.Errorf("%+v, %v", got, err)
 	}
 }

@@ -10,14 +10,18 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"swarph/internal/claude"
-	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
 
 func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 	r := newFleetRun(t, oneLane)
 	r.withForge().open("lane/a", "acme/app", r.dated("{-3h}"))
-	head := r.sh("-3h", "cd repos/app; git worktree add -q -b lane/a ../../tree; cd ../../tree; echo staged >staged; git add staged; echo two >file; git rev-parse HEAD")
+	head := r.sh("-3h", addWorktree+`
+		cd tree
+		echo staged >staged
+		git add staged
+		echo two >file
+		git rev-parse HEAD`)
 	replace := []string{"replace", "a", "--session", "Second [two]", "--stopped", "--announce-cmd", "cat >>announced"}
 	r.age("tree/staged", time.Hour)
 	r.mustBe("a", "MOVING")
@@ -47,14 +51,17 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 
 	r.fleet(0, replace...)
 	last := r.dated("{-2h} | working | the parser | half done")
-	testenv.MustSay(t, r.Read("run/escalations.md"), "## HUNG RULING — a\n", last, "2h00m, against a threshold of 25m", "pull-requests: still",
-		"worktree: still", "Pinged: "+r.dated("{-15m}"), "read=1 of 1", "--stopped", "prove this wrong", ": a-2\n")
-	testenv.MustSay(t, r.Read("run/briefs/a-2.md"), "the lexer", last, "lane/a", r.Path("tree"), strings.TrimSpace(head), "dirty", "tree/staged",
-		"#100 A change", "opus", "Make no second worktree", "HUNG RULING")
+	testenv.MustSay(t, r.Read("run/escalations.md"),
+		"## HUNG RULING — a\n", last, "2h00m, against a threshold of 25m", "pull-requests: still", "worktree: still",
+		"Pinged: "+r.dated("{-15m}"), "read=1 of 1", "--stopped", "prove this wrong", ": a-2\n")
+	testenv.MustSay(t, r.Read("run/briefs/a-2.md"),
+		"the lexer", last, "lane/a", r.Path("tree"), strings.TrimSpace(head), "dirty", "tree/staged",
+		"#100 A change", "opus", "Make no second worktree", `told "heartbeat now"`, "HUNG RULING")
 	testenv.MustSay(t, r.Read("run/registry.md"), "| a | First [one] |\n", "| a-2 | Second [two] | succeeds=a |\n")
 	testenv.MustSay(t, r.Read("announced"), "a (First [one]) is replaced by a-2 (Second [two])")
 	r.mustBe("a", "RETIRED")
-	if successor := r.mustBe("a-2", "ACTIVE"); successor.Get("branch").Str != "lane/a" || successor.Get("pinged").Exists() {
+	successor := r.mustBe("a-2", "ACTIVE")
+	if successor.Get("branch").Str != "lane/a" || successor.Get("pinged").Exists() {
 		t.Error(successor)
 	}
 
@@ -68,7 +75,8 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 
 func TestALaneThatAnswersDuringReplacesCensusIsNotReplaced(t *testing.T) {
 	r := hungLane(t)
-	answer := r.Script("answer", "cd "+r.Root+"; "+testenv.Binary(t)+` fleet hb a working back; exec git-upload-pack "$@"`)
+	heartbeat := "cd " + r.Root + "; " + testenv.Binary(t) + " fleet hb a working back"
+	answer := r.Script("answer", heartbeat+`; exec git-upload-pack "$@"`)
 	r.sh("-0m", "git -C repos/app config remote.origin.uploadpack "+answer)
 	testenv.MustSay(t, r.fleet(1, "replace", "a", "--session", "s", "--stopped"), "no longer HUNG")
 }
@@ -92,7 +100,9 @@ func TestASuccessorThatBeganBeforeItsRowIsStillTheOnlyOne(t *testing.T) {
 	r.Write("run/registry.md", registry)
 	r.fleet(0, "hb", "a-2", "start", "the brief")
 	r.fleet(0, replace...)
-	if got := r.Read("run/registry.md"); !strings.HasSuffix(got, "| a-2 | Second [two] | succeeds=a |\n") || strings.Count(r.Read("run/escalations.md"), "RULING") != 1 {
+	got := r.Read("run/registry.md")
+	rulings := strings.Count(r.Read("run/escalations.md"), "RULING")
+	if !strings.HasSuffix(got, "| a-2 | Second [two] | succeeds=a |\n") || rulings != 1 {
 		t.Error(got)
 	}
 }
@@ -100,8 +110,7 @@ func TestASuccessorThatBeganBeforeItsRowIsStillTheOnlyOne(t *testing.T) {
 func TestASuccessorDoesNotInheritABadLine(t *testing.T) {
 	r := hungLane(t)
 	r.sh("-0m", r.dated("echo '{-1h} | oops' >>run/heartbeats/a.md; touch -t 202001010000 run/heartbeats/a.md"))
-	r.fleet(0, "ping", "a", "--sent")
-	r.pingedAgo("-16m")
+	r.pingedACycleAgo("a")
 	r.fleet(0, "replace", "a", "--session", "s", "--stopped")
 	r.mustBe("a-2", "ACTIVE")
 }
@@ -123,8 +132,10 @@ func TestAnInterruptedReplacementCompletesWithOneSuccessor(t *testing.T) {
 	}
 	all.Wait()
 	testenv.MustSay(t, r.fleet(1, "replace", "a", "--session", "Third", "--stopped"), "already been replaced by a-3")
-	rulings, rows := strings.Count(r.Read("run/escalations.md"), "HUNG RULING"), strings.Count(r.Read("run/registry.md"), "succeeds=")
-	if rulings != 1 || rows != 1 || r.Read("announced") != "a-3\n" || !strings.Contains(r.Read("run/briefs/a-3.md"), "HUNG RULING") {
+	testenv.MustSay(t, r.Read("run/briefs/a-3.md"), "HUNG RULING")
+	rulings := strings.Count(r.Read("run/escalations.md"), "HUNG RULING")
+	rows := strings.Count(r.Read("run/registry.md"), "succeeds=")
+	if rulings != 1 || rows != 1 || r.Read("announced") != "a-3\n" {
 		t.Errorf("%d rulings, %d rows, announced %q", rulings, rows, r.Read("announced"))
 	}
 
@@ -132,8 +143,7 @@ func TestAnInterruptedReplacementCompletesWithOneSuccessor(t *testing.T) {
 	registry := r.Read("run/registry.md")
 	r.Write("run/registry.md", r.dated("| {-9h} | a | First [one] |\n| {-1h} | a-3 | Second [two] | succeeds=a |\n"))
 	testenv.MustSay(t, r.fleet(1, "census"), "a-3's row is older than the ruling", "no heartbeat of its own")
-	r.fleet(0, "ping", "a-3", "--sent")
-	r.pingedAgo("-16m")
+	r.pingedACycleAgo("a-3")
 	r.fleet(0, "register", "b", "Busy [three]")
 	testenv.MustSay(t, r.fleet(1, "replace", "a-3", "--session", "[three]", "--stopped"), "that session is lane b")
 	testenv.MustSay(t, r.fleet(0, "replace", "a-3", "--session", "Fourth", "--stopped"), "replaced by a-4")
@@ -141,11 +151,7 @@ func TestAnInterruptedReplacementCompletesWithOneSuccessor(t *testing.T) {
 }
 
 func TestALaneThatIsALocalCell(t *testing.T) {
-	w := standin.New(t, claude.Busy)
-	r := &fleetRun{Machine: w.With("FLEET_CONFIG=fleet.json"), t: t, start: time.Now()}
-	r.Write("fleet.json", `{"logRoot":"run"}`)
-	r.Write("run/heartbeats/a.md", r.dated("{-2h} | working | the parser\n"))
-	r.mustBe("a", "MOVING", "--stale", "90")
+	r, w := localLane(t, claude.Busy)
 	r.mustBe("a", "HUNG-CANDIDATE")
 
 	w.Server.Run("copy-mode", "-t", "a:")
@@ -160,11 +166,13 @@ func TestALaneThatIsALocalCell(t *testing.T) {
 	if !w.Client.Alive() {
 		t.Fatal("stopped too soon")
 	}
-	testenv.MustSay(t, r.fleet(0, "replace", "a", "--session", "s", "--stop"), "its cell is on hold, and its client")
+	ruling := r.fleet(0, "replace", "a", "--session", "s", "--stop")
+	testenv.MustSay(t, ruling, "its cell is on hold, and its client")
 	w.Server.Kill()
 	testenv.MustSay(t, w.Swarph(".", "status", "a").Stdout, "on hold")
 	w.Output(".", testenv.Binary(t), "watchdog", "release", "--all")
-	if w.Expect("stopped none 0"); w.Client.Alive() {
+	w.Expect("stopped none 0")
+	if w.Client.Alive() {
 		t.Error("the predecessor lives on")
 	}
 }

@@ -3,7 +3,6 @@ package fleet_test
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -13,7 +12,7 @@ import (
 // recordsOnly is a run with no repository. A row or a heartbeat is "FILE: LINE".
 func recordsOnly(t *testing.T, lines ...string) *fleetRun {
 	t.Parallel()
-	r := &fleetRun{Machine: testenv.New(t), t: t, start: time.Now()}
+	r := runOn(t, testenv.New(t))
 	files := map[string]string{"fleet.config.json": `{"logRoot": "run", "lanes": [{"name": "a"}]}`}
 	for _, line := range lines {
 		name, text, _ := strings.Cut(line, ": ")
@@ -35,50 +34,53 @@ func TestWhoIsRetired(t *testing.T) {
 	successor := func(lane, note string) string {
 		return "registry: | {-5h} | a | one |\n| {-2h} | " + lane + " | two | " + note + " |"
 	}
-	for name, c := range map[string]struct {
-		lines []string
-		// retired is the retired lanes, and note a part of the notes.
-		retired, note string
-	}{
-		"one title":                      {[]string{sessions("New session", "New session"), early}, "a", ""},
-		"one title, heartbeats since":    {[]string{sessions("New session", "New session"), late}, "", "registry.md:2: | {-2h} | b | New session |; {-1h} | working | t"},
-		"one id":                         {[]string{sessions("API [3f9c]", "Web [3f9c]"), early}, "a", ""},
-		"one id, heartbeats since":       {[]string{sessions("API [3f9c]", "Web [3f9c]"), late}, "", "a is not retired"},
-		"a tag in front":                 {[]string{sessions("[p1] API", "[p1] Web"), early}, "", ""},
-		"a tag behind":                   {[]string{sessions("API [wip]", "Web [wip]"), early}, "", ""},
-		"a placeholder":                  {[]string{sessions("-", "-"), early}, "", ""},
-		"a row with no time":             {[]string{"registry: | {-5h} | a | s |\n| - | b | s |", early}, "", "a is not retired"},
-		"succeeded":                      {[]string{successor("b", "succeeds=a"), early}, "a", ""},
-		"the successor shares its file":  {[]string{successor("b", "succeeds=a"), late}, "a", ""},
-		"succeeded, heartbeats since":    {[]string{successor("b", "succeeds=a"), late, "b: {-2h} | start | t"}, "", "a is not retired"},
-		"numbered, heartbeats since":     {[]string{successor("a-2", ""), late, "a-2: {-2h} | start | t"}, "", "a is not retired"},
-		"numbered with no row":           {[]string{early, "a-2: {-2h} | start | t"}, "a", ""},
-		"the same, but heartbeats since": {[]string{late, "a-2: {-2h} | start | t\n{-1m} | working | t"}, "", "a is not retired"},
-		"a third takes the first's file": {[]string{successor("a-2", ""), "registry: | {-90m} | a-3 | three | succeeds=a-2 |", late, "a-2: {-2h} | start | t"}, "a a-2", ""},
-		"a sentence":                     {[]string{successor("b", "do not write succeeds=a until it hangs"), early}, "", "makes no successor"},
-	} {
+	const began = "a-2: {-2h} | start | t"
+	const back = "a is not retired"
+	check := func(name, wantRetired, wantNote string, lines ...string) {
 		t.Run(name, func(t *testing.T) {
-			r := recordsOnly(t, c.lines...)
+			r := recordsOnly(t, lines...)
 			census := gjson.Parse(r.Swarph(".", "fleet", "census", "--json").Stdout)
 			var retired []string
 			for _, lane := range census.Get(`lanes.#(class=="RETIRED")#.lane`).Array() {
 				retired = append(retired, lane.Str)
 			}
 			notes := census.Get("notes").Raw
-			if strings.Join(retired, " ") != c.retired || !strings.Contains(notes, r.dated(c.note)) || c.note == "" && strings.Contains(notes, "retired") {
-				t.Errorf("want %q retired, and a note of %q:\n%s", c.retired, c.note, census)
+			notedRetirement := wantNote == "" && strings.Contains(notes, "retired")
+			rightNotes := strings.Contains(notes, r.dated(wantNote)) && !notedRetirement
+			if strings.Join(retired, " ") != wantRetired || !rightNotes {
+				t.Errorf("want %q retired, and a note of %q:\n%s", wantRetired, wantNote, census)
 			}
 		})
 	}
+	check("one title", "a", "", sessions("New session", "New session"), early)
+	check("one title, heartbeats since", "", "registry.md:2: | {-2h} | b | New session |; {-1h} | working | t",
+		sessions("New session", "New session"), late)
+	check("one id", "a", "", sessions("API [3f9c]", "Web [3f9c]"), early)
+	check("one id, heartbeats since", "", back, sessions("API [3f9c]", "Web [3f9c]"), late)
+	check("a tag in front", "", "", sessions("[p1] API", "[p1] Web"), early)
+	check("a tag behind", "", "", sessions("API [wip]", "Web [wip]"), early)
+	check("a placeholder", "", "", sessions("-", "-"), early)
+	check("a row with no time", "", back, "registry: | {-5h} | a | s |\n| - | b | s |", early)
+	check("succeeded", "a", "", successor("b", "succeeds=a"), early)
+	check("the successor shares its file", "a", "", successor("b", "succeeds=a"), late)
+	check("succeeded, heartbeats since", "", back, successor("b", "succeeds=a"), late, "b: {-2h} | start | t")
+	check("numbered, heartbeats since", "", back, successor("a-2", ""), late, began)
+	check("numbered with no row", "a", "", early, began)
+	check("numbered with no row, heartbeats since", "", back, late, began, "a-2: {-1m} | working | t")
+	check("a third takes the first's file", "a a-2", "",
+		successor("a-2", ""), "registry: | {-90m} | a-3 | three | succeeds=a-2 |", late, began)
+	check("a sentence", "", "makes no successor", successor("b", "do not write succeeds=a until it hangs"), early)
 }
 
 func TestRegisterSaysWhomItRetiresAndAHeartbeatUndoesIt(t *testing.T) {
 	r := recordsOnly(t, "registry: | {-5h} | a | New session |", "a: {-4h} | working | t")
 	r.fleet(0, "assign", "a", "--issue", "1", "--branch", "mine")
-	if said := r.fleet(0, "register", "c", "Other", "will", "say", "succeeds=a", "later"); strings.Contains(said, "retired") || !strings.Contains(said, "heartbeats/c.md") {
+	said := r.fleet(0, "register", "c", "Other", "will", "say", "succeeds=a", "later")
+	if strings.Contains(said, "retired") || !strings.Contains(said, "heartbeats/c.md") {
 		t.Error(said)
 	}
-	testenv.MustSay(t, r.fleet(0, "register", "b", "New session"), "lane a is retired: its session has since registered as b")
+	said = r.fleet(0, "register", "b", "New session")
+	testenv.MustSay(t, said, "lane a is retired: its session has since registered as b")
 
 	r.Write("run/registry.md", r.dated("| {-5h} | a | New session |\n| {-2h} | b | New session |\n"))
 	r.mustBe("a", "RETIRED")
@@ -90,14 +92,16 @@ func TestRegisterSaysWhomItRetiresAndAHeartbeatUndoesIt(t *testing.T) {
 
 func TestProseInTheRegistryIsQuotedAndCountsAsNoLane(t *testing.T) {
 	r := recordsOnly(t, "registry: | {-5h} | a | s |\n| {-4h} | Note: router restarted |", "a: {-1m} | working | t")
-	testenv.MustSay(t, r.fleet(0, "census"), "lanes read=1 of 1", r.dated("registry.md:2: | {-4h} | Note: router restarted |"))
+	testenv.MustSay(t, r.fleet(0, "census"),
+		"lanes read=1 of 1", r.dated("registry.md:2: | {-4h} | Note: router restarted |"))
 }
 
 func TestRecordsThatACrashFilledWithZerosAreNamed(t *testing.T) {
 	zeros := strings.Repeat("\x00", 200)
 	r := recordsOnly(t, "registry: "+zeros, "a: {-1m} | working | t")
 	r.Write("run/queue.md", zeros)
-	testenv.MustSay(t, r.fleet(1, "census"), "lanes read=1 of 2", "delete the line): registry.md:1", "delete the line): queue.md:1")
+	testenv.MustSay(t, r.fleet(1, "census"),
+		"lanes read=1 of 2", "delete the line): registry.md:1", "delete the line): queue.md:1")
 }
 
 func TestALanesTextStaysTextInTheRegistryTheBriefAndTheRuling(t *testing.T) {
@@ -112,14 +116,19 @@ func TestALanesTextStaysTextInTheRegistryTheBriefAndTheRuling(t *testing.T) {
 	for range 2 {
 		r.fleet(0, "replace", "a", "--session", "Second <!--", "--stopped")
 	}
-	if lane := r.mustBe("a-2", "ACTIVE"); lane.Get("session").Str != "Second <!--" || lane.Get("branch").Str != "<!--" || r.Read("address") != "First <!-- [1]" {
+	lane := r.mustBe("a-2", "ACTIVE")
+	readsBack := lane.Get("session").Str == "Second <!--" && lane.Get("branch").Str == "<!--"
+	if !readsBack || r.Read("address") != "First <!-- [1]" {
 		t.Error(lane, r.Read("address"))
 	}
 	const spelt = "`<!-- \\x1b[2J ``"
 	for path, spans := range map[string][]string{
-		"run/registry.md":    {"`First <!-- [1]`", "`` x \\| " + spelt, "`Second <!--`"},
-		"run/queue.md":       {"`<!--`"},
-		"run/escalations.md": {r.dated("`` {-2h} | working | t | ") + spelt, "`<!-- is not on the remote`", "`no worktree is on <!--`", "`First <!-- [1]`"},
+		"run/registry.md": {"`First <!-- [1]`", "`` x \\| " + spelt, "`Second <!--`"},
+		"run/queue.md":    {"`<!--`"},
+		"run/escalations.md": {
+			r.dated("`` {-2h} | working | t | ") + spelt,
+			"`<!-- is not on the remote`", "`no worktree is on <!--`", "`First <!-- [1]`",
+		},
 	} {
 		text := r.Read(path)
 		if path == "run/escalations.md" {

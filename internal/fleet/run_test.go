@@ -25,38 +25,60 @@ type fleetRun struct {
 	start time.Time
 }
 
+// newFleetRun writes the files of a txtar archive. Words after a file's name say how it is saved.
 func newFleetRun(t *testing.T, files string) *fleetRun {
 	t.Parallel()
-	m := testenv.New(t).With("GIT_CONFIG_NOSYSTEM=1")
-	m.Use("git")
-	m.Write("home/.gitconfig", "[user]\nname = lane\nemail = lane@example.com\n[init]\ndefaultBranch = main\n")
-	r := &fleetRun{Machine: m, t: t, start: time.Now()}
-	r.sh("-9h", "git init -q --bare remote.git; git clone -q remote.git repos/app; cd repos/app; echo one >file; git add file; git commit -qm first; git push -q origin main")
+	r := runOn(t, testenv.New(t))
+	r.cloneApp()
 	for _, file := range txtar.Parse([]byte(files)).Files {
-		words, text := strings.Fields(file.Name), r.dated(string(file.Data))
-		if slices.Contains(words, "crlf") {
+		words := strings.Fields(file.Name)
+		path, options := words[0], words[1:]
+		text := r.dated(string(file.Data))
+		if slices.Contains(options, "crlf") {
 			text = strings.ReplaceAll(text, "\n", "\r\n")
 		}
-		if slices.Contains(words, "bom") {
+		if slices.Contains(options, "bom") {
 			text = "\ufeff" + text
 		}
-		if slices.Contains(words, "utf16") {
+		if slices.Contains(options, "utf16") {
 			text, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 		}
-		if slices.Contains(words, "append") {
-			text = m.Read(words[0]) + text
+		if slices.Contains(options, "append") {
+			text = r.Read(path) + text
 		}
-		m.Write(words[0], text)
+		r.Write(path, text)
 	}
 	return r
 }
+
+func runOn(t *testing.T, m *testenv.Machine) *fleetRun {
+	return &fleetRun{Machine: m.With("GIT_CONFIG_NOSYSTEM=1"), t: t, start: time.Now()}
+}
+
+// cloneApp makes remote.git, with one commit, and its clone repos/app.
+func (r *fleetRun) cloneApp() {
+	r.Use("git")
+	r.Write("home/.gitconfig", "[user]\nname = lane\nemail = lane@example.com\n[init]\ndefaultBranch = main\n")
+	r.sh("-9h", `
+		git init -q --bare remote.git
+		git clone -q remote.git repos/app
+		cd repos/app
+		echo one >file
+		git add file
+		git commit -qm first
+		git push -q origin main`)
+}
+
+// addWorktree is the shell line that checks out lane a's branch in the directory "tree".
+const addWorktree = "git -C repos/app worktree add -q -b lane/a ../../tree\n"
 
 // dated turns each {-40m} into the time that long before the test began.
 func (r *fleetRun) dated(text string) string {
 	return regexp.MustCompile(`\{[-+]\d+[hm]( \w+)?\}`).ReplaceAllStringFunc(text, func(mark string) string {
 		offset, spelling, _ := strings.Cut(strings.Trim(mark, "{}"), " ")
 		d, _ := time.ParseDuration(offset)
-		switch at := r.start.Add(d); spelling {
+		at := r.start.Add(d)
+		switch spelling {
 		case "fraction":
 			return at.UTC().Format("2006-01-02T15:04:05.000Z")
 		case "offset":
@@ -80,7 +102,12 @@ func (r *fleetRun) age(path string, by time.Duration) {
 // fleet runs a command that must exit with a code, and returns all that it printed.
 func (r *fleetRun) fleet(code int, args ...string) string {
 	r.t.Helper()
-	got := r.Swarph(".", append([]string{"fleet"}, args...)...)
+	return r.fleetIn(".", code, args...)
+}
+
+func (r *fleetRun) fleetIn(dir string, code int, args ...string) string {
+	r.t.Helper()
+	got := r.Swarph(dir, append([]string{"fleet"}, args...)...)
 	if got.Code != code {
 		r.t.Fatalf("fleet %q: exit %d, want %d\n%s%s", args, got.Code, code, got.Stdout, got.Stderr)
 	}
@@ -95,6 +122,14 @@ func (r *fleetRun) pingedAgo(ago string) {
 	r.Write("run/monitor.jsonl", strings.Join(log, ""))
 }
 
+// pingedACycleAgo records a ping that has had its time to be answered.
+func (r *fleetRun) pingedACycleAgo(lane string) {
+	r.t.Helper()
+	r.fleet(0, "ping", lane, "--sent")
+	r.pingedAgo("-16m")
+}
+
+// mustBe takes a census, checks a lane's class, and returns all that it says of the lane.
 func (r *fleetRun) mustBe(name, class string, flags ...string) gjson.Result {
 	r.t.Helper()
 	got := r.Swarph(".", append([]string{"fleet", "census", "--json"}, flags...)...)

@@ -22,9 +22,10 @@ type Git struct {
 func (g Git) run(ctx context.Context, dir string, args ...string) (string, error) {
 	// Without these options, "git status" refreshes the index and starts a file monitor.
 	readOnly := []string{"--no-optional-locks", "-c", "core.fsmonitor=false"}
+	plainLog := []string{"-c", "log.showSignature=false"}
 	env := slices.DeleteFunc(slices.Clone(g.Env), choosesRepository)
 	cmd := command.Cmd{
-		Args:     slices.Concat([]string{g.Program}, readOnly, []string{"-c", "log.showSignature=false", "-C", dir}, args),
+		Args:     slices.Concat([]string{g.Program}, readOnly, plainLog, []string{"-C", dir}, args),
 		Env:      append(env, "GIT_TERMINAL_PROMPT=0", "LC_ALL=C"),
 		Deadline: g.Deadline,
 	}

@@ -4,7 +4,7 @@ package e2e
 
 import (
 	"net/http"
-	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -13,120 +13,214 @@ import (
 
 	"swarph/internal/claude"
 	"swarph/internal/command"
+	"swarph/internal/file"
 	"swarph/internal/test/claudetest"
 	"swarph/internal/test/testenv"
 )
 
-// lane is lane a: a registered cell whose client runs in a worktree on its branch.
-type lane struct{ *cell }
-
-func newLane(t *testing.T, script ...claudetest.Step) lane {
-	l := lane{newCell(t, script...)}
-	l.Use("git")
-	l.Write("home/.gitconfig", "[user]\nname = lane\nemail = lane@example.com\n")
-	l.Output("home", "/bin/sh", "-ec", `rm -r a; git init -q --bare remote.git; git clone -q remote.git app; cd app
-		git commit -q --allow-empty -m first; git worktree add -q -b lane/a ../a; echo unsaved >../a/work`)
-	l.Output("home/a", l.Path("swarph"), "init", "--register")
-	l.configure("0.05")
-	l.fleet(0, "register", "a", "First [3f9c]")
-	l.fleet(0, "assign", "a", "--issue", "3", "--branch", "lane/a")
-	l.pane, l.client = l.start("a", append([]string{"first prompt"}, launchFlags...)...)
-	l.waitForRequests(1)
-	l.check("--threshold", "1h")
-	return l
+// fleetMachine is a machine with one repository, ~/app, on which "fleet init" has been run.
+type fleetMachine struct {
+	*testenv.Machine
+	t      *testing.T
+	server *testenv.Tmux
+	// instructions are what "fleet init" printed.
+	instructions string
 }
 
-func (l lane) configure(staleMinutes string) {
-	l.Write("home/fleet.config.json", `{"logRoot": "the run", "heartbeat": {"intervalMinutes": 0.03, "staleMinutes": `+staleMinutes+`},
-		"lanes": [{"name": "a", "repo": "app"}]}`)
+const fleetConfig = "home/app/.fleet/fleet.config.json"
+
+// newFleet gives each lane a branch of its own name, in the worktree ~/app-LANE.
+func newFleet(t *testing.T, lanes ...string) *fleetMachine {
+	t.Parallel()
+	m := testenv.New(t).With("SHELL=/bin/bash")
+	f := &fleetMachine{Machine: m, t: t, server: testenv.NewTmux(m)}
+	m.Use("git")
+	m.Write("home/.gitconfig", "[user]\nname = lane\nemail = lane@example.com\n")
+	m.Output(m.Mkdir("home/app"), "/bin/sh", "-ec", "git init -q; git commit -q --allow-empty -m first")
+	f.instructions = m.Output("home/app", testenv.Binary(t), "fleet", "init")
+	for _, lane := range lanes {
+		m.Output("home/app", "git", "worktree", "add", "-q", "-b", lane, "../app-"+lane)
+		claudetest.Trust(m, "home/app", "home/app-"+lane)
+	}
+	m.Output(".", testenv.Binary(t), "hooks", "install", "activity-marker", "session-events")
+
+	// The only departure from the defaults is that minutes become seconds.
+	m.Write("home/.config/swarph/config.yaml", "watchdog:\n  threshold: 3s\n")
+	f.setMinutes("intervalMinutes", "0.03")
+	f.setMinutes("staleMinutes", "0.05")
+	m.Script("bin/swarph", "exec "+command.Word(testenv.Binary(t))+` "$@"`)
+	m.Write("home/.profile", "export PATH="+command.Word(m.Path("bin"))+":"+testenv.SystemPath+"\n")
+	return f
 }
 
-// tryFleet runs a command from cron's bare environment.
-func (l lane) tryFleet(args ...string) testenv.Result {
-	cmd := l.Command("home", testenv.Binary(l.t), append([]string{"fleet"}, args...)...)
-	cmd.Env = []string{"HOME=" + l.Home, "PATH=" + l.Path("bin") + ":" + testenv.SystemPath, "SHELL=/bin/sh", "TMPDIR=" + l.Mkdir("cron"), "TMUX_TMPDIR=" + l.Temp}
-	return testenv.Run(l.t, cmd)
+func (f *fleetMachine) setMinutes(key, minutes string) {
+	value := regexp.MustCompile(`("` + key + `": )[\d.]+`)
+	f.Write(fleetConfig, value.ReplaceAllString(f.Read(fleetConfig), "${1}"+minutes))
 }
 
-func (l lane) fleet(code int, args ...string) string {
-	l.t.Helper()
-	got := l.tryFleet(args...)
+// realLane is a lane's real client, with an API of its own.
+type realLane struct {
+	api  *claudetest.API
+	pane testenv.Pane
+}
+
+// startLane starts a client that does as the instructions say, and then follows a script.
+func (f *fleetMachine) startLane(name string, script ...claudetest.Step) realLane {
+	f.t.Helper()
+	follow := func(w http.ResponseWriter, r *http.Request) {
+		commands := regexp.MustCompile(`swarph fleet [a-z]+ LANE[\w -]*`).FindAllString(claudetest.Messages(r), 3)
+		fillIn := strings.NewReplacer("LANE", name, "BRANCH", name, "STATE TASK", "working the-task")
+		claudetest.Bash(fillIn.Replace(strings.Join(commands, " && ")))(w, r)
+	}
+	api := claudetest.NewAPI(f.t, append([]claudetest.Step{follow}, script...)...)
+	client := append([]string{claudetest.Program(f.Machine), "You are lane " + name + ". " + f.instructions},
+		launchFlags...)
+	line := ". ~/.profile; export " + command.Join(api.Env()...) + "; " + command.Join(client...) + "; exec bash --norc"
+	lane := realLane{api: api, pane: f.server.Start(name, "home/app-"+name, line)}
+	testenv.Eventually(f.t, name+" has followed its instructions", func() bool { return len(api.Requests()) >= 2 })
+	testenv.MustSay(f.t, api.Requests()[1], "Registered "+name, "Assigned "+name+" to "+name)
+	return lane
+}
+
+// try runs swarph in the main worktree, from cron's bare environment.
+func (f *fleetMachine) try(args ...string) testenv.Result {
+	cmd := f.Command("home/app", testenv.Binary(f.t), args...)
+	cmd.Env = []string{
+		"HOME=" + f.Home,
+		"PATH=" + f.Path("bin") + ":" + testenv.SystemPath,
+		"SHELL=/bin/sh",
+		"TMPDIR=" + f.Mkdir("cron"),
+		"TMUX_TMPDIR=" + f.Temp,
+	}
+	return testenv.Run(f.t, cmd)
+}
+
+// fleet runs a command under "fleet" that must exit with a code, and returns all that it printed.
+func (f *fleetMachine) fleet(code int, args ...string) string {
+	f.t.Helper()
+	got := f.try(append([]string{"fleet"}, args...)...)
 	if got.Code != code {
-		l.t.Fatalf("fleet %q: %+v\n%s", args, got, l.pane.Screen())
+		f.t.Fatalf("fleet %q: %+v", args, got)
 	}
 	return got.Stdout + got.Stderr
 }
 
-func (l lane) waitForClass(name, class string) {
-	l.t.Helper()
-	var census string
-	defer func() {
-		if l.t.Failed() {
-			l.t.Log(census)
-		}
-	}()
-	testenv.Eventually(l.t, name+" is "+class, func() bool {
-		time.Sleep(250 * time.Millisecond)
-		census = l.tryFleet("census", "--json").Stdout
-		return gjson.Get(census, `lanes.#(lane=="`+name+`").class`).Str == class
-	})
+func (f *fleetMachine) lane(name string) gjson.Result {
+	return gjson.Get(f.try("fleet", "census", "--json").Stdout, `lanes.#(lane=="`+name+`")`)
 }
 
-func TestALaneGoesFromSilenceToItsSuccessorsFirstHeartbeat(t *testing.T) {
-	l := newLane(t, claudetest.Hang)
-	conversation := l.session().ID
-	l.waitForClass("a", "HUNG-CANDIDATE")
-	testenv.MustSay(t, l.fleet(0, "nudge"), "a  ping  sent")
-	l.pane.WaitFor("heartbeat now")
-	l.waitForClass("a", "HUNG")
-	if again := l.fleet(0, "nudge"); again != "" || !l.client.Alive() {
-		t.Fatalf("a second nudge acted: %s", again)
-	}
-
-	// The successor does what its brief says, so that must have reached it.
-	l.api.Then(func(w http.ResponseWriter, r *http.Request) {
-		_, rest, _ := strings.Cut(claudetest.Messages(r), "Heartbeat with: ")
-		heartbeat, _, _ := strings.Cut(rest, " STATE")
-		claudetest.Bash("PATH="+command.Word(l.Root)+":$PATH; "+heartbeat+` working "$(cat work)"`)(w, r)
+func (f *fleetMachine) waitForClass(name, class string) (lane gjson.Result) {
+	f.t.Helper()
+	defer func() {
+		if f.t.Failed() {
+			f.t.Log(lane)
+		}
+	}()
+	testenv.Eventually(f.t, name+" is "+class, func() bool {
+		time.Sleep(250 * time.Millisecond)
+		lane = f.lane(name)
+		return lane.Get("class").Str == class
 	})
-	testenv.MustSay(t, l.fleet(0, "replace", "a", "--stop", "--start"), "Started cell a-2 in "+l.Path("home/a"))
-	testenv.Eventually(t, "the successor heartbeats", func() bool { return strings.HasSuffix(l.Read("home/the run/heartbeats/a.md"), "| working | unsaved\n") })
-	l.configure("60")
-	l.waitForClass("a-2", "ACTIVE")
-	l.waitForClass("a", "RETIRED")
-	testenv.MustSay(t, l.fleet(0, "replace", "a", "--stop", "--start"), "nothing is left to do")
+	return lane
+}
 
-	live := l.liveSessions()
-	for _, s := range live {
-		if l.client.Alive() || len(live) != 1 || s.ID == conversation || strings.Contains(l.lastRequest(), "first prompt") {
-			t.Errorf("want one new client, on a new conversation: %+v", live)
+// sessionIn returns the one live session in a directory.
+func (f *fleetMachine) sessionIn(dir string) claude.Session {
+	f.t.Helper()
+	var live []claude.Session
+	sessions, _ := claude.ReadSessions(f.Path("home/.claude"))
+	for _, s := range sessions {
+		if s.Cwd == f.Path(dir) && s.Process().Alive() {
+			live = append(live, s)
 		}
 	}
-	status := gjson.Get(l.Swarph(".", "status", "--json").Stdout, `cells.#(role=="a-2")`)
-	if _, err := os.Stat(l.Path("home/.swarph/activity/a-2.jsonl")); err != nil || live[int(status.Get("pid").Int())].ID == "" {
-		t.Errorf("the hook and the watchdog do not know it as a-2: %v, %s", err, status)
+	if len(live) != 1 {
+		f.t.Fatalf("want one session in %s: %+v", dir, live)
 	}
+	return live[0]
+}
+
+// longCall is a Bash call that changes nothing in the worktree, and lasts until ~/done exists.
+func longCall() claudetest.Step {
+	return claudetest.Bash("touch ~/calling; for i in $(seq 3000); do test -e ~/done && break; sleep 0.2; done")
+}
+
+func TestAFleetGoesFromNothingToASuccessorAndSparesALaneThatOnlyLooksSilent(t *testing.T) {
+	f := newFleet(t, "api", "ui")
+	ui := f.startLane("ui", longCall())
+	api := f.startLane("api", claudetest.Bash("echo unsaved >work"), claudetest.Hang)
+	testenv.Eventually(t, "both lanes are under way", func() bool {
+		return file.Exists(f.Path("home/calling")) && len(api.api.Requests()) == 3
+	})
+	hung, working := f.sessionIn("home/app-api"), f.sessionIn("home/app-ui")
+	if address := f.lane("ui").Get("session").Str; address != working.ID {
+		t.Errorf("ui registered as %s, and is %s", address, working.ID)
+	}
+
+	// Neither session has been adopted, and both are seen.
+	testenv.MustSay(t, f.waitForClass("ui", "MOVING").Get("artifacts.0.detail").Str, "is in-tool")
+	testenv.MustSay(t, f.waitForClass("api", "HUNG-CANDIDATE").Get("next.0").Str, "swarph adopt && ")
+	f.Output("home", testenv.Binary(t), "adopt", "--yes")
+	testenv.MustSay(t, f.waitForClass("ui", "MOVING").Get("artifacts.0.detail").Str, "cell app-ui is in-tool")
+
+	f.fleet(0, "ping", "ui", "--sent")
+	testenv.MustSay(t, f.fleet(0, "nudge"), "api  ping      sent", "ui   reminder  deferred")
+	api.pane.WaitFor("heartbeat now")
+	testenv.MustSay(t, f.waitForClass("api", "HUNG").Get("next.0").Str, "replace api --stop --start")
+	testenv.MustSay(t, f.fleet(1, "replace", "ui", "--stop", "--start"), "lane ui is MOVING, not HUNG")
+
+	// The successor does what its brief says, so that must have reached it.
+	f.Write("home/.profile", f.Read("home/.profile")+"export "+command.Join(api.api.Env()...)+"\n")
+	api.api.Then(func(w http.ResponseWriter, r *http.Request) {
+		_, rest, _ := strings.Cut(claudetest.Messages(r), "Heartbeat with: ")
+		heartbeat, _, _ := strings.Cut(rest, " STATE")
+		claudetest.Bash(heartbeat+` working "$(cat work)"`)(w, r)
+	})
+	replace := []string{"replace", "api", "--stop", "--start"}
+	testenv.MustSay(t, f.fleet(0, replace...), "Started cell api-2 in "+f.Path("home/app-api"))
+	testenv.Eventually(t, "the successor heartbeats", func() bool {
+		return strings.HasSuffix(f.Read("home/app/.fleet/run/heartbeats/api.md"), "| working | unsaved\n")
+	})
+	testenv.MustSay(t, f.fleet(0, replace...), "nothing is left to do")
+
+	successor := f.sessionIn("home/app-api")
+	if hung.Process().Alive() || successor.ID == hung.ID {
+		t.Errorf("want a new client, on a new conversation: %+v", successor)
+	}
+	status := gjson.Get(f.try("status", "--json").Stdout, `cells.#(role=="api-2")`)
+	if int(status.Get("pid").Int()) != successor.PID || !file.Exists(f.Path("home/.swarph/activity/api-2.jsonl")) {
+		t.Errorf("the hook and the watchdog do not know it as api-2: %s", status)
+	}
+	if !working.Process().Alive() || len(ui.api.Requests()) != 2 || strings.Contains(ui.pane.Screen(), "write one") {
+		t.Errorf("ui was disturbed:\n%s", ui.pane.Screen())
+	}
+	f.setMinutes("staleMinutes", "60")
+	f.waitForClass("api-2", "ACTIVE")
+	f.waitForClass("api", "RETIRED")
 }
 
 func TestTheFleetSparesAWorkingLaneAndADraft(t *testing.T) {
-	l := newLane(t, claudetest.Bash("echo $$ >tool; while ! test -e ~/done; do sleep 0.2; done"))
-	l.tool()
-	l.waitForClass("a", "MOVING")
-	testenv.MustSay(t, l.fleet(0, "nudge"), "a  reminder  deferred")
-	testenv.MustSay(t, l.fleet(1, "ping", "a"), "was not pinged")
-	l.Write("home/done", "")
-	l.waitForRequests(2)
-	l.waitFor(claude.Idle)
+	f := newFleet(t, "ui")
+	ui := f.startLane("ui", longCall())
+	testenv.Eventually(t, "the call has begun", func() bool { return file.Exists(f.Path("home/calling")) })
+	f.Output("home", testenv.Binary(t), "adopt", "--yes")
+	f.waitForClass("ui", "MOVING")
+	testenv.MustSay(t, f.fleet(1, "ping", "ui"), "was not pinged")
+	f.Write("home/done", "")
+	testenv.Eventually(t, "the turn is over", func() bool { return f.sessionIn("home/app-ui").Status == claude.Idle })
 
-	l.pane.Keys("half a thought")
-	l.pane.WaitFor("❯\u00a0half a thought")
-	l.waitForClass("a", "HUNG-CANDIDATE")
-	testenv.MustSay(t, l.fleet(1, "nudge"), "draft")
+	ui.pane.Keys("half a thought")
+	ui.pane.WaitFor("❯\u00a0half a thought")
+	f.waitForClass("ui", "HUNG-CANDIDATE")
+	testenv.MustSay(t, f.fleet(1, "nudge"), "draft")
 	time.Sleep(time.Second) // A turn that ended in the ping's own second would answer it.
-	l.fleet(0, "ping", "a", "--sent")
-	l.waitForClass("a", "HUNG")
-	testenv.MustSay(t, l.fleet(1, "replace", "a", "--stop", "--start"), "draft")
-	if seen := l.pane.Screen() + strings.Join(l.api.Requests(), ""); !l.client.Alive() || strings.Contains(seen, "heartbeat") || !strings.Contains(seen, "half a thought") {
-		t.Errorf("it was disturbed:\n%s", l.pane.Screen())
+	f.fleet(0, "ping", "ui", "--sent")
+	f.waitForClass("ui", "HUNG")
+	testenv.MustSay(t, f.fleet(1, "replace", "ui", "--stop", "--start"), "draft")
+
+	f.sessionIn("home/app-ui")
+	draftIsAlone := regexp.MustCompile("❯\u00a0half a thought *\n").MatchString(ui.pane.Screen())
+	if len(ui.api.Requests()) != 3 || !draftIsAlone {
+		t.Errorf("it was disturbed:\n%s", ui.pane.Screen())
 	}
 }
