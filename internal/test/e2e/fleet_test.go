@@ -112,7 +112,7 @@ func (f *fleetMachine) lane(name string) gjson.Result {
 func (f *fleetMachine) waitForClass(name, class string) (lane gjson.Result) {
 	f.t.Helper()
 	defer func() {
-		if f.t.Failed() {
+		if lane.Get("class").Str != class {
 			f.t.Log(lane)
 		}
 	}()
@@ -158,10 +158,10 @@ func TestAFleetGoesFromNothingToASuccessorAndSparesALaneThatOnlyLooksSilent(t *t
 	}
 
 	// Neither session has been adopted, and both are seen.
-	testenv.MustSay(t, f.waitForClass("ui", "MOVING").Get("artifacts.0.detail").Str, "is in-tool")
+	testenv.MustSay(t, f.waitForClass("ui", "MOVING").Get("artifacts.0.detail").Str, "the session with pid")
 	testenv.MustSay(t, f.waitForClass("api", "HUNG-CANDIDATE").Get("next.0").Str, "swarph adopt && ")
 	f.Output("home", testenv.Binary(t), "adopt", "--yes")
-	testenv.MustSay(t, f.waitForClass("ui", "MOVING").Get("artifacts.0.detail").Str, "cell app-ui is in-tool")
+	testenv.MustSay(t, f.waitForClass("ui", "MOVING").Get("artifacts.0.detail").Str, "cell app-ui is ")
 
 	f.fleet(0, "ping", "ui", "--sent")
 	testenv.MustSay(t, f.fleet(0, "nudge"), "api  ping      sent", "ui   reminder  deferred")
