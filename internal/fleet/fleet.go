@@ -34,6 +34,14 @@ func (r refusal) Unwrap() error { return r.error }
 
 func refuse(format string, args ...any) error { return refusal{fmt.Errorf(format, args...)} }
 
+// asRefusal makes a refusal of any error, and leaves nil as it is.
+func asRefusal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return refusal{err}
+}
+
 // IsRefusal tells a request that was turned down, with nothing written, from a failure to run.
 func IsRefusal(err error) bool {
 	_, refused := errors.AsType[refusal](err)

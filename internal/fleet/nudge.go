@@ -52,13 +52,8 @@ func (m *Monitor) Nudge(ctx context.Context, by Delivery, dryRun bool) (nudges [
 	m.newProbes(c).findSessions(ctx, notStale)
 
 	for _, lane := range due {
-		msg := lane.dueMessage()
-		nudge := Nudge{Lane: lane.Name, Class: lane.Class, Kind: msg.kind, Message: msg.text}
-		nudge.Outcome, err = m.deliver(ctx, lane, by, dryRun)
-		switch {
-		case IsRefusal(err):
-			nudge.Reason = err.Error()
-		case err != nil:
+		nudge, err := m.nudge(ctx, lane, by, dryRun)
+		if err != nil {
 			return nudges, err
 		}
 		nudges = append(nudges, nudge)
@@ -66,27 +61,36 @@ func (m *Monitor) Nudge(ctx context.Context, by Delivery, dryRun bool) (nudges [
 	return nudges, nil
 }
 
-// deliver sends a lane's due message. If it does not, a refusal says why.
-func (m *Monitor) deliver(ctx context.Context, lane *Lane, by Delivery, dryRun bool) (Outcome, error) {
+// nudge sends a lane's due message. A message that is refused is no error.
+func (m *Monitor) nudge(ctx context.Context, lane *Lane, by Delivery, dryRun bool) (Nudge, error) {
 	msg, match := lane.dueMessage(), lane.Match
-	byTyping := by.Command == ""
-	switch {
-	case byTyping && match.Local != nil && match.isAtWork():
-		return Deferred, refuse("%s is %s", match.Local, match.State)
-	case byTyping && !match.HasCell():
-		return NotSent, refuse("%s; give --via COMMAND", match.whyNoCell())
-	case byTyping && dryRun:
-		if err := m.watchdog(true).Type(ctx, match.role(), msg.text); err != nil {
-			return NotSent, refusal{err}
-		}
-	}
+	nudge := Nudge{Lane: lane.Name, Class: lane.Class, Kind: msg.kind, Message: msg.text, Outcome: Sent}
 	if dryRun {
-		return WouldSend, nil
+		nudge.Outcome = WouldSend
 	}
-	if _, err := m.send(ctx, lane, msg, by); err != nil {
-		return NotSent, err
+	byTyping := by.Command == ""
+
+	var err error
+	switch {
+	case byTyping && !match.HasCell():
+		err = refuse("%s; or give --via COMMAND", match.whyNoCell())
+	case !dryRun:
+		_, err = m.send(ctx, lane, msg, by)
+	case byTyping:
+		err = asRefusal(m.watchdog(true).Type(ctx, match.role(), msg.text))
 	}
-	return Sent, nil
+	if !IsRefusal(err) {
+		return nudge, err
+	}
+
+	if byTyping && match.Local != nil && match.isAtWork() {
+		nudge.Outcome = Deferred
+		nudge.Reason = fmt.Sprintf("%s is %s", match.Local, match.State)
+	} else {
+		nudge.Outcome = NotSent
+		nudge.Reason = err.Error()
+	}
+	return nudge, nil
 }
 
 // dueMessage is the message among a lane's next steps. It has no kind if none is due.

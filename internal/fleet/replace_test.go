@@ -167,9 +167,9 @@ func TestALaneThatIsALocalCell(t *testing.T) {
 		t.Fatal("stopped too soon")
 	}
 	ruling := r.fleet(0, "replace", "a", "--session", "s", "--stop")
-	testenv.MustSay(t, ruling, "its cell is on hold, and its client")
+	testenv.MustSay(t, ruling, "its cell is marked as replaced, and its client")
 	w.Server.Kill()
-	testenv.MustSay(t, w.Swarph(".", "status", "a").Stdout, "on hold")
+	testenv.MustSay(t, w.Swarph(".", "status", "a").Stdout, "replaced")
 	w.Output(".", testenv.Binary(t), "watchdog", "release", "--all")
 	w.Expect("stopped none 0")
 	if w.Client.Alive() {

@@ -51,7 +51,7 @@ func (r *replacer) stop(ctx context.Context) (evidence string, err error) {
 	if errors.Is(err, watchdog.ErrLive) {
 		err = message.WithHint(err, "give --stop to end it")
 	}
-	return "its cell is on hold, and " + evidence, err
+	return "its cell is marked as replaced, and " + evidence, err
 }
 
 // MayRunElsewhere reports that this machine cannot show whether the lane's session has stopped.
