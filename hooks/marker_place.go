@@ -38,7 +38,8 @@ func (r *Resolver) CheckMarker(cell Cell) error {
 	if hasMarkerName(cell.Marker) || r.isPlaceForMarker(cell) || r.registersMarker(cell.Marker) {
 		return nil
 	}
-	hint := fmt.Sprintf("if you want it there, create it once: mkdir -p %s && touch %s",
+	hint := fmt.Sprintf(
+		"change activity_marker_path or, if an empty file there does no harm, create it: mkdir -p %s && touch %s",
 		command.Word(filepath.Dir(cell.Marker)), command.Word(cell.Marker))
 	return message.WithHint(&MarkerRefusedError{Marker: cell.Marker, CellFile: cell.File}, hint)
 }

@@ -19,7 +19,7 @@ const (
 func runWith(m *testenv.Machine, hook func(Env, *os.File), payload string) {
 	stdin, err := os.Open(m.Write("payload.json", payload+"\n"))
 	testenv.Must(m.T, err)
-	defer stdin.Close()
+	defer func() { _ = stdin.Close() }()
 	hook(m.With("CLAUDE_PROJECT_DIR="+m.Path("a"), fmt.Sprint("CLAUDE_PID=", os.Getpid())).Getenv, stdin)
 }
 

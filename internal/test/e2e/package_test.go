@@ -36,7 +36,7 @@ func mustWork(t *testing.T, m *testenv.Machine) {
 		t.Errorf("the markers that moved: %q", got)
 	}
 	checks := m.Output(".", "/bin/sh", "-c", "swarph doctor --json")
-	if notOK := gjson.Get(checks, `checks.#(status!="ok")#.name`).Raw; notOK != `["watchdog"]` {
+	if notOK := gjson.Get(checks, `checks.#(status!="ok")#.name`).Raw; notOK != "[]" {
 		t.Error(checks)
 	}
 }
