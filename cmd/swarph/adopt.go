@@ -119,7 +119,8 @@ func applyAdoption(ctx context.Context, plan *adopt.Plan) (forgotten []cellyaml.
 		return nil, nil
 	}
 	forgotten, err = plan.Apply(ctx)
-	if failed := plan.Count(adopt.Failed); failed > 0 {
+	failed := plan.Count(adopt.Failed)
+	if failed > 0 {
 		err = errors.Join(err, errors.New(sessions(failed)+" could not be adopted"))
 	}
 	return forgotten, err
@@ -200,7 +201,7 @@ func (c *call) printAdoption(result adoption, plan *adopt.Plan) {
 	}
 	for _, s := range result.Sessions {
 		if s.MovedFrom != "" && s.Standing == adopt.Adopted {
-			c.say("The client of %s still knows only its old directory, so its hook fails until: swarph restart %[1]s", s.Role)
+			c.say("The hook of %s still has the old directory, and fails until: swarph restart %[1]s", s.Role)
 		}
 	}
 	c.printUnprotected(result.Sessions)

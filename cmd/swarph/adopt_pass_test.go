@@ -32,7 +32,8 @@ func TestAPassAdoptsNewSessionsButNotThoseForgotten(t *testing.T) {
 	d.mustList("(a) (b) (b)")
 	d.beforePass(true)
 	d.mustList("a b (b)")
-	if log := d.Read("home/.swarph/watchdog.log"); strings.Count(log, `"event":"adopt"`) != 2 {
+	log := d.Read("home/.swarph/watchdog.log")
+	if strings.Count(log, `"event":"adopt"`) != 2 {
 		t.Error(log)
 	}
 
@@ -74,7 +75,8 @@ func TestAPassForgetsWhatItAdoptedAWeekAfterItWasLeft(t *testing.T) {
 	d.beforePass(true)
 	for role := range cells {
 		_, err := os.Stat(d.Path("home/.config/swarph/cells/" + role + ".yaml"))
-		if forgotten := err != nil; forgotten != (role == "left") {
+		forgotten := err != nil
+		if forgotten != (role == "left") {
 			t.Errorf("%s is forgotten: %t", role, forgotten)
 		}
 	}
@@ -91,11 +93,13 @@ func TestABlockedSessionThatIsNoCellGetsOneNotice(t *testing.T) {
 		d.beforePass(false)
 		return strings.FieldsFunc(d.Read("home/notices"), func(r rune) bool { return r == '\n' })
 	}
-	if got := notices("waiting"); len(got) != 1 || !strings.Contains(got[0], d.Path("asking")+" is blocked") {
+	got := notices("waiting")
+	if len(got) != 1 || !strings.Contains(got[0], d.Path("asking")+" is blocked") {
 		t.Fatalf("%q", got)
 	}
 	notices("idle")
-	if got := notices("waiting"); len(got) != 2 {
+	got = notices("waiting")
+	if len(got) != 2 {
 		t.Errorf("after a second dialog: %q", got)
 	}
 }

@@ -96,7 +96,8 @@ func (d *desk) adopt(want map[string]string) gjson.Result {
 		words := []string{got[dir], s.Get("role").Str, s.Get("standing").Str, s.Get("tmux_session").Str}
 		got[dir] = strings.Join(strings.Fields(strings.Join(words, " ")), " ")
 	}
-	if diff := cmp.Diff(want, got); diff != "" || result.Code != 0 {
+	diff := cmp.Diff(want, got)
+	if diff != "" || result.Code != 0 {
 		d.T.Fatalf("%s\n%+v", diff, result)
 	}
 	return gjson.Parse(result.Stdout)
@@ -119,7 +120,8 @@ func (d *desk) mustList(want string) {
 	for _, stray := range strays {
 		rows = append(rows, "("+strings.TrimPrefix(stray.Dir, d.Root+"/")+")")
 	}
-	if got := strings.Join(rows, " "); got != want {
+	got := strings.Join(rows, " ")
+	if got != want {
 		d.T.Errorf("got %s, want %s\n%s", got, want, d.Swarph(".", "status").Stdout)
 	}
 }
@@ -166,7 +168,8 @@ func TestAdoptGivesEachSessionAValidRoleOfItsOwn(t *testing.T) {
 	}
 	before := d.files()
 	d.adopt(want)
-	if diff := cmp.Diff(before, d.files()); diff != "" || len(d.Typed()) > 0 {
+	diff := cmp.Diff(before, d.files())
+	if diff != "" || len(d.Typed()) > 0 {
 		t.Errorf("a second run changed something: %s", diff)
 	}
 	d.open("0", "more/play/api")
@@ -187,7 +190,8 @@ func TestAdoptWritesNothingWithoutAYes(t *testing.T) {
 	pane.WaitFor("Adopt 1 session? [y/N]")
 	pane.Keys("Enter")
 	pane.WaitFor("exit 1")
-	if diff := cmp.Diff(before, d.files()); diff != "" {
+	diff := cmp.Diff(before, d.files())
+	if diff != "" {
 		t.Error(diff)
 	}
 	pane.Keys("Enter", "y", "Enter")
@@ -267,7 +271,8 @@ func TestAdoptLeavesTheJournalAndItsLinesAreStillFound(t *testing.T) {
 	d.open("0", "a")
 	before := d.Read(labJournal)
 	d.adopt(map[string]string{"a": "a adopted 0"})
-	if got := d.Read(labJournal); got != before {
+	got := d.Read(labJournal)
+	if got != before {
 		t.Errorf("the journal was %s and is %s", before, got)
 	}
 	// A hook that found its role just before the adoption writes its line just after.
@@ -311,7 +316,8 @@ func TestAdoptFollowsAMovedDirectory(t *testing.T) {
 	d.adopt(map[string]string{"web site": "web adopted 0"})
 	d.adopt(map[string]string{"web site": "web known 0"})
 	d.mustList("web")
-	if got := d.Read(registered); !strings.HasPrefix(got, note+"role: web\n") {
+	got := d.Read(registered)
+	if !strings.HasPrefix(got, note+"role: web\n") {
 		t.Error(got)
 	}
 }

@@ -21,7 +21,8 @@ func TestForgetTakesSeveralCellsInAnyState(t *testing.T) {
 	before := d.files()
 	d.mustSay(1, "swarph forget live dead --yes", "forget", "live", "dead")
 	d.mustSay(2, `did you mean "moved"`, "forget", "live", "movd", "--yes")
-	if diff := cmp.Diff(before, d.files()); diff != "" {
+	diff := cmp.Diff(before, d.files())
+	if diff != "" {
 		t.Error(diff)
 	}
 

@@ -33,8 +33,8 @@ const (
 // InteractiveEntrypoint is the entrypoint of a client at a terminal.
 const InteractiveEntrypoint = "cli"
 
-// Session is a session file, which the client removes when it exits cleanly and
-// leaves as it was when it is killed. The format is undocumented.
+// Session is a session file, which the client removes when it exits cleanly. One that is
+// killed leaves it as it was, until a later launch clears it away. The format is undocumented.
 type Session struct {
 	PID       int
 	ConfigDir string
@@ -71,10 +71,14 @@ func ReadSessions(configDir string) ([]Session, error) {
 	var sessions []Session
 	for _, entry := range entries {
 		name, isJSON := strings.CutSuffix(entry.Name(), ".json")
-		if pid, err := strconv.Atoi(name); isJSON && err == nil {
-			if s := ReadSession(configDir, pid); !errors.Is(s.Err, fs.ErrNotExist) {
-				sessions = append(sessions, s)
-			}
+		pid, err := strconv.Atoi(name)
+		if !isJSON || err != nil {
+			continue
+		}
+		// A client that exits meanwhile takes its file with it.
+		s := ReadSession(configDir, pid)
+		if !errors.Is(s.Err, fs.ErrNotExist) {
+			sessions = append(sessions, s)
 		}
 	}
 	return sessions, err
@@ -82,34 +86,50 @@ func ReadSessions(configDir string) ([]Session, error) {
 
 // ReadSession reads the session file of one pid.
 func ReadSession(configDir string, pid int) Session {
-	s := Session{PID: pid, ConfigDir: configDir}
 	path := filepath.Join(configDir, "sessions", strconv.Itoa(pid)+".json")
-	var text []byte
-	if text, s.Err = file.Read(path, 1); s.Err != nil {
-		return s
+	text, err := file.Read(path, 1)
+	if err != nil {
+		return Session{PID: pid, ConfigDir: configDir, Err: err}
 	}
-	file := gjson.ParseBytes(text)
-	id := file.Get("sessionId").Str
-	job := file.Get("jobId").Str
-	if !gjson.ValidBytes(text) || file.Get("pid").Int() != int64(pid) || !ValidSessionID(id) || job != "" && !ValidSessionID(job) {
-		s.Err = fmt.Errorf("%s is not a session file", path)
-		return s
+	s := parseSession(gjson.ParseBytes(text))
+	validIDs := ValidSessionID(s.ID) && (s.JobID == "" || ValidSessionID(s.JobID))
+	if !gjson.ValidBytes(text) || s.PID != pid || !validIDs {
+		return Session{PID: pid, ConfigDir: configDir, Err: fmt.Errorf("%s is not a session file", path)}
 	}
-	moment := func(key string) time.Time {
-		if ms := file.Get(key).Int(); ms > 0 {
-			return time.UnixMilli(ms)
-		}
-		return time.Time{}
-	}
-	s.ID, s.Cwd, s.procStart = id, file.Get("cwd").Str, file.Get("procStart").String()
-	s.Interactive = file.Get("entrypoint").Str == InteractiveEntrypoint && file.Get("kind").Str == "interactive"
-	s.Background, s.Spare, s.Unwatched = file.Get("kind").Str == "bg", file.Get("spare").Bool(), file.Get("unwatched").Bool()
-	s.JobID, s.ParkedJobID = job, file.Get("parkedJobId").Str
-	s.Name, s.PIDDomain = file.Get("name").Str, file.Get("pidDomain").Str
-	s.TmuxSession, _, _ = strings.Cut(file.Get("tmux").Str, ":")
-	s.Status, s.WaitingFor = Status(file.Get("status").Str), file.Get("waitingFor").Str
-	s.Started, s.StatusSince, s.Prompted = moment("startedAt"), moment("statusUpdatedAt"), moment("promptedAt")
+	s.ConfigDir = configDir
 	return s
+}
+
+func parseSession(doc gjson.Result) Session {
+	moment := func(key string) time.Time {
+		ms := doc.Get(key).Int()
+		if ms <= 0 {
+			return time.Time{}
+		}
+		return time.UnixMilli(ms)
+	}
+	kind := doc.Get("kind").Str
+	tmuxSession, _, _ := strings.Cut(doc.Get("tmux").Str, ":")
+	return Session{
+		PID:         int(doc.Get("pid").Int()),
+		ID:          doc.Get("sessionId").Str,
+		Cwd:         doc.Get("cwd").Str,
+		Interactive: kind == "interactive" && doc.Get("entrypoint").Str == InteractiveEntrypoint,
+		TmuxSession: tmuxSession,
+		Status:      Status(doc.Get("status").Str),
+		WaitingFor:  doc.Get("waitingFor").Str,
+		PIDDomain:   doc.Get("pidDomain").Str,
+		ParkedJobID: doc.Get("parkedJobId").Str,
+		Background:  kind == "bg",
+		Spare:       doc.Get("spare").Bool(),
+		Unwatched:   doc.Get("unwatched").Bool(),
+		JobID:       doc.Get("jobId").Str,
+		Name:        doc.Get("name").Str,
+		Started:     moment("startedAt"),
+		StatusSince: moment("statusUpdatedAt"),
+		Prompted:    moment("promptedAt"),
+		procStart:   doc.Get("procStart").String(),
+	}
 }
 
 // ValidSessionID reports whether an id is safe as a file name and an argument.

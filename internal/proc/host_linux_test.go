@@ -19,13 +19,18 @@ func TestDomainAndHostWithAndWithoutAMachineID(t *testing.T) {
 	self, err := os.Executable()
 	testenv.Must(t, err)
 	name, _ := os.Hostname()
-	for setup, want := range map[string]string{"echo ' abc ' >/etc/machine-id": "linux:abc:%s abc", "true": "linux::%s " + name} {
-		got := testenv.Run(t, m.Command(".", testenv.Need(t, "unshare"), "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c",
-			"mount -t tmpfs none /etc && "+setup+` && readlink /proc/self/ns/pid && "$0" -test.run=`+t.Name(), self))
+	for setup, want := range map[string]string{
+		"echo ' abc ' >/etc/machine-id": "linux:abc:%s abc",
+		"true":                          "linux::%s " + name,
+	} {
+		line := "mount -t tmpfs none /etc && " + setup + ` && readlink /proc/self/ns/pid && "$0" -test.run=` + t.Name()
+		args := []string{"--map-root-user", "--mount", "--pid", "--fork", "--mount-proc", "sh", "-c", line, self}
+		got := testenv.Run(t, m.Command(".", testenv.Need(t, "unshare"), args...))
 		if got.Stdout == "" {
 			testenv.Missing(t, "no namespace can be made: "+got.Stderr)
 		}
-		if lines := strings.Split(got.Stdout, "\n"); lines[1] != fmt.Sprintf(want, lines[0]) {
+		lines := strings.Split(got.Stdout, "\n")
+		if lines[1] != fmt.Sprintf(want, lines[0]) {
 			t.Errorf("after %q: %+v", setup, got)
 		}
 	}

@@ -15,7 +15,8 @@ func words(list string) []string { return strings.Split(strings.TrimSuffix(list,
 
 // variables is the words up to the first empty one, or nil if there are none.
 func variables(words []string) []string {
-	if end := slices.Index(words, ""); end >= 0 {
+	end := slices.Index(words, "")
+	if end >= 0 {
 		words = words[:end]
 	}
 	return append([]string(nil), words...)
@@ -28,7 +29,8 @@ func parseProcargs(raw []byte) (Launch, error) {
 	if len(raw) > 4 {
 		executable, rest, _ := strings.Cut(string(raw[4:]), "\x00")
 		list := words(strings.TrimLeft(rest, "\x00"))
-		if argc := int(binary.LittleEndian.Uint32(raw)); 0 < argc && argc <= len(list) {
+		argc := int(binary.LittleEndian.Uint32(raw))
+		if 0 < argc && argc <= len(list) {
 			return Launch{followLinks(executable), list[:argc], variables(list[argc:])}, nil
 		}
 	}

@@ -70,7 +70,8 @@ func (l Launch) Environ() []string { return l.env }
 // Getenv looks a variable up in the environment that the process started with.
 func (l Launch) Getenv(name string) string {
 	for _, variable := range l.env {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+		value, ok := strings.CutPrefix(variable, name+"=")
+		if ok {
 			return value
 		}
 	}
@@ -105,7 +106,7 @@ func Host() string {
 type Clock struct {
 	Boot string    `json:"boot"`
 	Wall time.Time `json:"wall"`
-	// Awake is the time since boot, less any spent suspended. Nothing sets it.
+	// Awake is the time since boot, less any spent suspended. Changes to the wall clock do not affect it.
 	Awake time.Duration `json:"awake_ns"`
 	// SinceBoot counts the time spent suspended too.
 	SinceBoot time.Duration `json:"-"`
@@ -116,7 +117,12 @@ func ReadClock() (Clock, error) {
 	var awake, total unix.Timespec
 	boot, err := bootID()
 	err = errors.Join(err, unix.ClockGettime(awakeClock, &awake), unix.ClockGettime(sinceBootClock, &total))
-	return Clock{boot, time.Now().Round(0), time.Duration(awake.Nano()), time.Duration(total.Nano())}, err
+	return Clock{
+		Boot:      boot,
+		Wall:      time.Now().Round(0),
+		Awake:     time.Duration(awake.Nano()),
+		SinceBoot: time.Duration(total.Nano()),
+	}, err
 }
 
 // WorkDir is a process's working directory or, where the system does not show that,

@@ -30,7 +30,8 @@ func machineID() string {
 	var id [16]byte
 	wait := unix.Timespec{Sec: 5}
 	//nolint:staticcheck // Without cgo there is no other way to this call.
-	if _, _, errno := unix.Syscall(unix.SYS_GETHOSTUUID, uintptr(unsafe.Pointer(&id)), uintptr(unsafe.Pointer(&wait)), 0); errno != 0 {
+	_, _, errno := unix.Syscall(unix.SYS_GETHOSTUUID, uintptr(unsafe.Pointer(&id)), uintptr(unsafe.Pointer(&wait)), 0)
+	if errno != 0 {
 		return ""
 	}
 	return hex.EncodeToString(id[:])
@@ -41,7 +42,8 @@ func ReadTable() (Table, error) {
 	rows, err := unix.SysctlKinfoProcSlice("kern.proc.all")
 	table := make(Table, len(rows))
 	for i := range rows {
-		if p, live := fromKernel(&rows[i]); live {
+		p, live := fromKernel(&rows[i])
+		if live {
 			table[p.PID] = p
 		}
 	}

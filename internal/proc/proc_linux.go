@@ -63,7 +63,8 @@ func ReadTable() (Table, error) {
 			return nil, err
 		}
 	}
-	if _, ok := table[os.Getpid()]; !ok {
+	_, ok := table[os.Getpid()]
+	if !ok {
 		return nil, errors.New("/proc does not list this process")
 	}
 	return table, nil
@@ -100,8 +101,12 @@ func read(pid int) (Process, error) {
 		return Process{}, syscall.ESRCH
 	}
 	return Process{
-		ID: ID{pid, field(22)}, Parent: int(field(4)), Name: string(stat[open+1 : closing]),
-		Terminal: field(7), Foreground: field(5) == field(8), Suspended: rest[0] == "T",
+		ID:         ID{PID: pid, Start: field(22)},
+		Parent:     int(field(4)),
+		Name:       string(stat[open+1 : closing]),
+		Terminal:   field(7),
+		Foreground: field(5) == field(8), // Its process group is the terminal's.
+		Suspended:  rest[0] == "T",
 	}, nil
 }
 

@@ -26,18 +26,22 @@ func TestAProcessIsReadSignalledOnlyByItsOwnIDAndGoneAsAZombie(t *testing.T) {
 	table, err := ReadTable()
 	testenv.Must(t, err)
 	child := table[cmd.Process.Pid]
-	if lineage := slices.Collect(table.Lineage(child.PID)); len(lineage) < 2 || lineage[1].PID != os.Getpid() || child.Start < lineage[1].Start {
+	lineage := slices.Collect(table.Lineage(child.PID))
+	if len(lineage) < 2 || lineage[1].PID != os.Getpid() || child.Start < lineage[1].Start {
 		t.Errorf("lineage: %+v", lineage)
 	}
-	if launch, err := ReadLaunch(child.PID); err != nil || !slices.Equal(launch.Args, cmd.Args) || launch.Getenv("NOTE") != "a=b" || !slices.Equal(launch.Environ(), m.Env) {
-		t.Errorf("launch: %+v, %v", launch, err)
+	launch, err := ReadLaunch(child.PID)
+	testenv.Must(t, err)
+	if !slices.Equal(launch.Args, cmd.Args) || launch.Getenv("NOTE") != "a=b" || !slices.Equal(launch.Environ(), m.Env) {
+		t.Errorf("launch: %+v", launch)
 	}
 
 	earlier := ID{child.PID, child.Start - 1}
 	testenv.Must(t, earlier.Signal(syscall.SIGKILL))
 	testenv.Must(t, child.Signal(syscall.SIGTERM))
 	testenv.Eventually(t, "the zombie counts as gone", func() bool { return !child.Alive() })
-	if _ = cmd.Wait(); table.Has(earlier) || cmd.ProcessState.String() != "signal: terminated" {
+	_ = cmd.Wait()
+	if table.Has(earlier) || cmd.ProcessState.String() != "signal: terminated" {
 		t.Errorf("the pid's earlier owner was confused with it: %v", cmd.ProcessState)
 	}
 }

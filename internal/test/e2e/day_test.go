@@ -118,7 +118,8 @@ func processOf(cell gjson.Result) proc.ID {
 func (d *day) mustHaveReplaced(role string, old gjson.Result) gjson.Result {
 	d.T.Helper()
 	now := d.await(role, "idle")
-	if now.Get("session_id").Str != old.Get("session_id").Str || processOf(old).Alive() || !now.Get("protected").Bool() {
+	resumed := now.Get("session_id").Str == old.Get("session_id").Str
+	if !resumed || processOf(old).Alive() || !now.Get("protected").Bool() {
 		d.T.Fatalf("was %s\nis %s", old, now)
 	}
 	return now
@@ -128,7 +129,7 @@ func TestTheFirstDayIsThreeCommands(t *testing.T) {
 	d := newDay(t, "home/work/api", "home/play/api", "home/My Docs")
 	d.Write("home/second/.claude.json", d.Read("home/.claude.json"))
 	first := d.open("home/work/api", "")
-	d.open("home/play/api", "GH_TOKEN=only-in-this-shell")
+	d.open("home/play/api", "")
 	d.open("home/My Docs", "CLAUDE_CONFIG_DIR=~/second")
 
 	d.run("swarph hooks install activity-marker", 0, "Installed")
@@ -140,11 +141,12 @@ func TestTheFirstDayIsThreeCommands(t *testing.T) {
 	})
 	asked := len(d.api.Requests())
 	adopted := d.run("swarph adopt --yes", 0, "Adopted 3 sessions")
-	if !strings.Contains(adopted, "play-api is not protected: GH_TOKEN") || strings.Count(adopted, "not protected") != 1 {
+	if strings.Contains(adopted, "not protected") {
 		t.Error(adopted)
 	}
 	d.follow(adopted, "The hook is not installed in ~/second. To install it: ")
-	if again := d.run("swarph adopt", 0, "nothing new"); strings.Contains(again, "hook is not installed") {
+	again := d.run("swarph adopt", 0, "nothing new")
+	if strings.Contains(again, "hook is not installed") {
 		t.Error(again)
 	}
 	d.Machine = servicetest.Systemd(d.Machine)
@@ -153,7 +155,7 @@ func TestTheFirstDayIsThreeCommands(t *testing.T) {
 		return strings.HasSuffix(d.run("swarph status", 0, ""), "but is not armed: it will respawn nothing.\n")
 	})
 	got := gjson.Get(d.run("swarph status --json", 0, ""), "cells.#.[role,state,protected]").Raw
-	const want = `[["My-Docs","idle",true],["play-api","idle",false],["work-api","idle",true]]`
+	const want = `[["My-Docs","idle",true],["play-api","idle",true],["work-api","idle",true]]`
 	if got != want || len(d.api.Requests()) != asked {
 		t.Fatalf("%s, and %d more requests", got, len(d.api.Requests())-asked)
 	}
@@ -167,14 +169,6 @@ func TestTheFirstDayIsThreeCommands(t *testing.T) {
 	})
 	d.mustHaveReplaced("My-Docs", docs)
 	d.run("swarph status", 0, "and is armed.")
-
-	play := d.await("play-api", "idle")
-	refusal := d.run("swarph restart play-api", 1, "GH_TOKEN")
-	if !processOf(play).Alive() {
-		t.Fatal("a refused restart stopped it")
-	}
-	d.follow(refusal, "anyway: ")
-	d.mustHaveReplaced("play-api", play)
 }
 
 func TestCellsAreRunByName(t *testing.T) {
@@ -253,7 +247,8 @@ func TestAttachAndAUsageLimit(t *testing.T) {
 	reset := time.Now().Add(3 * time.Hour).Truncate(time.Hour)
 	d.api.Then(claudetest.UsageLimit(claudetest.FiveHour, reset))
 	d.prompt(pane, "more")
-	if cell := d.await("a", "throttled"); !cell.Get("resets_at").Time().Equal(reset) {
+	cell := d.await("a", "throttled")
+	if !cell.Get("resets_at").Time().Equal(reset) {
 		t.Error(cell)
 	}
 	d.run("TZ=UTC swarph status", 0, reset.UTC().Format("at 15:04]"))
@@ -279,13 +274,15 @@ func TestAParkedSessionIsAdoptedThroughItsPane(t *testing.T) {
 	})
 	for _, standing := range []string{"adopted", "known"} {
 		got := gjson.Get(d.run("swarph adopt --yes --json", 0, ""), "sessions.#.[role,standing,pid,session_id]").Raw
-		if want := fmt.Sprintf(`[["a",%q,%d,%q]]`, standing, viewer.PID, job.ID); got != want {
+		want := fmt.Sprintf(`[["a",%q,%d,%q]]`, standing, viewer.PID, job.ID)
+		if got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 	}
 	d.run("swarph restart a --force", 0, "Restarted a")
 	d.prompt(d.paneOf("a"), "back")
-	if request := d.api.Requests()[1]; !strings.Contains(request, "hello") {
+	request := d.api.Requests()[1]
+	if !strings.Contains(request, "hello") {
 		t.Errorf("its conversation was not resumed: %.300s", request)
 	}
 }

@@ -39,7 +39,8 @@ func (d *day) record(role, path string) string {
 func (d *day) awaitRecord(role, path, want string) {
 	d.T.Helper()
 	defer func() {
-		if got := d.record(role, path); got != want {
+		got := d.record(role, path)
+		if got != want {
 			d.T.Logf("it is %q\n%s", got, d.Swarph(".", "status", role).Stdout)
 		}
 	}()
@@ -94,7 +95,7 @@ func TestEachEndingOfARealClient(t *testing.T) {
 		}, "exit", "stopped"},
 		{"Ctrl-C twice", func(s scene) { d.server.Run("send-keys", "-t", s.pane.ID, "C-c", "C-c") }, "exit", "stopped"},
 		{"SIGTERM when idle", func(s scene) { signal(s.client, syscall.SIGTERM) }, "signal", "dead"},
-		{"closing the last window", func(s scene) { d.server.Run("kill-window", "-t", s.pane.ID) }, "untold", "stopped"},
+		{"closing the last window", func(scene) { d.server.Run("kill-window") }, "untold", "stopped"},
 		{"kill-server in a tool call", func(s scene) {
 			s.beginToolCall()
 			d.server.Run("kill-server")
@@ -131,7 +132,8 @@ func TestACellStaysItselfThroughADaysChanges(t *testing.T) {
 	testenv.Must(t, os.RemoveAll(d.Path(fmt.Sprintf("home/.claude/sessions/%d.json", crashed.PID))))
 	d.run("swarph watchdog --check --all", 2, "respawn")
 	web = d.mustHaveReplaced("web", web)
-	if sessions := d.server.Run("list-sessions", "-F", "#{session_name}"); sessions != "work" {
+	sessions := d.server.Run("list-sessions", "-F", "#{session_name}")
+	if sessions != "work" {
 		t.Errorf("tmux has the sessions %q", sessions)
 	}
 	d.prompt(second, "still here")
@@ -162,7 +164,8 @@ func TestAPassAdoptsASessionOfTheSecondDay(t *testing.T) {
 		return d.record("api", "client.process.pid") != api.Get("pid").Raw
 	})
 	d.mustHaveReplaced("api", api)
-	if roles := gjson.Get(d.run("swarph status --json", 0, ""), "cells.#.role").Raw; roles != `["api"]` {
+	roles := gjson.Get(d.run("swarph status --json", 0, ""), "cells.#.role").Raw
+	if roles != `["api"]` {
 		t.Errorf("status lists %s", roles)
 	}
 }

@@ -47,7 +47,8 @@ func TestCellsThatShareATmuxSessionAllComeBackAfterAReboot(t *testing.T) {
 	before := conversations()
 	c.reboot()
 	expect("dead", "respawn", 2)
-	if after := conversations(); !slices.Equal(after, before) {
+	after := conversations()
+	if !slices.Equal(after, before) {
 		t.Errorf("got %q, want %q", after, before)
 	}
 }
@@ -81,7 +82,8 @@ func TestATeammateInASplitPaneIsNoObstacle(t *testing.T) {
 		c.server.Run("set-environment", "-g", name, value)
 	}
 	c.launch("--settings", `{"teammateMode":"tmux"}`).pane.WaitFor("@mate finished")
-	if panes := strings.Fields(c.server.Run("list-panes", "-t", "=a:", "-F", "#{pane_id}")); len(panes) != 2 {
+	panes := strings.Fields(c.server.Run("list-panes", "-t", "=a:", "-F", "#{pane_id}"))
+	if len(panes) != 2 {
 		t.Fatalf("panes: %q", panes)
 	}
 	c.api.Then(claudetest.Bash("echo $$ >tool; sleep 100"))

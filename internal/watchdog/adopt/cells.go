@@ -65,7 +65,8 @@ func readCells(env hooks.Env, inv *inventory.Inventory) (*cells, error) {
 	for _, role := range roles {
 		record, _ := store.Files{Env: env}.Load(role) // status reports a record with a fault.
 		c.records[role] = record
-		if client := record.Client; client.Process.Boot == inv.Clock.Boot {
+		client := record.Client
+		if client.Process.Boot == inv.Clock.Boot {
 			inPane := proc.ID(cmp.Or(client.Place.Viewer, client.Process.ProcessID))
 			c.owners[inPane] = append(c.owners[inPane], role)
 		}
@@ -76,9 +77,10 @@ func readCells(env hooks.Env, inv *inventory.Inventory) (*cells, error) {
 // registeredOwner returns the registered cell that remembers a client as its own.
 func (c *cells) registeredOwner(client *inventory.Session) (entry registration, found bool) {
 	for _, role := range c.owners[client.Running] {
-		if entry, found := c.byRole[role]; found {
-			return entry, true
+		entry, found = c.byRole[role]
+		if found {
+			break
 		}
 	}
-	return registration{}, false
+	return entry, found
 }

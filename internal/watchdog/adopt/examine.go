@@ -124,7 +124,8 @@ func (p *Plan) examineGuest(c *Candidate, report watchdog.Report) {
 func (p *Plan) skipSeconds() {
 	first := map[string]*Candidate{}
 	for _, c := range p.with(New) {
-		if older := first[c.Dir]; older != nil {
+		older := first[c.Dir]
+		if older != nil {
 			c.skip("it shares its directory with pid %d. %s", older.PID, howToSeparate)
 		} else {
 			first[c.Dir] = c
@@ -144,7 +145,8 @@ func ClientCommand(env hooks.Env, configDir string) string {
 func (p *Plan) howToResume(c *Candidate) string {
 	client := ClientCommand(p.dog.Env, c.ConfigDir)
 	line := "cd " + command.Word(c.Dir) + " && "
-	if job := c.client.ParkedJobID; job != "" {
+	job := c.client.ParkedJobID
+	if job != "" {
 		line += client + " stop " + job + " && "
 	}
 	// A parked conversation has a transcript under its new id only from its next prompt.

@@ -113,7 +113,9 @@ func (m *memory) decline(cell Stored) {
 }
 
 func (m *memory) isDeclined(s *inventory.Session) bool {
-	return slices.ContainsFunc(m.Declined, func(d declined) bool { return d.Conversation == s.ID || d.Process == s.Running })
+	return slices.ContainsFunc(m.Declined, func(d declined) bool {
+		return d.Conversation == s.ID || d.Process == s.Running
+	})
 }
 
 // digest identifies a file's text. It is "" for one that cannot be read.

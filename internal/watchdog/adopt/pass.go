@@ -70,7 +70,8 @@ func (p *Plan) adoptInPass(ctx context.Context, m *memory, clients []*inventory.
 	}
 	_, err := p.adopt(ctx)
 	for _, c := range fresh {
-		if path := p.newFile(c.Role); unedited[c.Role] && file.Exists(path) {
+		path := p.newFile(c.Role)
+		if unedited[c.Role] && file.Exists(path) {
 			m.Adopted[c.Role] = digest(path)
 		}
 		if c.Standing == Failed {
@@ -86,7 +87,8 @@ func (p *Plan) adoptInPass(ctx context.Context, m *memory, clients []*inventory.
 // isLeftAsItIs picks the clients that a pass leaves as they are: a cell's own, a second
 // session that has outlived the cell's client, and one in the directory of a cell on hold.
 func (p *Plan) isLeftAsItIs(client *inventory.Session) bool {
-	if owner, remembered := p.cells.registeredOwner(client); remembered {
+	owner, remembered := p.cells.registeredOwner(client)
+	if remembered {
 		return client.MovedFrom == "" || file.Exists(owner.Cwd)
 	}
 	if client.Cell.File == "" || client.Cell.Dir != client.Dir {

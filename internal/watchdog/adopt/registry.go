@@ -42,7 +42,8 @@ func setCwd(path, dir string) error {
 	line := "cwd: " + strconv.Quote(dir)
 	text = regexp.MustCompile(`(?m)^cwd:[^\r\n]*`).ReplaceAllLiteral(text, []byte(line))
 
-	draft, err := renameio.NewPendingFile(path, renameio.WithExistingPermissions(), renameio.WithTempDir(filepath.Dir(path)))
+	beside := renameio.WithTempDir(filepath.Dir(path))
+	draft, err := renameio.NewPendingFile(path, renameio.WithExistingPermissions(), beside)
 	if err != nil {
 		return err
 	}
@@ -52,7 +53,7 @@ func setCwd(path, dir string) error {
 	}
 	edited, err := cellyaml.Load(draft.Name(), "/")
 	if err != nil || edited.Cwd != dir {
-		return fmt.Errorf("%s cannot be edited safely, and is unchanged. Put this in it, then run swarph adopt: %s", path, line)
+		return fmt.Errorf("%s cannot be edited safely. Put this line in it, and adopt again: %s", path, line)
 	}
 	return draft.CloseAtomicallyReplace()
 }

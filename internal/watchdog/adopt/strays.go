@@ -48,7 +48,7 @@ func tellOfStrays(
 }
 
 func strayNotice(client *inventory.Session, report watchdog.Report) rule.Message {
-	text := fmt.Sprintf("The session in %s is %s: %s. It is no cell, so swarph does nothing. To protect it: swarph adopt",
-		client.Dir, report.State, report.Evidence[0])
+	text := fmt.Sprintf("The session in %s is %s: %s. It is no cell, so swarph does nothing. "+
+		"To protect it: swarph adopt", client.Dir, report.State, report.Evidence[0])
 	return rule.Message{Notice: rule.NoticeGuest, State: report.State.String(), Text: text}
 }

@@ -36,7 +36,8 @@ func TestASessionIsListedWithItsDirectoryCellAndPane(t *testing.T) {
 	if fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if under := inv.UnderRole("a"); len(under) != 1 || under[0].Running != w.Client {
+	under := inv.UnderRole("a")
+	if len(under) != 1 || under[0].Running != w.Client {
 		t.Errorf("under role a: %v", under)
 	}
 }
@@ -45,7 +46,8 @@ func TestASessionKeepsItsStartDirectoryAfterCd(t *testing.T) {
 	w := standin.New(t, claude.Idle)
 	w.With(fmt.Sprint("CLAUDE_PID=", w.Client.PID)).Swarph("a", "hooks", "touch-activity")
 	w.Edit(w.SessionFile(), "cwd", fmt.Sprintf("%q", w.Mkdir("elsewhere")))
-	if s := take(w).Process(w.Client.PID); s.Dir != w.Path("a") || s.Cell.Role != "a" {
+	s := take(w).Process(w.Client.PID)
+	if s.Dir != w.Path("a") || s.Cell.Role != "a" {
 		t.Errorf("%+v", s.Origin)
 	}
 }
@@ -53,7 +55,8 @@ func TestASessionKeepsItsStartDirectoryAfterCd(t *testing.T) {
 func TestASessionIsFollowedToItsMovedDirectory(t *testing.T) {
 	w := standin.New(t, claude.Idle)
 	testenv.Must(t, os.Rename(w.Path("a"), w.Path("moved")))
-	if s := take(w).Process(w.Client.PID); s.Dir != w.Path("moved") || s.MovedFrom != w.Path("a") {
+	s := take(w).Process(w.Client.PID)
+	if s.Dir != w.Path("moved") || s.MovedFrom != w.Path("a") {
 		t.Errorf("%+v", s.Origin)
 	}
 }

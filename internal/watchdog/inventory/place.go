@@ -82,7 +82,8 @@ func (inv *Inventory) Place(ctx context.Context, pid int) (Place, error) {
 
 // PlaceOn is Place with a socket to try if no process's environment names one.
 func (inv *Inventory) PlaceOn(ctx context.Context, pid int, socket string) (Place, error) {
-	if _, listed := inv.Table[pid]; !listed {
+	_, listed := inv.Table[pid]
+	if !listed {
 		return Place{}, fmt.Errorf("a client (pid %d) started during this look, so its pane is not known yet", pid)
 	}
 	lineage, at, inTmux := inv.climbToServer(pid)

@@ -92,7 +92,8 @@ func (inv *Inventory) newSession(f claude.Session) *Session {
 
 	s.Running = p.ID
 	s.Suspended = p.Suspended
-	if began := p.Began(inv.Clock); began.Before(s.Born) {
+	began := p.Began(inv.Clock)
+	if began.Before(s.Born) {
 		s.Born = began
 	}
 	s.Launch = launch
@@ -124,7 +125,8 @@ func (inv *Inventory) origin(s *Session) Origin {
 	dir := inv.startDir(s)
 	o := Origin{Dir: file.RealPath(dir)}
 	// The kernel follows a directory that is moved, and the client's own files do not.
-	if now := proc.WorkDir(s.PID, s.Launch); !file.Exists(dir) && file.Exists(now) {
+	now := proc.WorkDir(s.PID, s.Launch)
+	if !file.Exists(dir) && file.Exists(now) {
 		below, inside := strings.CutPrefix(s.Cwd+"/", dir+"/")
 		moved, alike := strings.CutSuffix(now+"/", "/"+below)
 		if inside && alike {

@@ -23,7 +23,9 @@ import (
 const longestPause = 5 * time.Minute
 
 // sightAbsent describes a cell that has no live session of its own.
-func (s *Snapshot) sightAbsent(ctx context.Context, sub subject, related, guests []*inventory.Session) (sighting, error) {
+func (s *Snapshot) sightAbsent(
+	ctx context.Context, sub subject, related, guests []*inventory.Session,
+) (sighting, error) {
 	found := sub.asRecorded()
 	if err := s.checkNotElsewhere(sub, related); err != nil {
 		found.foreign = true
@@ -92,8 +94,8 @@ func whyUnlisted(c rule.Client) error {
 	case f.Err != nil:
 		return fmt.Errorf("its client (pid %d) is alive, but its session file cannot be read: %w", pid, f.Err)
 	case f.ParkedJobID != "":
-		return fmt.Errorf("its client (pid %d) has parked its conversation as background session %s, which is not running",
-			pid, f.ParkedJobID)
+		return fmt.Errorf("its client (pid %d) has parked its conversation as background session %s, "+
+			"which is not running", pid, f.ParkedJobID)
 	}
 	return fmt.Errorf("its client (pid %d) is alive, but its session file is not that of an interactive client", pid)
 }
@@ -131,13 +133,14 @@ func (s *Snapshot) tookItsPlace(f *inventory.Session, last hooks.Entry, c rule.C
 		return false
 	}
 	pane := tmux.Pane{Session: f.TmuxSession}
+	lastSession := cmp.Or(c.Place.Session, sub.cell.TmuxSession)
 	startedHere := file.SameDir(claude.OutsideWorktree(last.ProjectDir), sub.cell.Dir) ||
 		file.SameDir(last.ProjectDir, sub.cell.Dir)
 	_, chosen := rule.ChooseOwn([]rule.Candidate{{
 		Eligible:          startedHere && last.TmuxSocket != "",
 		Bystander:         c.Known() && ranBeside(f, c, sub),
 		HoldsConversation: f.ID == c.Conversation.ID,
-		InTmuxSession:     f.TmuxSession != "" && (pane.InSession(sub.cell.TmuxSession) || pane.InSession(c.Place.Session)),
+		InTmuxSession:     pane.InSession(sub.cell.TmuxSession) || pane.InSession(lastSession),
 	}})
 	return chosen
 }

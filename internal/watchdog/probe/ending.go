@@ -87,7 +87,8 @@ func (s *Snapshot) wouldRecordEnd(sub subject, c rule.Client, own lines) bool {
 
 // bindsSessionEnd reports whether a config directory's settings run session-events at an exit.
 func bindsSessionEnd(configDir string) bool {
-	text, _ := file.ReadText(filepath.Join(configDir, "settings.json"), claude.LoadLimitMB) // Unread, they bind nothing.
+	// Settings that cannot be read bind nothing.
+	text, _ := file.ReadText(filepath.Join(configDir, "settings.json"), claude.LoadLimitMB)
 	bound := strings.Contains(gjson.Get(text, "hooks.SessionEnd").Raw, "/session-events.sh")
 	return bound && !gjson.Get(text, "disableAllHooks").Bool()
 }

@@ -108,7 +108,8 @@ func (s *Snapshot) resolve(role cellyaml.Role, remembered string, entries iter.S
 	if cell.File != "" {
 		return cell, nil
 	}
-	if live := s.inv.UnderRole(role); len(live) > 0 {
+	live := s.inv.UnderRole(role)
+	if len(live) > 0 {
 		return resolver.FromJournal(role, live[0].Cell.Dir, entries)
 	}
 	// Any session may use a fallback role, so the journal's last is not always its own.

@@ -8,8 +8,8 @@ import (
 	"swarph/internal/file"
 )
 
-// journal is one backward read of a cell's journal, which goes only as far as the
-// most curious of its readers.
+// journal is one backward read of a cell's journal, which all its readers share. It goes
+// only as far back as one of them asks.
 type journal struct {
 	next func() (hooks.Entry, bool)
 	stop func()
@@ -19,7 +19,9 @@ type journal struct {
 
 func openJournal(env hooks.Env, role cellyaml.Role) *journal {
 	j := &journal{}
-	j.next, j.stop = iter.Pull(func(yield func(hooks.Entry) bool) { j.err = readJournal(env, role, file.WholeLog, yield) })
+	j.next, j.stop = iter.Pull(func(yield func(hooks.Entry) bool) {
+		j.err = readJournal(env, role, file.WholeLog, yield)
+	})
 	return j
 }
 

@@ -69,12 +69,14 @@ func (s *Snapshot) related(sub subject) ([]*inventory.Session, error) {
 		}
 		related = append(related, config.LastIn(file.RealPath(sub.cell.Dir))...)
 		for _, pid := range []int{client.Process.PID, client.Place.Viewer.PID} {
-			if f := config.File(pid); s.isRemembered(f, client) {
+			f := config.File(pid)
+			if s.isRemembered(f, client) {
 				related = append(related, f)
 			}
 		}
 		for _, e := range sub.recent {
-			if f := config.File(e.PID); wrote(f, e) {
+			f := config.File(e.PID)
+			if wrote(f, e) {
 				related = append(related, f)
 			}
 		}
@@ -190,7 +192,7 @@ func startedIn(f *inventory.Session, dir string) bool {
 
 func (s *Snapshot) sightLive(sub subject, own contender) sighting {
 	found := sighting{presence: rule.Live, client: sub.record.Client, session: own.holder, isNew: !own.Remembered}
-	client := &found.client
+	client, role := &found.client, sub.cell.Role
 	if own.place.Found() {
 		found.viewer, found.server = own.viewer, own.place.Server
 		found.pane = own.place.Pane(client.Place.Session, sub.cell.TmuxSession)
@@ -205,7 +207,8 @@ func (s *Snapshot) sightLive(sub subject, own contender) sighting {
 		}
 	}
 	if own.holder.Background {
-		found.whereabouts = fmt.Sprintf("it is parked as background session %s (pid %d)", own.holder.JobID, own.holder.PID)
+		found.whereabouts = fmt.Sprintf("it is parked as background session %s (pid %d)",
+			own.holder.JobID, own.holder.PID)
 		client.Place.Job = own.holder.JobID
 	}
 	if own.holder.Background && own.viewer != nil {
@@ -214,7 +217,7 @@ func (s *Snapshot) sightLive(sub subject, own contender) sighting {
 	}
 	if own.holder.MovedFrom != "" && file.SameDir(own.holder.Dir, sub.cell.Dir) {
 		client.Launch.Dir = sub.cell.Dir
-		found.notes = []string{fmt.Sprintf("its directory was moved, so its hook fails until: swarph restart %s", sub.cell.Role)}
+		found.notes = []string{"its directory was moved, so its hook fails until: swarph restart " + string(role)}
 	}
 	client.Process = s.processOf(own.holder, own.holder.Running)
 	client.Conversation = s.conversationOf(own.holder, client.Conversation.ID)

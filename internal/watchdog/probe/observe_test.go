@@ -119,7 +119,8 @@ func TestEachEndingIsReadFromItsTraces(t *testing.T) {
 			w.record.Client.OOMKills = nil // The machine that runs the test may be short of memory.
 			c.before(w)
 			w.vanish()
-			if seen := w.look(); seen.Ending != c.want {
+			seen := w.look()
+			if seen.Ending != c.want {
 				t.Errorf("got %q, want %q: %s %q", seen.Ending, c.want, seen.Whereabouts, seen.Faults)
 			}
 		})
@@ -131,7 +132,8 @@ func TestACrashIsStillKnownAfterItsFileIsClearedAway(t *testing.T) {
 	w.kill()
 	w.look()
 	testenv.Must(t, os.Remove(w.SessionFile()))
-	if seen := w.look(); seen.Ending != rule.EndedByCrash {
+	seen := w.look()
+	if seen.Ending != rule.EndedByCrash {
 		t.Errorf("got %q", seen.Ending)
 	}
 }
@@ -148,7 +150,8 @@ func TestAnOOMKillCountsOnlyAsTheClientGoes(t *testing.T) {
 		oomKillSince(client(three, time.Hour), four, now),
 		oomKillSince(client(nil, time.Minute), four, now),
 	}
-	if want := []bool{true, false, false, false}; !slices.Equal(got, want) {
+	want := []bool{true, false, false, false}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -173,7 +176,8 @@ func TestOnlyACrashOfItsTmuxServerMakesACellDead(t *testing.T) {
 			testenv.Eventually(t, "all is gone", func() bool { return !server.Alive() && !w.Client.Alive() })
 			_ = os.Remove(w.SessionFile()) // The stand-in may have been too slow to.
 			w.record.Client.OOMKills = nil
-			if seen := w.look(); seen.Ending != want {
+			seen := w.look()
+			if seen.Ending != want {
 				t.Errorf("got %q, want %q: %q", seen.Ending, want, seen.Faults)
 			}
 		})
@@ -184,7 +188,8 @@ func TestAStartAndAnEndAreNeitherLifeNorProgress(t *testing.T) {
 	w := newWatched(t)
 	w.bindSessionEvents()
 	w.sayGoodbye("clear")
-	if j := w.look().Journal; len(j.Signs) > 0 || !j.Progress.IsZero() {
+	j := w.look().Journal
+	if len(j.Signs) > 0 || !j.Progress.IsZero() {
 		t.Errorf("%+v", j)
 	}
 }
@@ -192,14 +197,16 @@ func TestAStartAndAnEndAreNeitherLifeNorProgress(t *testing.T) {
 func TestACellFollowsItsPane(t *testing.T) {
 	w := newWatched(t)
 	w.Server.Run("rename-session", "-t", "=a", "renamed")
-	if seen := w.look(); !seen.HasOwnSession() || w.record.Client.Place.Session != "renamed" {
+	seen := w.look()
+	if !seen.HasOwnSession() || w.record.Client.Place.Session != "renamed" {
 		t.Fatalf("%s %q", seen.Whereabouts, seen.Faults)
 	}
 	w.Server.Start("next door", ".", "sleep 600")
 	w.Server.Run("join-pane", "-s", w.record.Client.Place.Pane, "-t", "=next door:")
 	w.look()
 	w.kill()
-	if got := w.observe().Cell.TmuxSession; got != "next door" {
+	got := w.observe().Cell.TmuxSession
+	if got != "next door" {
 		t.Errorf("it would be respawned in %q", got)
 	}
 }
@@ -207,19 +214,23 @@ func TestACellFollowsItsPane(t *testing.T) {
 func TestOnlyASessionThatBeganAfterItsEndHoldsACellUp(t *testing.T) {
 	w := newWatched(t)
 	w.open("a", "new-window", "-t", "=a:")
-	if seen := w.look(); seen.Session.PID != w.Client.PID || seen.BlockingGuest != "" || len(seen.Guests) != 1 {
+	seen := w.look()
+	if seen.Session.PID != w.Client.PID || seen.BlockingGuest != "" || len(seen.Guests) != 1 {
 		t.Fatalf("beside a second session: %+v", seen)
 	}
 	w.kill()
-	if seen := w.look(); seen.Presence != rule.Lost || seen.BlockingGuest != "" {
+	seen = w.look()
+	if seen.Presence != rule.Lost || seen.BlockingGuest != "" {
 		t.Fatalf("after its crash: %+v", seen)
 	}
 	w.open("a", "new-session", "-d", "-s", "elsewhere")
-	if seen := w.look(); seen.Presence != rule.Lost || seen.BlockingGuest == "" {
+	seen = w.look()
+	if seen.Presence != rule.Lost || seen.BlockingGuest == "" {
 		t.Fatalf("with a newcomer: %+v", seen)
 	}
 	successor := w.open("a", "new-window", "-t", "=a:")
-	if seen := w.look(); seen.Session.PID != successor.PID || seen.Predecessor != rule.EndedByCrash {
+	seen = w.look()
+	if seen.Session.PID != successor.PID || seen.Predecessor != rule.EndedByCrash {
 		t.Fatalf("with a newcomer in its tmux session: %+v", seen)
 	}
 }
@@ -232,7 +243,8 @@ func TestASecondSessionThatNoPassSawIsToldByTheJournal(t *testing.T) {
 	time.Sleep(time.Until(second.Began(clock).Add(2 * startSlack)))
 	w.hook("touch-activity", `"hook_event_name":"Stop"`)
 	w.kill()
-	if seen := w.look(); seen.Presence != rule.Lost || seen.BlockingGuest != "" {
+	seen := w.look()
+	if seen.Presence != rule.Lost || seen.BlockingGuest != "" {
 		t.Errorf("%+v", seen)
 	}
 }
@@ -255,7 +267,8 @@ func TestAnotherCellsWorkInsideItIsNoSignOfLife(t *testing.T) {
 			got = append(got, change.What)
 		}
 	}
-	if want := []string{"a change to " + w.Path("a/own")}; !slices.Equal(got, want) {
+	want := []string{"a change to " + w.Path("a/own")}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -267,17 +280,20 @@ func TestAnotherUsersMarkerCountsOnlyWhereItIsNamed(t *testing.T) {
 	w := newWatched(t)
 	marker, cursor := w.Write("tmp/a-claude-active.txt", ""), w.Write("tmp/a-cursor.json", "")
 	signs := func() int { return len(w.look().Outside) }
-	if got := signs(); got != 2 {
+	got := signs()
+	if got != 2 {
 		t.Fatalf("our own files give %d signs", got)
 	}
 	const nobody = 65534
 	testenv.Must(t, os.Chown(marker, nobody, nobody))
 	testenv.Must(t, os.Chown(cursor, nobody, nobody))
-	if got := signs(); got != 0 {
+	got = signs()
+	if got != 0 {
 		t.Errorf("another user's files give %d signs", got)
 	}
 	w.Write("a/cell.yaml", fmt.Sprintf("role: a\nactivity_marker_path: %s\ncursor_path: %s\n", marker, cursor))
-	if got := signs(); got != 2 {
+	got = signs()
+	if got != 2 {
 		t.Errorf("files that the cell names give %d signs", got)
 	}
 }
@@ -290,11 +306,13 @@ func TestAGoneDirectoryIsAFaultUnlessTheCellIsStopped(t *testing.T) {
 		t.Errorf("while it runs: %q", seen.Faults)
 	}
 	w.kill()
-	if seen := w.look(); len(seen.Faults) != 1 || !strings.Contains(seen.Faults[0], "swarph forget a") {
+	seen = w.look()
+	if len(seen.Faults) != 1 || !strings.Contains(seen.Faults[0], "swarph forget a") {
 		t.Errorf("when it is dead: %q", seen.Faults)
 	}
 	w.record.Want = rule.Down
-	if seen := w.look(); len(seen.Faults) != 0 || seen.Presence != rule.ExitedCleanly {
+	seen = w.look()
+	if len(seen.Faults) != 0 || seen.Presence != rule.ExitedCleanly {
 		t.Errorf("when it is stopped: %q", seen.Faults)
 	}
 }

@@ -87,13 +87,13 @@ func waitForCrash(ctx context.Context, server tmux.Server, id proc.ID) bool {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	// The pid that it prints first shows that it reached this very server.
-	const channel = "swarph-server-watch"
 	program := server.Program
 	if _, err := exec.LookPath(server.Native); err == nil {
 		program = server.Native // Another version may be unable to talk to it.
 	}
-	cmd := exec.CommandContext(ctx, program, "-S", server.Socket, "display-message", "-p", "#{pid}", ";", "wait-for", channel)
+	// The pid that it prints first shows that it reached this very server.
+	args := []string{"-S", server.Socket, "display-message", "-p", "#{pid}", ";", "wait-for", "swarph-server-watch"}
+	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env, cmd.Dir, cmd.SysProcAttr = append([]string{}, server.Env...), "/", proc.EndsWithParent()
 	cmd.WaitDelay = time.Second
 	out, _ := cmd.Output() // The exit code tells it all.

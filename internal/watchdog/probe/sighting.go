@@ -83,7 +83,8 @@ func (f sighting) readTurn() (turn rule.Turn, transcript string) {
 	case conversation.ID != "":
 		// Its directory says where to look first.
 		dir := cmp.Or(f.file().Cwd, f.client.Launch.Dir)
-		return readSessionTurn(claude.Session{ConfigDir: conversation.ConfigDir, ID: conversation.ID, Cwd: dir}, f.born())
+		session := claude.Session{ConfigDir: conversation.ConfigDir, ID: conversation.ID, Cwd: dir}
+		return readSessionTurn(session, f.born())
 	}
 	return rule.Turn{}, ""
 }

@@ -75,7 +75,8 @@ func (o *Cell) callOnlyTheHookSaw() rule.ToolCall {
 	if call.Tool == "" || call.SessionID != o.found.file().ID || turn.Fault != "" || !call.Time.After(turn.Moved) {
 		return rule.ToolCall{}
 	}
-	if _, found := claude.FindCall(o.transcript, call.ToolUseID); found {
+	_, found := claude.FindCall(o.transcript, call.ToolUseID)
+	if found {
 		return rule.ToolCall{}
 	}
 	return rule.ToolCall{ID: call.ToolUseID, Name: call.Tool, At: call.Time}
@@ -118,7 +119,8 @@ func (o *Cell) readWorktree(ctx context.Context) ([]rule.Sign, error) {
 	signs := []rule.Sign{{At: tree.Head.Time, What: "a commit in its worktree"}}
 	marker, log, state := file.RealPath(o.Cell.Marker), file.RealPath(o.Log), file.RealPath(o.Env.StateDir())
 	for _, change := range tree.Changes {
-		bySwarph := change.Path == marker || strings.TrimSuffix(change.Path, ".1") == log || isWithin(change.Path, state)
+		isLog := strings.TrimSuffix(change.Path, ".1") == log
+		bySwarph := change.Path == marker || isLog || isWithin(change.Path, state)
 		if !bySwarph {
 			signs = append(signs, rule.Sign{At: change.Time, What: "a change to " + change.Path})
 		}

@@ -48,7 +48,8 @@ func (j *judge) guestNotices(state State) (notices []Message) {
 		notices = append(notices, Message{Notice: NoticeGuest, State: state.String(), Text: text, About: about})
 	}
 	for _, guest := range j.Guests {
-		if trouble := j.guestTrouble(guest); trouble != "" {
+		trouble := j.guestTrouble(guest)
+		if trouble != "" {
 			add(strconv.Itoa(guest.PID), guest.Name+" "+trouble+". swarph never touches a guest")
 		}
 	}
