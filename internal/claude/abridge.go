@@ -1,5 +1,7 @@
 package claude
 
+import "bytes"
+
 const (
 	// keptString is how much of a string an abridged line keeps, before cutMark.
 	keptString = 16 << 10
@@ -32,12 +34,21 @@ type abridger struct {
 }
 
 func (a *abridger) write(piece []byte) {
-	for _, c := range piece {
-		if a.inString {
-			a.stringByte(c)
-		} else {
-			a.structureByte(c)
+	for len(piece) > 0 {
+		// Most of a long line is the rest of one string, where only these two bytes matter.
+		if a.stringCut && !a.escaped && a.hexLeft == 0 {
+			next := bytes.IndexAny(piece, `"\`)
+			if next < 0 {
+				return
+			}
+			piece = piece[next:]
 		}
+		if a.inString {
+			a.stringByte(piece[0])
+		} else {
+			a.structureByte(piece[0])
+		}
+		piece = piece[1:]
 	}
 }
 

@@ -9,6 +9,9 @@ type glyph struct {
 	colour       string
 }
 
+// faint reports dim text, or the grey that the light-ansi theme has in its place.
+func (g glyph) faint() bool { return g.dim || g.colour == "90" }
+
 type row []glyph
 
 func (r row) String() string {

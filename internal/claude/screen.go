@@ -13,6 +13,8 @@ const (
 	// the same arrow, but an ordinary space after it.
 	promptStart  = "❯\u00a0"
 	messageStart = "❯ "
+	// promptColumn is where the text begins, after promptStart.
+	promptColumn = 2
 )
 
 // Screen is what a client shows. Text has all white space taken out, because the
@@ -50,15 +52,18 @@ type Screen struct {
 	LimitMenu bool
 }
 
+// Cursor is a place on the screen, counted from 0.
+type Cursor struct{ X, Y int }
+
 // ReadScreen reads a screen that was captured with its colours.
-func ReadScreen(screen []string, cursorY int) Screen {
+func ReadScreen(screen []string, cursor Cursor) Screen {
 	rows := parseScreen(screen)
-	if cursorY < 0 || cursorY >= len(rows) {
+	if cursor.Y < 0 || cursor.Y >= len(rows) {
 		return Screen{}
 	}
-	parts, found := splitAtBox(rows, cursorY)
+	parts, found := splitAtBox(rows, cursor)
 	if !found {
-		return Screen{LimitMenu: isLimitMenu(rows, cursorY)}
+		return Screen{LimitMenu: isLimitMenu(rows, cursor.Y)}
 	}
 	if parts.belongsToSubagent() {
 		return Screen{}
@@ -83,12 +88,14 @@ type layout struct {
 	upperRule row
 	box       []row
 	footer    []row
+	// cursorAtStart is set when the cursor is on the box's first character.
+	cursorAtStart bool
 }
 
 // splitAtBox finds the input box that holds the cursor.
-func splitAtBox(rows []row, cursorY int) (parts layout, found bool) {
+func splitAtBox(rows []row, cursor Cursor) (parts layout, found bool) {
 	// The rows of a draft are indented, so the box ends at the nearest marked rows.
-	first := lastMarked(rows[:cursorY+1])
+	first := lastMarked(rows[:cursor.Y+1])
 	if first < 1 || !rows[first].startsWith(promptStart) || !isUpperRule(rows[first-1]) {
 		return layout{}, false
 	}
@@ -97,6 +104,7 @@ func splitAtBox(rows []row, cursorY int) (parts layout, found bool) {
 		return layout{}, false
 	}
 	parts = layout{upperRule: rows[first-1], box: rows[first : first+height], footer: rows[first+height+1:]}
+	parts.cursorAtStart = cursor == Cursor{X: promptColumn, Y: first}
 	if first >= 2 {
 		parts.above, parts.notices = rows[:first-2], rows[first-2]
 	}

@@ -45,18 +45,17 @@ func (l layout) typed() (text string, mayBeHint bool) {
 		return "", false
 	}
 
-	// A hint is dim, except for its first character when that is under the cursor.
-	cursorAtStart := glyphs[0].reverse
+	// A hint is faint, except for its first character when the cursor is drawn over it.
 	rest := glyphs
-	if cursorAtStart && len(glyphs) > 1 {
+	if glyphs[0].reverse && len(glyphs) > 1 {
 		rest = glyphs[1:]
 	}
-	if !slices.ContainsFunc(rest, func(g glyph) bool { return !g.dim }) {
+	if !slices.ContainsFunc(rest, func(g glyph) bool { return !g.faint() }) {
 		return "", false
 	}
 
 	// Without colours, a hint looks like a draft of one row with the cursor at its start.
-	looksLikeHint := cursorAtStart && len(l.box) == 1 && !l.coloured()
+	looksLikeHint := l.cursorAtStart && len(l.box) == 1 && !l.coloured()
 	if looksLikeHint && (l.showsKnownHint() || l.footerHas(emptyBoxTips...)) {
 		return "", false
 	}

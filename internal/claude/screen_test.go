@@ -2,7 +2,7 @@ package claude
 
 import (
 	"cmp"
-	"strconv"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -26,12 +26,20 @@ func fixtures(t testing.TB, path string) map[string]string {
 	return files
 }
 
+// parseCapture splits a fixture. Its first line has the cursor's row, and its column
+// unless that is the prompt's first.
+func parseCapture(t testing.TB, capture string) (screen string, cursor Cursor) {
+	t.Helper()
+	first, screen, _ := strings.Cut(capture, "\n")
+	_, err := fmt.Sscan(first+" 2", &cursor.Y, &cursor.X)
+	testenv.Must(t, err)
+	return screen, cursor
+}
+
 func readCapture(t *testing.T, capture string) Screen {
 	t.Helper()
-	rows := strings.Split(capture, "\n")
-	cursorY, err := strconv.Atoi(rows[0])
-	testenv.Must(t, err)
-	return ReadScreen(rows[1:], cursorY)
+	screen, cursor := parseCapture(t, capture)
+	return ReadScreen(strings.Split(screen, "\n"), cursor)
 }
 
 // mustShow compares all but the digest's value: "some" stands for any. A prompt's mode
@@ -92,6 +100,37 @@ func TestReadScreen(t *testing.T) {
 	})
 }
 
+// The rows are as tmux captured them from client 2.1.358.
+func TestWhatIsTyped(t *testing.T) {
+	const none = "(no prompt)"
+	for rows, want := range map[string]string{
+		"\x1b[39m❯\u00a0\x1b[7m":                                                     "",
+		"\x1b[38;5;248m❯\u00a0\x1b[7m\x1b[39m \x1b[0m\x1b[39m\x1b[49m":               "",
+		"❯\u00a0\x1b[7m\x1b[39mP\x1b[0;2m\x1b[39m\x1b[49mress up to edit":            "",
+		"\x1b[39m❯\u00a0draft here\x1b[7m":                                           "drafthere",
+		"\x1b[39m❯\u00a0\x1b[7md\x1b[0m\x1b[39m\x1b[49mraft":                         "draft",
+		"\x1b[39m❯\u00a0\x1b[7md\x1b[0m":                                             "d",
+		"❯\u00a0\x1b[38;2;2;2;2mtrue \x1b[38;5;2mcolour":                             "truecolour",
+		"\x1b[39m❯\u00a0\x1b[7m \x1b[0m\x1b[39m\x1b[49m\n  second line":              "secondline",
+		"!\u00a0\x1b[7m\x1b[39m \x1b[0m":                                             none,
+		" Do you want to proceed?\n \x1b[38;5;153m❯\x1b[39m 1. Yes\n   2. No\x1b[0m": none,
+		"❯\u00a0\x1b[7mM\x1b[0;2message @general-purpose…":                           none,
+		"❯ an earlier prompt":                                                        none,
+	} {
+		screen := readCapture(t, "2\n❯ old\n\x1b[38;5;244m────\n"+rows+"\n\x1b[0m────\n  ? for shortcuts")
+		got := screen.Typed
+		if !screen.HasPrompt {
+			got = none
+		}
+		if got != want {
+			t.Errorf("%q: got %q, want %q", rows, got, want)
+		}
+	}
+	if ReadScreen([]string{"────", "❯\u00a0", "────", "$ "}, Cursor{X: 2, Y: 3}).HasPrompt {
+		t.Error("the box that an exited client left above a shell was taken for a prompt")
+	}
+}
+
 func TestTheFooterGivesThePermissionMode(t *testing.T) {
 	mustShow(t, "prompts", map[string]Screen{
 		"manual":       {HasPrompt: true, Mode: "default"},
@@ -139,6 +178,24 @@ func TestThePromptIsReadWhateverTheColoursWidthAndName(t *testing.T) {
 	typedHint := readCapture(t, fixtures(t, "screens/prompts")["plain-draft-like-hint"])
 	if typedHint.Typed != "Pressuptoeditqueuedmessages" || typedHint.MayBeHint {
 		t.Errorf("a draft with the cursor at its end: %+v", typedHint)
+	}
+}
+
+func TestAHintIsNoDraftInAnyThemeFocusedOrNot(t *testing.T) {
+	captures := fixtures(t, "screens/prompts")
+	for name, want := range map[string]string{
+		"dark-ansi-hint":       "",
+		"dark-ansi-unfocused":  "",
+		"dark-ansi-command":    "/compact",
+		"light-ansi-hint":      "",
+		"light-ansi-unfocused": "",
+		"light-ansi-command":   "/compact",
+		"plain-unfocused":      "",
+	} {
+		got := readCapture(t, captures[name])
+		if !got.HasPrompt || got.Typed != want || got.MayBeHint || !strings.HasSuffix(got.Queued, "queued") {
+			t.Errorf("%s: %+v", name, got)
+		}
 	}
 }
 
@@ -206,13 +263,12 @@ func TestAnnouncedWait(t *testing.T) {
 func FuzzReadScreen(f *testing.F) {
 	for _, file := range []string{"fullscreen", "other", "prompts", "spinners"} {
 		for _, capture := range fixtures(f, "screens/"+file) {
-			first, rest, _ := strings.Cut(capture, "\n")
-			cursorY, _ := strconv.Atoi(first)
-			f.Add(rest, cursorY)
+			screen, cursor := parseCapture(f, capture)
+			f.Add(screen, cursor.X, cursor.Y)
 		}
 	}
-	f.Fuzz(func(t *testing.T, capture string, cursorY int) {
-		s := ReadScreen(strings.Split(capture, "\n"), cursorY)
+	f.Fuzz(func(t *testing.T, capture string, x, y int) {
+		s := ReadScreen(strings.Split(capture, "\n"), Cursor{x, y})
 		consistent := s.HasPrompt && !s.LimitMenu || s == Screen{LimitMenu: s.LimitMenu}
 		squeezed := s.Typed == squeeze(s.Typed) && s.Queued == squeeze(s.Queued)
 		if !consistent || !squeezed || s.Retry < 0 || s.Tokens < 0 {

@@ -106,13 +106,3 @@ func ConfigDirOf(transcript string) string {
 	}
 	return ""
 }
-
-// CredentialsChanged returns when the stored login was last written, or the zero
-// time. It never opens the file.
-func CredentialsChanged(configDir string) time.Time {
-	info, err := os.Stat(filepath.Join(configDir, ".credentials.json"))
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
-}

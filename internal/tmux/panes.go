@@ -19,8 +19,8 @@ type Pane struct {
 	// InMode is set in copy mode and the like, which swallow keys.
 	InMode bool
 	// Diverted is set when keys would be dropped, or copied to other panes too.
-	Diverted bool
-	CursorY  int
+	Diverted         bool
+	CursorX, CursorY int
 	// Title is what its program has called it. Only Look reads it.
 	Title string
 	// LastInput is the latest input from a client now attached to it.
@@ -60,8 +60,8 @@ func (p Pane) PlainSession() string {
 }
 
 // paneFormat is what parsePane reads. A session's name may hold any text, so it comes last.
-const paneFormat = "pane #{pane_id} #{pane_pid} #{pid} #{session_id} #{window_id} #{session_activity} #{cursor_y} " +
-	"#{?pane_in_mode,1,0} #{?pane_input_off,1,#{?pane_synchronized,1,0}} " +
+const paneFormat = "pane #{pane_id} #{pane_pid} #{pid} #{session_id} #{window_id} #{session_activity} " +
+	"#{cursor_x} #{cursor_y} #{?pane_in_mode,1,0} #{?pane_input_off,1,#{?pane_synchronized,1,0}} " +
 	"#{?pane_tty,#{pane_tty},none}|#{session_name}"
 
 // clientFormat is what parseClient reads.
@@ -131,8 +131,8 @@ func parsePanes(listing string) (panes []Pane, err error) {
 func parsePane(line string) (p Pane, err error) {
 	var activity int64
 	fields, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "|")
-	_, err = fmt.Sscanf(fields, "pane %s %d %d %s %s %d %d %t %t %s", &p.ID, &p.PID, &p.ServerPID,
-		&p.sessionID, &p.windowID, &activity, &p.CursorY, &p.InMode, &p.Diverted, &p.tty)
+	_, err = fmt.Sscanf(fields, "pane %s %d %d %s %s %d %d %d %t %t %s", &p.ID, &p.PID, &p.ServerPID,
+		&p.sessionID, &p.windowID, &activity, &p.CursorX, &p.CursorY, &p.InMode, &p.Diverted, &p.tty)
 	p.Session, p.LastVisit = name, time.Unix(activity, 0)
 	return p, err
 }

@@ -56,7 +56,8 @@ func TestLookSeesModesClientsAndTheScreen(t *testing.T) {
 	testenv.Must(t, s.Paste(t.Context(), pane.ID, "-Enter;"))
 	watched.WaitFor("-Enter;")
 	now, screen, err := s.Look(t.Context(), pane)
-	if err != nil || now.InMode || now.Diverted || !now.LastInput.IsZero() || screen[now.CursorY] != "-Enter;" {
+	undisturbed := !now.InMode && !now.Diverted && now.LastInput.IsZero()
+	if err != nil || !undisturbed || screen[now.CursorY] != "-Enter;" || now.CursorX != len("-Enter;") {
 		t.Fatalf("%+v %q %v", now, screen, err)
 	}
 

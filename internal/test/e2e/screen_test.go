@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"swarph/internal/claude"
 	"swarph/internal/command"
 	"swarph/internal/test/claudetest"
@@ -113,5 +115,34 @@ func TestThePaneOfAControlModeClientIsThePersonsWhileTheyType(t *testing.T) {
 
 	time.Sleep(grace)
 	c.next("idle", "wake", flags...)
+	c.mustHear(1)
+}
+
+func TestACellWhosePromptCannotBeReadIsNotProtected(t *testing.T) {
+	c := running(t)
+	c.atRest()
+	c.Output(".", testenv.Binary(t), "adopt", "--yes")
+	status := func() string { return c.Output(".", testenv.Binary(t), "status", "--json") }
+	protected := func() bool { return gjson.Get(status(), "cells.0.protected").Bool() }
+	testenv.Eventually(t, "it is protected", protected)
+
+	c.pane.Keys("C-o")
+	c.pane.WaitFor("Showing detailed transcript")
+	if protected() {
+		t.Error("it is called protected")
+	}
+	testenv.MustSay(t, status(), "no prompt can be recognised")
+	doctor := testenv.Run(t, c.Command(".", testenv.Binary(t), "doctor"))
+	testenv.MustSay(t, doctor.Stdout, "no prompt can be recognised")
+
+	c.pane.Keys("C-o")
+	testenv.Eventually(t, "it is protected again", protected)
+}
+
+func TestAHintInTheLightANSIThemeIsNoDraft(t *testing.T) {
+	c := newCell(t, claudetest.Hang).launch("--settings", `{"theme":"light-ansi"}`)
+	c.next("stalled", "ping")
+	c.pane.WaitFor("Press up to edit")
+	c.next("stalled", "interrupt")
 	c.mustHear(1)
 }

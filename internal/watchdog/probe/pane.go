@@ -37,7 +37,7 @@ func readPane(ctx context.Context, t terminal) rule.Pane {
 		return rule.Pane{Read: true, Obstacle: "it is parked, and its pane does not have it open"}
 	}
 
-	screen := claude.ReadScreen(lines, pane.CursorY)
+	screen := claude.ReadScreen(lines, claude.Cursor{X: pane.CursorX, Y: pane.CursorY})
 	if screen.MayBeHint && untouchedSincePrompt(pane, session) {
 		screen.Typed, screen.MayBeHint = "", false
 	}

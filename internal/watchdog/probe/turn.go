@@ -9,12 +9,7 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
-// readTurn reads the end of a conversation whose client started at born.
-func readTurn(configDir, sessionID string, born time.Time) (turn rule.Turn, transcript string) {
-	return readSessionTurn(claude.Session{ConfigDir: configDir, ID: sessionID}, born)
-}
-
-// readSessionTurn is readTurn for a live session, whose directory says where to look first.
+// readSessionTurn reads the end of a conversation whose client started at born.
 func readSessionTurn(s claude.Session, born time.Time) (turn rule.Turn, transcript string) {
 	transcript, err := s.Transcript()
 	if err != nil {
