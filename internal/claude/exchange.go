@@ -70,18 +70,13 @@ func (r *exchangeReader) wantsMore() bool {
 }
 
 // ReadExchange reads a transcript from the end, back to its last turn's start.
-func ReadExchange(path string) (Exchange, error) { return ReadExchangeUntil(path, time.Time{}) }
-
-// ReadExchangeUntil reads a transcript as it was at a time, unless that is zero. A client
-// that resumes a conversation closes its open turn, and so hides that it was cut short.
-func ReadExchangeUntil(path string, until time.Time) (Exchange, error) {
+func ReadExchange(path string) (Exchange, error) {
 	r := exchangeReader{answered: map[string]bool{}}
 	damaged := false
 	whole, err := readBackward(path, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
 		part, at := partOf(entry), entry.Get("timestamp").Time()
 		switch {
-		case !until.IsZero() && at.After(until):
 		case part != bookkeeping && !at.IsZero():
 			r.take(entry, part, at)
 		case r.Progress.IsZero() && !damaged:

@@ -17,7 +17,7 @@ import (
 const dirPatience = 2 * time.Second
 
 // Commands are the operator's shell lines. "" is none.
-type Commands struct{ Pending, Notify, Respawn string }
+type Commands struct{ Pending, Respawn string }
 
 // variables is how a cell's details reach a command. They are never spliced into its text.
 func (c *realCell) variables(state rule.State) []string {

@@ -66,19 +66,6 @@ func (w *Watchdog) Release(ctx context.Context, role cellyaml.Role) error {
 	})
 }
 
-// Remember notes a cell's session and how it was launched, and acts on nothing.
-func (w *Watchdog) Remember(ctx context.Context, role cellyaml.Role) (r Report, err error) {
-	err = w.locked(ctx, role, func(c *cell) error {
-		v := c.inspect(ctx, c.host.snapshot())
-		r = c.report(v)
-		if c.recordErr != nil || w.DryRun {
-			return c.recordErr
-		}
-		return c.commit(rule.Judged{Verdict: v, DryRun: true})
-	})
-	return r, err
-}
-
 // Type types a line of the fleet's into an idle or stalled cell. The watchdog does not count
 // it as a ping of its own. Like a ping, it counts as sent to a client too frozen to echo it.
 func (w *Watchdog) Type(ctx context.Context, role cellyaml.Role, text string) error {

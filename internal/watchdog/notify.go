@@ -11,15 +11,6 @@ import (
 	"swarph/internal/watchdog/store"
 )
 
-// notifier is the operator's ways to be notified.
-func (w *Watchdog) notifier() notify.Sender {
-	sender := w.Notifier
-	if w.Commands.Notify != "" {
-		sender = notify.Sender{Command: w.Commands.Notify, Environ: w.Environ, Deadline: w.Deadline}
-	}
-	return sender
-}
-
 // deliver logs the notices that are new, and sends all that are waiting, oldest first.
 // One that does not arrive stays in the record for the next pass.
 func (c *cell) deliver(ctx context.Context, waiting []rule.Message) (err error) {
@@ -28,7 +19,7 @@ func (c *cell) deliver(ctx context.Context, waiting []rule.Message) (err error) 
 			err = errors.Join(err, c.log(noticeLine(m)))
 		}
 	}
-	if !c.dog.notifier().Enabled() && c.record.Sending.OwedByAnother(c.host.Now()) {
+	if !c.dog.Notifier.Enabled() && c.record.Sending.OwedByAnother(c.host.Now()) {
 		return err
 	}
 	for _, m := range c.record.Outbox {
@@ -61,7 +52,7 @@ func noticeLine(m rule.Message) store.Line {
 
 // notify sends a notice about the cell. With no way to notify, the log is all there is.
 func (c *realCell) notify(ctx context.Context, m rule.Message) (arrived bool, err error) {
-	sender := c.dog.notifier()
+	sender := c.dog.Notifier
 	if !sender.Enabled() {
 		return true, nil
 	}
@@ -78,7 +69,7 @@ func (w *Watchdog) Announce(ctx context.Context, role cellyaml.Role, m rule.Mess
 	line.Time = w.host().Now()
 	line.Role = role
 	var failure error
-	if sender := w.notifier(); sender.Enabled() {
+	if sender := w.Notifier; sender.Enabled() {
 		notice := notify.Notice{Cell: string(role), Kind: string(m.Notice), State: m.State, Text: m.Text}
 		arrived, err := sender.Send(ctx, notice)
 		if err != nil {

@@ -117,7 +117,7 @@ func (c *cell) conclude(ctx context.Context, v rule.Verdict, stored rule.Record,
 	if v.Action != "" {
 		v, err = c.act(ctx, v)
 	}
-	failure := c.commit(rule.Checked{Verdict: v, Watch: watch, CanNotify: c.dog.notifier().Enabled()})
+	failure := c.commit(rule.Checked{Verdict: v, Watch: watch, CanNotify: c.dog.Notifier.Enabled()})
 	doneLooking()
 	if failure != nil {
 		return Result{Report: c.report(v), Err: errors.Join(err, failure, c.tellUnrecorded(ctx, v, failure))}
@@ -142,7 +142,7 @@ func (c *cell) watch(last rule.Watch) rule.Watch {
 		ByHand:     w.ByHand && w.Every == 0 && !w.DryRun,
 		Version:    w.Version,
 		Policy:     w.Policy,
-		NotifyCmd:  w.notifier().Enabled(),
+		NotifyCmd:  w.Notifier.Enabled(),
 		RespawnCmd: w.Commands.Respawn != "",
 		Log:        w.Log,
 	}

@@ -69,8 +69,7 @@ func (c *realCell) identity() probe.Identity { return c.Identity }
 func (c *realCell) Evidence() rule.Evidence { return c.seen }
 
 func (c *realCell) leftBy(predecessor rule.Client) (string, rule.Unfinished) {
-	successor := proc.ID(c.seen.Observed.Client.Process.ProcessID)
-	return probe.LeftBy(predecessor, successor.Began(proc.Clock(c.seen.Observed.Clock)))
+	return probe.LeftBy(predecessor)
 }
 
 func (c *realCell) daemons(record rule.Record) []string { return probe.Daemons(record, c.Boot()) }

@@ -61,7 +61,7 @@ func (c *cell) tellLockedOut(ctx context.Context, v rule.Verdict, cause error) e
 
 // tellUnrecorded says that the cell is not being looked after, with the verdict's own notice if it has one.
 func (c *cell) tellUnrecorded(ctx context.Context, v rule.Verdict, cause error) error {
-	if c.dog.DryRun || !c.dog.notifier().Enabled() {
+	if c.dog.DryRun || !c.dog.Notifier.Enabled() {
 		return nil
 	}
 	m := rule.Message{Notice: rule.NoticeUnknown, State: rule.Unknown.String()}

@@ -55,19 +55,17 @@ func readUnfinished(t traces) (u rule.Unfinished) {
 	return u
 }
 
-// LeftBy reads what a client left that died, and was replaced by another before the next
-// look. The conversation is "" if it had had no turn.
-func LeftBy(dead rule.Client, replacedAt time.Time) (conversation string, left rule.Unfinished) {
-	configDir, born := dead.Conversation.ConfigDir, dead.Process.Started
-	transcript, _ := claude.FindTranscript(configDir, dead.Conversation.ID)
-	end, err := claude.ReadExchangeUntil(transcript, replacedAt)
-	if err != nil {
+// LeftBy reads what a client left that died and was replaced between two looks. The
+// conversation is "" if it had had no turn.
+func LeftBy(dead rule.Client) (conversation string, left rule.Unfinished) {
+	t := traces{conversation: dead.Conversation, born: dead.Process.Started}
+	began := claude.Session{ConfigDir: dead.Conversation.ConfigDir, ID: dead.Conversation.ID, Cwd: dead.Launch.Dir}
+	t.turn, t.transcript = readSessionTurn(began, t.born)
+	if t.turn.Fault != "" {
 		return "", left
 	}
-	t := traces{conversation: dead.Conversation, transcript: transcript, born: born}
-	t.turn = rule.Turn{Moved: end.Progress, Over: !end.MidTurn, Open: rule.ToolCall(end.Open)}
-	session := claude.ReadSession(configDir, dead.Process.PID)
-	if session.Err == nil && session.Started.Equal(born) {
+	session := claude.ReadSession(dead.Conversation.ConfigDir, dead.Process.PID)
+	if session.Err == nil && session.Started.Equal(dead.Process.Started) {
 		t.status = rule.Status(session.Status)
 		t.waitingFor = session.WaitingFor
 	}
