@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"swarph/internal/notify"
 	"swarph/internal/test/testenv"
 	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/adopt"
@@ -19,7 +20,7 @@ func (d *desk) beforePass(adoptNew bool) {
 	w := watchdog.New(d.Getenv, d.Env)
 	w.Log = store.DefaultLog(d.Getenv)
 	w.Policy.Threshold = time.Nanosecond
-	w.Commands.Notify = `echo "$SWARPH_MESSAGE" >>~/notices`
+	w.Notifier = notify.Sender{Command: `echo "$SWARPH_MESSAGE" >>~/notices`, Environ: w.Environ}
 	testenv.Must(d.T, adopt.BeforePass(d.T.Context(), w, adoptNew))
 }
 
