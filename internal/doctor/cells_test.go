@@ -118,6 +118,10 @@ func TestAProtectedCell(t *testing.T) {
 	editRecord := func(key, raw string) func(*standin.Cell) {
 		return func(w *standin.Cell) { w.EditRecord(key, raw) }
 	}
+	kill := func(w *standin.Cell) {
+		addToFile("watchdog:\n  command: |\n    " + standin.Command(claude.Idle) + " talk\n")(w)
+		w.Kill()
+	}
 	now := `"` + time.Now().Format(time.RFC3339) + `"`
 	runCellCases(t, protectedCell, []cellCase{
 		{"a stopped service", pasted("systemctl --user stop"), finding{"watchdog=broken!", "no watchdog is checking a"}},
@@ -133,9 +137,9 @@ func TestAProtectedCell(t *testing.T) {
 		{"stopped, and its directory removed", pasted("swarph stop a; rm -r a"), finding{"", "The hook works"}},
 		{"an older watchdog", editRecord("watch.version", `"0.0.1"`), finding{"watchdog=broken!", "is swarph 0.0.1"}},
 		{"an open breaker", editRecord("breaker.open_since", now), finding{"protected=broken!", "its breaker is open"}},
-		{"dead", (*standin.Cell).Kill, finding{"protected=broken!", "a is dead"}},
+		{"dead", kill, finding{"protected=broken!", "a is dead"}},
 		{"ended, and nobody knows why", func(w *standin.Cell) {
-			w.Kill()
+			kill(w)
 			w.EditRecord("want", `"down"`)
 			w.EditRecord("client.ended", `"untold"`)
 		}, finding{"protected=warning!", "cannot tell whether that was meant"}},
@@ -150,7 +154,7 @@ func TestAProtectedCell(t *testing.T) {
 		{"the same key in the profile", func(w *standin.Cell) {
 			w.Write("home/.profile", "export ANTHROPIC_API_KEY="+secret+"\n")
 			relaunchWith("ANTHROPIC_API_KEY=" + secret)(w)
-		}, finding{"", "the same after a crash or a reboot"}},
+		}, finding{"", "after a crash or a reboot"}},
 		{"a session that is no cell", startStray, finding{"sessions=warning!", "/stray (pid "}},
 		{"a cell adopted since the last pass", func(w *standin.Cell) {
 			startStray(w)

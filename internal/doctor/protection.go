@@ -53,7 +53,8 @@ func (e *examination) protection() (checks []Check) {
 		checks = append(checks, findings...)
 	}
 	if unhindered > 0 {
-		checks = append(checks, fine("%s would come back the same after a crash or a reboot", count(unhindered, "cell")))
+		const text = "an armed watchdog could bring %s back after a crash or a reboot"
+		checks = append(checks, fine(text, count(unhindered, "cell")))
 	}
 	return checks
 }
