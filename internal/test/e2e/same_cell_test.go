@@ -138,7 +138,8 @@ func (c *byHand) staysDown(why ...string) {
 	for range 2 {
 		c.check()
 	}
-	if live, panes := c.liveSessions(), c.server.Run("list-panes", "-a"); len(live) > 0 || strings.Contains(panes, "\n") {
+	live, panes := c.liveSessions(), c.server.Run("list-panes", "-a")
+	if len(live) > 0 || strings.Contains(panes, "\n") {
 		c.t.Errorf("something was started: %+v\n%s", live, panes)
 	}
 	notices := c.Read("home/notices")

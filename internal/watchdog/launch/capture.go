@@ -79,7 +79,8 @@ func noteFlags(noted *rule.Launch, flags []claude.Flag, env environment) {
 	for _, flag := range flags {
 		isSecret := func(value string) bool { return isSecretValue(flag.Name(), value, secrets) }
 		if slices.ContainsFunc(flag.Values(), isSecret) {
-			noted.Obstacles = append(noted.Obstacles, "had what may be a secret in "+flag.Name()+", which is not stored")
+			obstacle := "had what may be a secret in " + flag.Name() + ", which is not stored"
+			noted.Obstacles = append(noted.Obstacles, obstacle)
 		} else {
 			noted.Flags = append(noted.Flags, flag...)
 		}

@@ -101,7 +101,8 @@ func (c *cell) firstUnder(args ...string) Request {
 	c.t.Helper()
 	_ = os.Remove(c.Path("home/pid"))
 	c.sessions++
-	session := []string{"new-session", "-d", "-x", "160", "-s", fmt.Sprint("s", c.sessions), "-c", c.Path("home/a"), "--"}
+	name := fmt.Sprint("s", c.sessions)
+	session := []string{"new-session", "-d", "-x", "160", "-s", name, "-c", c.Path("home/a"), "--"}
 	c.server.Run(append(session, args...)...)
 	c.meet(rule.Launch{})
 	return c.request(c.last.noted)
@@ -151,6 +152,7 @@ func (c *cell) request(noted rule.Launch) Request {
 	if noted.Salt == "" {
 		environ = append(environ, "SHELL="+c.Getenv("SHELL"))
 	}
+	server := tmux.Server{Program: c.Path("bin/tmux"), Socket: c.server.Socket, Env: environ, Deadline: time.Minute}
 	r := Request{
 		Launch:    noted,
 		Role:      "a",
@@ -158,7 +160,7 @@ func (c *cell) request(noted rule.Launch) Request {
 		Dir:       c.Path("home/a"),
 		Ignores:   func(string) bool { return false },
 		ConfigDir: c.Path("home/.claude"),
-		Server:    tmux.Server{Program: c.Path("bin/tmux"), Socket: c.server.Socket, Env: environ, Deadline: time.Minute},
+		Server:    server,
 		Session:   "s1",
 		OldPane:   tmux.PaneID(c.last.pane.ID),
 		OldServer: c.last.server,
@@ -256,7 +258,8 @@ func (c *cell) mustForecast(r Request, crash, reboot string) {
 		got  error
 		want string
 	}{{afterCrash, crash}, {afterReboot, reboot}} {
-		if (forecast.got == nil) != (forecast.want == "") || !strings.Contains(fmt.Sprint(forecast.got), forecast.want) {
+		isExpected := (forecast.got == nil) == (forecast.want == "")
+		if !isExpected || !strings.Contains(fmt.Sprint(forecast.got), forecast.want) {
 			c.t.Errorf("the forecast is %v, want %q", forecast.got, forecast.want)
 		}
 	}

@@ -132,8 +132,9 @@ func (r Request) loginInCell(ctx context.Context) (login, error) {
 	if err != nil || !usedDirenv {
 		return shell, err
 	}
+	program := command.Find("direnv", shell.env["PATH"]+":"+r.Launch.Path)
 	direnv := command.Cmd{
-		Args:     []string{command.Find("direnv", shell.env["PATH"]+":"+r.Launch.Path), "exec", loaded, "/usr/bin/env", "-0"},
+		Args:     []string{program, "exec", loaded, "/usr/bin/env", "-0"},
 		Env:      shell.env.list(),
 		Dir:      loaded,
 		Deadline: r.Deadline,

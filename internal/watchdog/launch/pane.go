@@ -22,7 +22,8 @@ const terminal = 0
 
 // plainScreen undoes what a killed client leaves switched on: its own screen, mouse and
 // focus reports, bracketed paste, extended keys, a hidden cursor and colours.
-const plainScreen = "\x1b[?1049l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2004l\x1b[>4m\x1b[?25h\x1b[0m"
+const plainScreen = "\x1b[?1049l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l" +
+	"\x1b[?2004l\x1b[>4m\x1b[?25h\x1b[0m"
 
 // RunPane is the program of a pane that swarph opened. args are those for which
 // IsPaneCommand holds. It takes the plan, runs the client, and then leaves the pane vacant,

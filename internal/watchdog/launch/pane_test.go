@@ -134,8 +134,8 @@ func TestALaunchFailsIfNoPaneTakesIt(t *testing.T) {
 		`case "$*" in *new-*) echo %9; esac`: "swarph did not start in it",
 		`echo broken >&2; exit 1`:            "broken",
 	} {
-		r.Server.Program = c.Script("tmux-stand-in", `case "$*" in *list-panes*) echo no server running >&2; exit 1; esac
-`+script)
+		const noServer = `case "$*" in *list-panes*) echo no server running >&2; exit 1; esac; `
+		r.Server.Program = c.Script("tmux-stand-in", noServer+script)
 		plan, err := Prepare(t.Context(), r)
 		testenv.Must(t, err)
 		plan.request.Deadline = 100 * time.Millisecond

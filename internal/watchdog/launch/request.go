@@ -74,7 +74,6 @@ type Refusal struct {
 	Role cellyaml.Role
 	// Cause is what would differ, and Remedy what would remove the cause.
 	Cause, Remedy string
-	Live          bool
 }
 
 func (r *Refusal) Error() string { return r.Cause + "; " + r.Remedy }

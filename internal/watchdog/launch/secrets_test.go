@@ -61,7 +61,8 @@ func TestWhichFlagValuesAreSecret(t *testing.T) {
 			"Bash(git *)",
 			"https://plugins.example/a.zip",
 			`{"env":{"AWS_PROFILE":"work"},"permissions":{"deny":["Read(./secrets/**)"]}}`,
-			`{"mcpServers":{"a":{"command":"npx","args":["-y","@scope/server"]},"b":{"url":"https://mcp.example/sse"}}}`,
+			`{"mcpServers":{"a":{"command":"npx","args":["-y","@scope/server"]}}}`,
+			`{"mcpServers":{"b":{"url":"https://mcp.example/sse"}}}`,
 		},
 		true: {
 			"https://me:pw@plugins.example/a.zip",

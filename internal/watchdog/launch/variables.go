@@ -48,7 +48,8 @@ const (
 		npm_config_npm_version npm_config_call BYOBU_* S_COLORS which_declare SNAP_* *_VSCODE_SNAP_ORIG`
 
 	// loginInputs are what a login gives to a shell before any start-up file has run.
-	loginInputs = connectionVariables + `SHELL USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR TMUX_TMPDIR ZDOTDIR XDG_*_HOME`
+	loginInputs = connectionVariables + `SHELL USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR TMUX_TMPDIR
+		ZDOTDIR XDG_*_HOME`
 
 	// accountVariables choose an account, a provider or the way to it. An edit to the
 	// user's profile never changes them under a cell.

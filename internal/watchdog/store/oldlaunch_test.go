@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/json"
 	"os"
-	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -43,7 +42,7 @@ func TestOnlyOldScriptsAreRemoved(t *testing.T) {
 	RemoveOldScripts(m.Getenv)
 	entries, err := os.ReadDir(m.Path(dir))
 	testenv.Must(t, err)
-	if !slices.EqualFunc(entries, []string{"a.json"}, func(e os.DirEntry, name string) bool { return e.Name() == name }) {
+	if len(entries) != 1 || entries[0].Name() != "a.json" {
 		t.Errorf("left: %v", entries)
 	}
 }
