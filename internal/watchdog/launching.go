@@ -168,8 +168,11 @@ func (c *realCell) checkLaunch() rule.Rehearsal {
 // as itself, after a crash and after a reboot. It starts no client.
 func (c *realCell) forecast(ctx context.Context) rule.Rehearsal {
 	r := c.asWatched(c.requestWithPlace(launchOrder{}))
-	keepsRunning := !c.isWatchedByCron()
+	keepsRunning, isLive := !c.isWatchedByCron(), c.seen.HasOwnSession()
 	afterReboot, err := unlessHung(c, func() (rule.Refusal, error) {
+		if isLive && !r.Launch.Compared {
+			r.Launch = launch.Compare(ctx, r) // As the next pass will.
+		}
 		afterCrash, afterReboot := launch.Forecast(ctx, r, keepsRunning)
 		return refusalOf(afterReboot), afterCrash
 	})

@@ -61,6 +61,9 @@ func Compare(ctx context.Context, r Request) rule.Launch {
 // has since put in a start-up file. It runs the login shell at most once in a process.
 func Reconsider(ctx context.Context, r Request) rule.Launch {
 	noted := r.Launch
+	if CheckWithoutMemory(r) == nil {
+		return noted
+	}
 	shell := environmentFrom(r.Memory.login(ctx, r, 0).first)
 	noted.OnlyInClient = nil
 	for _, name := range r.Launch.OnlyInClient {
