@@ -242,8 +242,9 @@ func (s *restorer) refusal() error {
 		causes = append(causes, strings.Join(missing, ", ")+" would be missing")
 	}
 	remedy := keepVariable
-	if s.request.Launch.Variables["DIRENV_DIR"] != "" {
-		remedy = "see that direnv gives the old value (is the .envrc allowed?), " + remedy
+	loaded, usedDirenv := strings.CutPrefix(s.request.Launch.Variables["DIRENV_DIR"], "-")
+	if usedDirenv && shell.env["DIRENV_DIR"] == "" {
+		remedy = "see that direnv can load the .envrc in " + message.Text(loaded) + ", which may need allowing again"
 	}
 	return &Refusal{Cause: strings.Join(causes, ", and "), Remedy: remedy}
 }
