@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"swarph/internal/proc"
@@ -54,16 +55,18 @@ func (r Request) tmuxSources(ctx context.Context, closing int) []source {
 			return nil
 		})
 	}
-	return []source{
-		inPane(func(pane tmux.Pane) bool { return pane.ID == r.OldPane }),
-		inPane(r.isVacant),
-		func(name string) (string, bool) {
-			if len(panes()) == 0 {
-				return "", false
-			}
-			return r.Server.Getenv(ctx, name)
-		},
+	inServer := func(name string) (string, bool) {
+		if len(panes()) == 0 {
+			return "", false
+		}
+		value, found := r.Server.Getenv(ctx, name)
+		if !hadValue(r.Launch, name, value) {
+			value = strings.ReplaceAll(value, `\$`, "$") // tmux 3.4 escapes a dollar in what it prints.
+		}
+		return value, found
 	}
+	isOld := func(pane tmux.Pane) bool { return pane.ID == r.OldPane }
+	return []source{inPane(isOld), inPane(r.isVacant), inServer}
 }
 
 // sourcesAfterCrash are those that outlast the live client, short of a watchdog's memory.
