@@ -71,7 +71,6 @@ type Request struct {
 
 // Refusal says that a new client would not be the same cell. Force overrides it.
 type Refusal struct {
-	Role cellyaml.Role
 	// Cause is what would differ, and Remedy what would remove the cause.
 	Cause, Remedy string
 }
