@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"swarph/cellyaml"
 	"swarph/hooks"
 	"swarph/internal/watchdog/rule"
 )
@@ -39,13 +38,10 @@ func (old oldLaunch) migrate() rule.Launch {
 	}
 }
 
-// ScriptPath is where releases before 0.3.0 wrote the script that a cell's new pane ran.
-func ScriptPath(env hooks.Env, role cellyaml.Role) string { return path(env, role, ".launch.sh") }
-
 // RemoveOldScripts removes the launch scripts of releases before 0.3.0, and what a killed
 // write of one left. They can hold a user's messages.
 func RemoveOldScripts(env hooks.Env) {
-	dir := filepath.Dir(ScriptPath(env, ""))
+	dir := filepath.Dir(RecordPath(env, "any"))
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := strings.TrimRight(entry.Name(), "0123456789")
