@@ -68,7 +68,8 @@ func (c *call) printTable(view overview) error {
 	}
 	table := message.Table{{"CELL", "STATE", "AGE", "DOING", "EVIDENCE"}}
 	for _, r := range rows {
-		table = append(table, []string{r.name, r.State.String(), age(r.Life.At, view.now), cmp.Or(r.Doing, "-"), r.evidence})
+		silence := age(r.Life.At, view.now)
+		table = append(table, []string{r.name, r.State.String(), silence, cmp.Or(r.Doing, "-"), r.evidence})
 	}
 	lines := table.Lines()
 	// Colour goes in last, since it has no width.

@@ -72,8 +72,8 @@ func TestWhatNeedsTheOperator(t *testing.T) {
 		{"on hold", claude.Waiting, run("watchdog", "hold", "a"), "1 blocked", "", false},
 		{"stopped", claude.Idle, run("stop", "a"), "1 stopped", "", false},
 		{"exited", claude.Idle, endedBy("exit"), "1 stopped", "", false},
-		{"ended, and nobody knows why", claude.Idle, endedBy("untold"), "! a stopped | 1 stopped", "swarph start a", true},
-		{"the same, and then owned up to", claude.Idle, func(w *standin.Cell) {
+		{"an untold end", claude.Idle, endedBy("untold"), "! a stopped | 1 stopped", "swarph start a", true},
+		{"an untold end, then a stop", claude.Idle, func(w *standin.Cell) {
 			endedBy("untold")(w)
 			printed(w, "stop", "a")
 		}, "1 stopped", "", false},
@@ -152,7 +152,8 @@ func TestSessionsThatAreNoCellHaveRows(t *testing.T) {
 	w.Server.Run("new-window", "-d", "-t", "a:", "-c", w.Path("a"), "exec "+standin.Command(claude.Idle))
 	for _, client := range w.WaitForClients(3) {
 		if client != w.Client {
-			w.Edit(fmt.Sprintf("home/.claude/sessions/%d.json", client.PID), "sessionId", fmt.Sprintf(`"s%d"`, client.PID))
+			sessionFile := fmt.Sprintf("home/.claude/sessions/%d.json", client.PID)
+			w.Edit(sessionFile, "sessionId", fmt.Sprintf(`"s%d"`, client.PID))
 		}
 	}
 	testenv.MustSay(t, printed(w, "status"), "\n~/#[x] y  ", "[not adopted]", "\na (pid ", "[second session]",

@@ -132,7 +132,8 @@ func (e *examination) dirsUsingRole(r watchdog.Report) (_ []string, err error) {
 
 func (e *examination) config() Check {
 	if e.Config.Fault != nil {
-		return broken("%v", e.Config.Fault).withAdvice("mend that line; a watchdog that starts before then does nothing")
+		const advice = "mend that line; a watchdog that starts before then does nothing"
+		return broken("%v", e.Config.Fault).withAdvice(advice)
 	}
 	return fine("config.yaml is valid, or there is none")
 }

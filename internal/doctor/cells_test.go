@@ -88,7 +88,8 @@ func TestTheWatchdog(t *testing.T) {
 }
 
 func passByHand(w *standin.Cell) {
-	w.Server.Start("desk", ".", w.Path("bin/swarph")+" watchdog --check --all; echo finished; sleep 600").WaitFor("finished")
+	line := w.Path("bin/swarph") + " watchdog --check --all; echo finished; sleep 600"
+	w.Server.Start("desk", ".", line).WaitFor("finished")
 }
 
 func startStray(w *standin.Cell) {
@@ -124,7 +125,8 @@ func TestAProtectedCell(t *testing.T) {
 	}
 	now := `"` + time.Now().Format(time.RFC3339) + `"`
 	runCellCases(t, protectedCell, []cellCase{
-		{"a stopped service", pasted("systemctl --user stop"), finding{"watchdog=broken!", "no watchdog is checking a"}},
+		{"a stopped service", pasted("systemctl --user stop"),
+			finding{"watchdog=broken!", "no watchdog is checking a"}},
 		{"a disabled service", remove("run/enabled"), finding{"service=warning!", "does not start at boot"}},
 		{"no lingering", remove(servicetest.Lingering), finding{"service=broken!", "a logout ends the watchdog"}},
 		{"no way to notify", pasted("rm " + configFile + "; systemctl --user restart"),
@@ -160,6 +162,23 @@ func TestAProtectedCell(t *testing.T) {
 			startStray(w)
 			paste(w.Machine, "swarph adopt --yes")
 		}, finding{"", "Protected: 2 cells"}},
+	})
+}
+
+// A watchdog that has another registry checks "all" cells, but never this one.
+func TestAWatchdogOfAllCellsVouchesOnlyBrieflyForOneThatItHasNotChecked(t *testing.T) {
+	w := liveCell(t)
+	elsewhere := w.With("XDG_CONFIG_HOME=" + w.Mkdir("elsewhere"))
+	paste(elsewhere, "mkdir b; cd b; swarph init --register; swarph hooks touch-activity")
+	watchdog := elsewhere.Command(".", w.Path("bin/swarph"), "watchdog", "--every", "1s", "--all")
+	testenv.Must(t, watchdog.Start())
+	defer func() {
+		_ = watchdog.Process.Kill()
+		_ = watchdog.Wait()
+	}()
+	testenv.Eventually(t, "it checks b and not a", func() bool {
+		said := w.Swarph(".", "status").Stdout + w.Swarph(".", "doctor").Stdout
+		return strings.Contains(said, "It is not watching a") && strings.Contains(said, "no watchdog has ever checked a")
 	})
 }
 

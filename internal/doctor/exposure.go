@@ -46,9 +46,9 @@ func exposures(r watchdog.Report) []rule.Obstacle {
 		return nil
 	}
 	neverRespawned := HasObstacle(r, rule.ObstacleRespawnOff)
+	onlyForRespawns := []rule.ObstacleKind{rule.ObstacleNotItself, rule.ObstacleGuest, rule.ObstacleBreaker}
 	return slices.DeleteFunc(slices.Clone(r.Obstacles), func(o rule.Obstacle) bool {
-		onlyForRespawn := o.Kind == rule.ObstacleNotItself || o.Kind == rule.ObstacleGuest || o.Kind == rule.ObstacleBreaker
-		return o.Chosen() || neverRespawned && onlyForRespawn
+		return o.Chosen() || neverRespawned && slices.Contains(onlyForRespawns, o.Kind)
 	})
 }
 

@@ -35,7 +35,8 @@ func (e *examination) home() Check {
 		logs[log] = true
 		path := nearestExisting(log)
 		if err := unix.Access(path, unix.W_OK); err != nil {
-			return mendAccess(broken("the log %s cannot be written, so nothing would be recovered: %v", log, err), path, err)
+			check := broken("the log %s cannot be written, so nothing would be recovered: %v", log, err)
+			return mendAccess(check, path, err)
 		}
 	}
 	return fine("%s can be written, and has room", dir)

@@ -16,11 +16,11 @@ func (e *examination) markerPaths() (faults []Check) {
 	for _, r := range e.resolved {
 		cell := r.Cell
 		faults = append(faults, e.markerAccess(cell)...)
-		if cell.File != "" {
-			faults = append(faults, e.markerAgreement(cell, e.resolver, hookResolver)...)
-		} else {
-			faults = append(faults, e.markerAgreement(cell, namedResolver(e.env, cell), namedResolver(hookEnv, cell))...)
+		ours, theHooks := e.resolver, hookResolver
+		if cell.File == "" {
+			ours, theHooks = namedResolver(e.env, cell), namedResolver(hookEnv, cell)
 		}
+		faults = append(faults, e.markerAgreement(cell, ours, theHooks)...)
 	}
 	return orElse(faults, fine("each can be touched, and the hook's environment and this one give the same paths"))
 }

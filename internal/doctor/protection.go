@@ -19,7 +19,8 @@ func (e *examination) toWatch() []watchdog.Report {
 
 // toRespawn returns the cells that need an armed watchdog.
 func (e *examination) toRespawn() []watchdog.Report {
-	return slices.DeleteFunc(e.toWatch(), func(r watchdog.Report) bool { return HasObstacle(r, rule.ObstacleRespawnOff) })
+	neverRespawned := func(r watchdog.Report) bool { return HasObstacle(r, rule.ObstacleRespawnOff) }
+	return slices.DeleteFunc(e.toWatch(), neverRespawned)
 }
 
 // gravity is Broken for a fault of a cell that is meant to be up.

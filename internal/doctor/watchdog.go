@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -20,13 +21,15 @@ import (
 const (
 	// firstPassPatience is how long a service that has checked no cell yet is waited for.
 	firstPassPatience = 20 * time.Second
+	// passSlack is how long a pass may take to reach a cell.
+	passSlack = 5 * time.Second
 	// maxNames is how many cells a finding names before it only counts the rest.
 	maxNames = 8
 )
 
 // awaitFirstPass gives a service that has just been started the time to show that it works.
 func (e *examination) awaitFirstPass(ctx context.Context) {
-	if !e.service.Running || !e.job.Has("--all") || e.job.Has("--dry-run") || len(e.registered) == 0 {
+	if !e.service.Running || !e.job.Has("--all") || len(e.registered) == 0 {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, firstPassPatience)
@@ -63,8 +66,9 @@ type watchedCell struct {
 func (e *examination) cover(cells []watchdog.Report) (c coverage) {
 	ofAll, isRunning := e.watchdogOfAll()
 	for _, r := range cells {
+		hasRunningWatchdog := r.Watched && r.Watch.Every > 0
 		switch {
-		case isRunning && r.Watch.Process != ofAll.Process && (!r.Watched || r.Watch.Every == 0):
+		case isRunning && !hasRunningWatchdog && e.isYetToReach(ofAll, r):
 			c.watched = append(c.watched, watchedCell{r, ofAll})
 		case r.Watched:
 			c.watched = append(c.watched, watchedCell{r, r.Watch})
@@ -73,6 +77,20 @@ func (e *examination) cover(cells []watchdog.Report) (c coverage) {
 		}
 	}
 	return c
+}
+
+// isYetToReach reports whether a watchdog, or a cell, is so new that no pass can be expected yet.
+func (e *examination) isYetToReach(watch rule.Watch, r watchdog.Report) bool {
+	if r.Watch.Process == watch.Process {
+		return false
+	}
+	isNew := func(since time.Time) bool { return time.Since(since) < 2*watch.Every+passSlack }
+	clock, err := proc.ReadClock()
+	if err == nil && isNew(proc.ID(watch.Process).Began(clock)) {
+		return true
+	}
+	registration, err := os.Stat(e.registered[r.Cell.Role])
+	return err == nil && isNew(registration.ModTime())
 }
 
 // watchdogOfAll finds a pass of a watchdog that is running with --all.
@@ -178,7 +196,8 @@ func (e *examination) unreadableRecords() (faults []Check) {
 		if errors.Is(r.RecordErr, store.ErrGarbled) {
 			faults = append(faults, check.withFix("swarph watchdog release "+string(r.Cell.Role)))
 		} else {
-			faults = append(faults, check.withAdvice("make that file readable, upgrade swarph, or remove it to start afresh"))
+			const advice = "make that file readable, upgrade swarph, or remove the file to start afresh"
+			faults = append(faults, check.withAdvice(advice))
 		}
 	}
 	return faults

@@ -12,7 +12,8 @@ func Lanes(c *fleet.Census, root rundir.Dir) string {
 	var p page
 	run := label{"run", string(root)}
 	nameOf := func(lane *fleet.Lane) label { return label{"lane", string(lane.Name)} }
-	lanes := slices.DeleteFunc(slices.Clone(c.Lanes), func(lane *fleet.Lane) bool { return lane.Class == fleet.Retired })
+	isRetired := func(lane *fleet.Lane) bool { return lane.Class == fleet.Retired }
+	lanes := slices.DeleteFunc(slices.Clone(c.Lanes), isRetired)
 
 	p.begin("lane_class", "1 for the lane's class, 0 for each other.")
 	for _, lane := range lanes {

@@ -71,12 +71,13 @@ func TestDoctorAgreesWithTheClient(t *testing.T) {
 		`pad 2097152`: "",
 		`pad 2097153`: "limit of 2 MB",
 
-		`repo; put ../.claude/settings.json $off`:                                            "",
-		`repo; put ../.claude/settings.local.json $off`:                                      "a/.claude/settings.local",
-		`repo; put .claude/settings.local.json $off`:                                         "sub/.claude/settings.local",
+		`repo; put ../.claude/settings.json $off`:               "",
+		`repo; put ../.claude/settings.local.json $off`:         "a/.claude/settings.local.json",
+		`repo; put .claude/settings.local.json $off`:            "sub/.claude/settings.local.json",
+		`git init -q ~; put ~/.claude/settings.local.json $off`: "",
+		`worktree; put ~/main/.claude/settings.local.json $off`: "main/.claude/settings.local.json",
+
 		`repo; put .claude/settings.local.json $off; put ../.claude/settings.local.json $on`: "",
-		`git init -q ~; put ~/.claude/settings.local.json $off`:                              "",
-		`worktree; put ~/main/.claude/settings.local.json $off`:                              "main/.claude/settings.local",
 
 		`managed .json $only`:                                         "allowManagedHooksOnly",
 		`managed .json $simple`:                                       "CLAUDE_CODE_SIMPLE",

@@ -41,7 +41,8 @@ func line(clock, role, event, state, rest string) string {
 	if state != "" {
 		rest = `,"state":"` + state + `"` + rest
 	}
-	return fmt.Sprintf(`{"v":1,"time":%q,"role":%q,"event":%q%s}`+"\n", at(clock).Format(time.RFC3339), role, event, rest)
+	const layout = `{"v":1,"time":%q,"role":%q,"event":%q%s}` + "\n"
+	return fmt.Sprintf(layout, at(clock).Format(time.RFC3339), role, event, rest)
 }
 
 func newFiles(t testing.TB, lines ...string) store.Files {
@@ -116,7 +117,8 @@ func TestANight(t *testing.T) {
 	mustEndWith(t, text(t, r, false), `
 Mon 2 Mar EET
 20:30  api  blocked for 2h00m     a dialog is open; working again
-23:30  web  stalled/dead for 30m  ping, interrupt left alone, respawn failed, respawn unrecorded, start by the operator; no tmux
+23:30  web  stalled/dead for 30m  ping, interrupt left alone, respawn failed, respawn unrecorded, `+
+		`start by the operator; no tmux
 
 Tue 3 Mar EET
 00:00  2 cells  unwatched for 8h00m      no pass looked at api, web
