@@ -97,7 +97,8 @@ func TestAHangThatOutlastsTheInterruptIsRespawned(t *testing.T) {
 	c.expect("stalled", "respawn", 2)
 	c.mustHaveResumed(id)
 	prompt := c.mustCarryOn()
-	testenv.MustSay(t, c.lastRequest(), "first prompt", "a queued thought")
+	testenv.MustSay(t, c.lastRequest(), "first prompt")
+	testenv.MustSay(t, prompt, "queued 1 message")
 	if tool.Alive() || strings.Contains(prompt, nudge) {
 		t.Error("the old tool lives on, or our own queued line was passed on")
 	}

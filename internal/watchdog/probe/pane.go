@@ -38,7 +38,7 @@ func readPane(ctx context.Context, t terminal) rule.Pane {
 	}
 
 	screen := claude.ReadScreen(lines, claude.Cursor{X: pane.CursorX, Y: pane.CursorY})
-	if screen.MayBeHint && untouchedSincePrompt(pane, session) {
+	if screen.MayBeHint && untouchedSincePrompt(pane.LastKey(), session) {
 		screen.Typed, screen.MayBeHint = "", false
 	}
 	seen := rule.Pane{
@@ -89,9 +89,8 @@ func obstacleToKeys(pane tmux.Pane, viewer proc.ID) string {
 // untouchedSincePrompt reports that no key has come since the Enter that began the last
 // turn, so that text in the prompt is the client's own. After a very short turn the
 // terminal's time is too coarse to tell.
-func untouchedSincePrompt(pane tmux.Pane, s claude.Session) bool {
-	key := pane.LastKey()
-	return !key.IsZero() && !key.After(s.Prompted) && s.StatusSince.Sub(key) > tmux.KeyResolution
+func untouchedSincePrompt(lastKey time.Time, s claude.Session) bool {
+	return !lastKey.IsZero() && !lastKey.After(s.Prompted) && s.StatusSince.Sub(lastKey) > tmux.KeyResolution
 }
 
 // isOpenIn reports whether a pane that shows a background session shows this one. The

@@ -30,8 +30,8 @@ func (j *judge) byStatus() Verdict {
 	case status == "" && j.since(j.Session.Started) < startTime:
 		return verdict(Working, "it is starting")
 	case status != StatusBusy && !status.AtRest():
-		return verdict(Unknown,
-			fmt.Sprintf("the session file's status is %q; client 2.1.139 or later writes one that swarph knows", status))
+		const unfamiliar = "the session file's status is %q; client 2.1.139 or later writes one that swarph knows"
+		return verdict(Unknown, fmt.Sprintf(unfamiliar, status))
 	case j.Session.StatusSince.IsZero():
 		return verdict(Unknown,
 			"the session file is dated in the future or not at all, so its silence cannot be measured")

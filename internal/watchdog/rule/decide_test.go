@@ -221,7 +221,8 @@ func TestDecide(t *testing.T) {
 	expect(t, "a subagent's, over the limit", judged(InTool).gets(Interrupt),
 		subagent("a", 20, "Bash"), turnOver, toolLimit)
 	expect(t, "but its parent is at work", judged(Working), subagent("a", 20, "Bash"), toolLimit)
-	expect(t, "a client that is starting", judged(Working), with(func(e *Evidence) { e.Session = Session{Started: noon} }))
+	expect(t, "a client that is starting", judged(Working),
+		with(func(e *Evidence) { e.Session = Session{Started: noon} }))
 	expect(t, "the limit is tried once", judged(InTool).tells(NoticeLongTool),
 		inCall("Bash", 60), toolLimit, tried(Attempt{Kind: Tell, About: "id", Stage: Entered}, 5))
 }
@@ -236,7 +237,8 @@ func TestTheLadder(t *testing.T) {
 	expect(t, "--no-respawn still pings", judged(Stalled).gets(Ping), noRespawn)
 	expect(t, "and interrupts", judged(Stalled).gets(Interrupt), nudged(Entered, 10), queued, noRespawn)
 	expect(t, "interrupted in vain", judged(Stalled).gets(Respawn), escaped)
-	expect(t, "interrupted, and answered", judged(Working), escaped, with(func(e *Evidence) { e.Turn.Responded = ago(9) }))
+	expect(t, "interrupted, and answered", judged(Working),
+		escaped, with(func(e *Evidence) { e.Turn.Responded = ago(9) }))
 	expect(t, "interrupted, and streaming", judged(Working),
 		escaped, with(func(e *Evidence) { e.Pane.Output, e.Pane.Watched, e.Pane.Grew = "x", true, true }))
 	expect(t, "a line of ours, hours later", judged(Working),
@@ -255,7 +257,8 @@ func TestTheLadder(t *testing.T) {
 	expect(t, "a hung subagent", judged(Stalled).gets(Ping), subagent("a", 60, ""))
 	expect(t, "one in the foreground", judged(Stalled).gets(Ping), subagent("a", 60, ""), inCall("Agent", 61))
 	expect(t, "its parent only answers", judged(Stalled).gets(Respawn), parentAnswered)
-	expect(t, "its parent is still at it", judged(Working), parentAnswered, with(func(e *Evidence) { e.Turn.Over = false }))
+	expect(t, "its parent is still at it", judged(Working),
+		parentAnswered, with(func(e *Evidence) { e.Turn.Over = false }))
 	expect(t, "its parent has only just ended", judged(Stalled),
 		parentAnswered, with(func(e *Evidence) { e.Turn.Moved = ago(1) }))
 	expect(t, "another is working", judged(Working), parentAnswered, subagent("b", 5, ""))
@@ -329,7 +332,8 @@ func TestWaits(t *testing.T) {
 	expect(t, "newer credentials", judged(Blocked).gets(Wake), loggedOut, renewed(5, 61))
 	expect(t, "a good response elsewhere", judged(Blocked).gets(Wake), loggedOut, renewed(61, 5))
 	expect(t, "more of them, and a bad key", judged(Blocked).tells(NoticeBlocked), wokenByResponse, renewed(61, 1))
-	expect(t, "no credit is no login", judged(Blocked).tells(NoticeBlocked), failed("billing_error", 60, 1), renewed(5, 5))
+	expect(t, "no credit is no login", judged(Blocked).tells(NoticeBlocked),
+		failed("billing_error", 60, 1), renewed(5, 5))
 }
 
 func TestRestraints(t *testing.T) {
