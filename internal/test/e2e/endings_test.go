@@ -68,6 +68,7 @@ func (d *day) stage() scene {
 	}
 	s.client, s.server = find("#{pane_pid}"), find("#{pid}")
 	d.awaitRecord("a", "client.process.pid", strconv.Itoa(s.client.PID))
+	d.await("a", "idle")
 	return s
 }
 
