@@ -188,7 +188,7 @@ func TestCellsAreRunByName(t *testing.T) {
 	d.run("swarph stop a b", 1, "b is stopped")
 	d.follow(d.run("swarph stop a", 1, "draft"), "anyway: ")
 	d.run("swarph watchdog --check --all", 0, "a: stopped")
-	d.run("swarph restart --all", 0, "a is stopped, and stays so")
+	d.run("swarph restart --all", 0, "Passed over a: it is stopped")
 	d.run("swarph forget b --yes", 0, "Forgot b")
 
 	d.follow(d.run("swarph attach a", 1, "no pane"), "to start it: ")
