@@ -1,14 +1,18 @@
 package main
 
 import (
+	"io"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"swarph/internal/claude"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
+	"swarph/internal/watchdog/spec"
 )
 
 // setForCell replaces the settings in cell a's registered file.
@@ -79,4 +83,22 @@ func TestARunningWatchdogFollowsTheFileAndKeepsTheLastGoodOne(t *testing.T) {
 
 	w.Write(configFile, "watchdog:\n"+keepNotices)
 	waitForOutput(w, `(?s)going on with its new settings.*action: respawn`)
+}
+
+func TestAFileThatIsBeingSavedLiftsNoSetting(t *testing.T) {
+	const settings = "watchdog: {respawn: false}"
+	m := testenv.New(t)
+	m.Write(configFile, settings)
+	c := &call{env: m.Getenv, config: spec.ReadConfig(m.Getenv), stderr: io.Discard}
+	w := c.newWatch(&watchdogFlags{Watchdog: c.newWatchdog()}, nil)
+
+	// The clock in here is simulated, and moves only when everything waits.
+	synctest.Test(t, func(t *testing.T) {
+		m.Write(configFile, "")
+		time.AfterFunc(100*time.Millisecond, func() { m.Write(configFile, settings) })
+		w.followConfig()
+		if !w.config.NoRespawn {
+			t.Error("the empty file was taken up")
+		}
+	})
 }

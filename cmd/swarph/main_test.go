@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -92,7 +93,8 @@ func TestEveryCommandHasHelpWithAnExampleThatParses(t *testing.T) {
 			t.Errorf("%s --help: %+v", n.path, got)
 		}
 		for example := range strings.Lines(n.example) {
-			example, _, _ = strings.Cut(example[strings.Index(example, "swarph "):], "<")
+			// An example may have a pipe, a redirection or "$(" and ")" around the command.
+			example = regexp.MustCompile(`swarph [^<>|)]*`).FindString(example)
 			words := strings.Split(m.Output(".", "/bin/sh", "-c", `printf '%s\n' `+example), "\n")
 			path, err := parseOnly(words[1 : len(words)-1])
 			if err != nil || !strings.HasPrefix(path, n.path) {

@@ -122,11 +122,15 @@ func (s *setup) startWatchdog(ctx context.Context, dryRun bool) error {
 	if err := s.setUpService(ctx, s.armRespawn, dryRun); err != nil {
 		return err
 	}
-	if s.armed() {
+	state := s.serviceManager().State(ctx, s.environ)
+	switch {
+	case state.Reachable && s.armed():
 		s.say("Respawn is armed: a dead or hung client is replaced, on the same conversation.")
-	} else {
-		s.say("Respawn is not armed: it pings and interrupts a hung client, but replaces none.")
+	case state.Reachable:
+		s.say("Respawn is not armed: the watchdog pings and interrupts a hung client, but replaces none.")
 		s.say("To arm it: swarph setup --arm-respawn")
+	case !state.Installed && !s.armRespawn:
+		s.say("With that line no client is replaced. For a line that respawns: swarph setup --arm-respawn")
 	}
 	return nil
 }

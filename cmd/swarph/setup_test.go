@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -47,16 +48,24 @@ func atTerminal(w *standin.Cell, args ...string) testenv.Pane {
 	return w.Server.Start("terminal", ".", line+"; echo exit code $?; exec sleep 600")
 }
 
+// filesOf is a snapshot of the home and temporary directories, less what the stand-in client writes.
+func filesOf(w *standin.Cell) map[string]string {
+	files := w.Snapshot("home", "tmp")
+	clientsOwn := regexp.MustCompile(`/home/(typed|\.claude/\w+/)`)
+	maps.DeleteFunc(files, func(path, _ string) bool { return clientsOwn.MatchString(path) })
+	return files
+}
+
 func mustBeUnchanged(w *standin.Cell, before map[string]string) {
 	w.T.Helper()
-	if after := w.Snapshot("home"); !maps.Equal(before, after) {
+	if after := filesOf(w); !maps.Equal(before, after) {
 		w.T.Errorf("files have changed:\n%v\n%v", before, after)
 	}
 }
 
 func TestSetupChangesNothingWithoutAYes(t *testing.T) {
 	w := newComputer(t, true)
-	before := w.Snapshot("home")
+	before := filesOf(w)
 
 	plan := w.Swarph(".", "setup", "--dry-run")
 	testenv.MustSay(t, plan.Stdout, "session-events", "api", "adopt: true", "--no-respawn", "lingering")
@@ -132,12 +141,17 @@ func TestSetupWithNoServiceManagerDoesTheRest(t *testing.T) {
 	if got.Code != 1 || file.Exists(w.Path(unitFile)) {
 		t.Errorf("%+v", got)
 	}
+	// Nothing runs yet, so nothing is armed.
+	armed := w.Swarph(".", "setup", "--yes", "--arm-respawn")
+	if strings.Contains(armed.Stdout, "is armed") || strings.Contains(armed.Stdout, "--no-respawn") {
+		t.Errorf("%+v", armed)
+	}
 }
 
 func TestSetupHeedsTheConfig(t *testing.T) {
 	w := newComputer(t, false)
 	w.Write(configFile, "watchdog:\n  adopt: flase\n")
-	before := w.Snapshot("home")
+	before := filesOf(w)
 	testenv.MustSay(t, w.Swarph(".", "setup", "--yes").Stderr, "config.yaml:2: adopt", "nothing was written")
 	mustBeUnchanged(w, before)
 
@@ -154,7 +168,7 @@ func TestUninstallUndoesSetupAndLeavesTheSessionRunning(t *testing.T) {
 	// These are the Python swarph's.
 	w.Write("home/.swarph/secrets.toml", "")
 	w.Write("home/.swarph/hooks/cell-resilience.sh", "")
-	original := slices.Sorted(maps.Keys(w.Snapshot("home", "tmp")))
+	original := slices.Sorted(maps.Keys(filesOf(w)))
 	w.Swarph(".", "setup", "--yes", "--arm-respawn")
 	w.Swarph("api", "hooks", "touch-activity")
 
@@ -172,7 +186,7 @@ func TestUninstallUndoesSetupAndLeavesTheSessionRunning(t *testing.T) {
 	}
 
 	got = w.Swarph(".", "uninstall", "--purge", "--yes")
-	left := slices.Sorted(maps.Keys(w.Snapshot("home", "tmp")))
+	left := slices.Sorted(maps.Keys(filesOf(w)))
 	if got.Code != 0 || !slices.Equal(left, original) || !w.Client.Alive() {
 		t.Errorf("%+v\nleft: %q\nwant: %q", got, left, original)
 	}
