@@ -53,7 +53,10 @@ func (w *Watchdog) Overview(ctx context.Context) (cells []Report, strays []Stray
 	strays = parallel.Map(clients, statusWorkers, func(client *inventory.Session) Stray {
 		cell := byDir[client.Dir]
 		stray := Stray{Report: w.JudgeStray(ctx, s, client), Dir: client.Dir, Second: cell.Live}
-		stray.Unprotected, stray.Fix = howToProtect(stray, cell)
+		obstacle := whyUnprotected(stray, cell)
+		stray.Obstacles = []rule.Obstacle{obstacle}
+		stray.Unprotected = obstacle.Cause + "; " + obstacle.Advice
+		stray.Fix = obstacle.Fix
 		return stray
 	})
 	return cells, strays, nil
@@ -79,17 +82,19 @@ func (w *Watchdog) JudgeStray(ctx context.Context, s *probe.Snapshot, client *in
 	}
 }
 
-// howToProtect is given the cell in the stray's directory, or the zero Report if there is none.
-func howToProtect(stray Stray, cell Report) (why, fix string) {
+// whyUnprotected is given the cell in the stray's directory, or the zero Report if there is none.
+func whyUnprotected(stray Stray, cell Report) rule.Obstacle {
+	o := rule.Obstacle{Kind: rule.ObstacleNoSession, Advice: "to see what to do: swarph adopt --dry-run"}
 	switch {
 	case stray.Second:
-		return fmt.Sprintf("it is a second session in the directory of cell %s; to protect it, run it in a worktree: "+
-			"cd %s && claude --worktree", cell.Cell.Role, command.Word(stray.Dir)), ""
+		o.Cause = fmt.Sprintf("it is a second session in the directory of cell %s", cell.Cell.Role)
+		o.Advice = "to protect it, run it in a worktree: cd " + command.Word(stray.Dir) + " && claude --worktree"
 	case stray.Cell.TmuxSession == "":
-		return "it is not adopted, and not in tmux; to see what to do: swarph adopt --dry-run", ""
+		o.Cause = "it is not adopted, and not in tmux"
 	case cell.Client.Known() && cell.State != rule.Stopped:
-		return fmt.Sprintf("it is not adopted, and cell %s in its directory is %s; to see what to do: "+
-			"swarph adopt --dry-run", cell.Cell.Role, cell.State), ""
+		o.Cause = fmt.Sprintf("it is not adopted, and cell %s in its directory is %s", cell.Cell.Role, cell.State)
+	default:
+		o.Cause, o.Advice, o.Fix = "it is not adopted", "to protect it: swarph adopt", "swarph adopt --yes"
 	}
-	return "it is not adopted; to protect it: swarph adopt", "swarph adopt --yes"
+	return o
 }
