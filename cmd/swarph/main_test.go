@@ -19,11 +19,6 @@ import (
 	"swarph/internal/test/testenv"
 )
 
-const (
-	markerA  = "tmp/a-claude-active.txt"
-	journalA = "home/.swarph/activity/a.jsonl"
-)
-
 func TestMain(m *testing.M) { testenv.Main(m) }
 
 func TestScripts(t *testing.T) {

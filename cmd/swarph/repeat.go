@@ -7,7 +7,8 @@ import (
 
 // repeat calls f now and then at each interval, until it fails or ctx ends.
 func repeat(ctx context.Context, interval time.Duration, f func() error) error {
-	for ticks := time.Tick(interval); ; {
+	ticks := time.Tick(interval)
+	for {
 		if err := f(); err != nil {
 			return err
 		}

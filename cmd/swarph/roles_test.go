@@ -40,13 +40,13 @@ func TestStatusAndTheWatchdogAgreeOnProtected(t *testing.T) {
 		stage func(w *standin.Cell)
 		want  string
 	}{
-		"well":           {func(*standin.Cell) {}, "true"},
-		"held":           {func(w *standin.Cell) { w.Swarph(".", "watchdog", "hold", "a") }, "false"},
-		"stopped":        {func(w *standin.Cell) { w.Swarph(".", "stop", "a") }, "false"},
-		"respawn off":    {func(w *standin.Cell) { w.Write(configFile, "watchdog: {respawn: false}") }, "false"},
-		"a bad config":   {func(w *standin.Cell) { w.Write(configFile, "watchdog: [") }, "false"},
-		"a bad cell":     {func(w *standin.Cell) { setForCell(w, "cycle: soon") }, "false"},
-		"a confined one": {func(w *standin.Cell) { w.EditRecord("client.launch.obstacles", `["ran confined"]`) }, "false"},
+		"well":         {func(*standin.Cell) {}, "true"},
+		"held":         {func(w *standin.Cell) { w.Swarph(".", "watchdog", "hold", "a") }, "false"},
+		"stopped":      {func(w *standin.Cell) { w.Swarph(".", "stop", "a") }, "false"},
+		"respawn off":  {func(w *standin.Cell) { w.Write(configFile, "watchdog: {respawn: false}") }, "false"},
+		"a bad config": {func(w *standin.Cell) { w.Write(configFile, "watchdog: [") }, "false"},
+		"a bad cell":   {func(w *standin.Cell) { setForCell(w, "cycle: soon") }, "false"},
+		"confined":     {func(w *standin.Cell) { w.EditRecord("client.launch.obstacles", `["confined"]`) }, "false"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := standin.New(t, claude.Idle)

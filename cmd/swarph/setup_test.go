@@ -98,7 +98,8 @@ func TestSetupArmsOnlyWhenToldAndCanBeRunAgain(t *testing.T) {
 	if first.Code != 1 || armed.Code != 0 || again.Code != 0 {
 		t.Errorf("the verdicts:\n%+v\n%+v\n%+v", first, armed, again)
 	}
-	if strings.Contains(w.Read(unitFile), "--no-respawn") || !maps.Equal(before, w.Snapshot("home/.config", settingsFile)) {
+	stillArmed := !strings.Contains(w.Read(unitFile), "--no-respawn")
+	if !stillArmed || !maps.Equal(before, w.Snapshot("home/.config", settingsFile)) {
 		t.Errorf("running it again changed something: %+v", again)
 	}
 	if !w.Client.Alive() || len(w.Typed()) > 0 {

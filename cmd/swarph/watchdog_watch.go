@@ -73,7 +73,11 @@ func (w *watch) keepRunning(ctx context.Context) error {
 		}
 		dog, roles, err := w.prepare(ctx)
 		w.printer.trouble("cells", err)
-		w.print(ctx, dog.Check(ctx, roles))
+		results := dog.Check(ctx, roles)
+		// If every cell's turn is still under way, an empty list would say that there are no cells.
+		if len(results) > 0 || len(roles) == 0 {
+			w.print(ctx, results)
+		}
 		w.tellOfBadConfig(ctx)
 		select {
 		case <-ticks:

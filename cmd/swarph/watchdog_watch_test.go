@@ -58,8 +58,8 @@ func TestAClosedPipeEndsNothing(t *testing.T) {
 	w := standin.New(t, claude.Idle)
 	reader, writer, err := os.Pipe()
 	testenv.Must(t, err)
-	defer writer.Close()
 	watchdog := startWatchdog(w, "env", writer, "--json")
+	testenv.Must(t, writer.Close())
 	testenv.Must(t, reader.Close())
 	mustEndOnlyWhenAsked(w, watchdog)
 }

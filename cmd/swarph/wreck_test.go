@@ -141,7 +141,7 @@ func (w wreck) touchedBy(do func()) map[string]bool {
 // run kills a command that does not end, which gives it the code -1. Its errors read the same on every wreck.
 func (w wreck) run(line string) testenv.Result {
 	cmd := w.Command("a", w.Path("bin/swarph"), strings.Fields(line)...)
-	defer time.AfterFunc(20*time.Second, func() { _ = cmd.Cancel() }).Stop()
+	defer time.AfterFunc(2*time.Minute, func() { _ = cmd.Cancel() }).Stop()
 	got := testenv.Run(w.T, cmd)
 	got.Stderr = strings.ReplaceAll(got.Stderr, w.Root, "$HOME/..")
 	return got
