@@ -60,7 +60,8 @@ func TestTheAwkwardRun(t *testing.T) {
 	for _, class := range fleet.Classes() {
 		testenv.MustSay(t, got.String(), " "+string(class)+" ")
 	}
-	if n := strings.Count(forge.asked(), "pulls?"); n != 3 {
+	n := strings.Count(forge.asked(), "pulls?")
+	if n != 3 {
 		t.Errorf("three pages took %d requests", n)
 	}
 	testenv.MustSay(t, r.fleet(1, "census"),
@@ -270,7 +271,8 @@ func TestALaneWithFreshHeartbeatsWaitsOnAMergedPullRequest(t *testing.T) {
 	want := `[["acme/app#8","cleared"],["acme/app#7","pending"],["acme/app#9","closed unmerged"],` +
 		`["acme/app#10","cleared"],["acme/app#11","pending"],["acme/app#12","cleared"],` +
 		`["acme/app#404","unknown"],["other.example/acme/app#8","unknown"]]`
-	if got := gjson.Get(r.fleet(1, "blockers", "a", "--json"), "blockers.#.[reference,status]").Raw; got != want {
+	got := gjson.Get(r.fleet(1, "blockers", "a", "--json"), "blockers.#.[reference,status]").Raw
+	if got != want {
 		t.Error(got)
 	}
 
@@ -278,7 +280,8 @@ func TestALaneWithFreshHeartbeatsWaitsOnAMergedPullRequest(t *testing.T) {
 	r.fleet(0, "hb", "a", "waiting", "#7")
 	testenv.MustSay(t, r.fleet(0, "blockers", "a"), "acme/app#7  pending")
 	testenv.MustSay(t, r.fleet(0, "blockers", "a", "--repo", "../../user"), "is not a repository")
-	if asked := forge.asked(); strings.Contains(asked, "user") || strings.Contains(asked, "issues/3 ") {
+	asked := forge.asked()
+	if strings.Contains(asked, "user") || strings.Contains(asked, "issues/3 ") {
 		t.Error(asked)
 	}
 }

@@ -125,7 +125,8 @@ func TestOnlyAnIssueThatWasCompletedHasCleared(t *testing.T) {
 		{"#17", "unknown", "WAITING"},
 	} {
 		r.Write("run/heartbeats/a.md", r.dated("{-1m} | waiting | review | "+row.issue))
-		if got := r.mustBe("a", row.class).Get("blockers.0.status").Str; got != row.status {
+		got := r.mustBe("a", row.class).Get("blockers.0.status").Str
+		if got != row.status {
 			t.Errorf("%s is %s, not %s", row.issue, got, row.status)
 		}
 	}
@@ -164,14 +165,16 @@ func TestAnEnterpriseHost(t *testing.T) {
 			choose(r)
 			want := `[["acme/app#7","pending"],["acme/app#8","cleared"],` +
 				`["github.com/acme/app#10","cleared"],["other.example/acme/app#8","unknown"]]`
-			if got := r.mustBe("a", "MOVING").Get("blockers.#.[reference,status]").Raw; got != want {
+			got := r.mustBe("a", "MOVING").Get("blockers.#.[reference,status]").Raw
+			if got != want {
 				t.Error(got)
 			}
 			const there = "ghe.example/api/v3/repos/acme/app/"
 			const pulls = there + "pulls?state=open&per_page=100"
 			want = pulls + " " + pulls + "&page=2 " + there + "issues/7 " + there + "issues/8 " +
 				"api.github.com/repos/acme/app/issues/10 "
-			if got := forge.asked(); got != want {
+			got = forge.asked()
+			if got != want {
 				t.Error(got)
 			}
 		})

@@ -30,7 +30,8 @@ func TestInitGivesEveryWorktreeOneRun(t *testing.T) {
 	r.fleetIn("repos/app/src", 0, "hb", "a", "working", "the parser")
 	testenv.MustSay(t, r.Read(hidden+"run/heartbeats/a.md"), "| start |", "| the parser")
 	testenv.MustSay(t, r.Read(hidden+"run/queue.md"), "| - | a | lane/a |")
-	if changes := r.sh("-0m", "git -C repos/app status --porcelain; git -C tree status --porcelain"); changes != "" {
+	changes := r.sh("-0m", "git -C repos/app status --porcelain; git -C tree status --porcelain")
+	if changes != "" {
 		t.Errorf("git sees the fleet: %s", changes)
 	}
 

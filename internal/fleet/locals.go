@@ -23,6 +23,8 @@ type Local struct {
 	title string
 	// dirs are where it was started, and where it works now.
 	dirs []string
+	// worktrees are the real paths of the worktrees that hold those directories.
+	worktrees []string
 	// isHelper is set for a headless session or a teammate, which another session may have started.
 	isHelper bool
 }
@@ -49,9 +51,13 @@ func (l *Local) isRegisteredAs(lane *Lane) bool {
 	return address.Names(conversation, l.title) || (l.IsCell && address == cellAddress(l.role()))
 }
 
-func (l *Local) isIn(worktree string) bool {
-	return slices.ContainsFunc(l.dirs, func(dir string) bool { return git.InWorktree(worktree, dir) })
+func (l *Local) addDir(dir string) {
+	l.dirs = append(l.dirs, dir)
+	l.worktrees = append(l.worktrees, git.WorktreesOf(dir)...)
 }
+
+// isIn reports whether it is in the worktree with this real path.
+func (l *Local) isIn(worktree string) bool { return slices.Contains(l.worktrees, worktree) }
 
 // readLocals judges every cell and every live session of this machine.
 func (m *Monitor) readLocals(ctx context.Context) ([]*Local, error) {
@@ -94,7 +100,7 @@ func (list *localList) addCell(cell watchdog.Report) {
 	local := &Local{Report: cell, IsCell: true}
 	// A cell that has never run is nobody's session, wherever its directory is.
 	if cell.Cell.File != "" && cell.Client.Known() {
-		local.dirs = []string{cell.Cell.Dir}
+		local.addDir(cell.Cell.Dir)
 	}
 	list.add(local)
 	if cell.Live {
@@ -111,7 +117,8 @@ func (list *localList) add(local *Local) {
 	session := list.sessions.Process(local.PID)
 	if session != nil {
 		local.title = session.Name
-		local.dirs = append(local.dirs, session.Dir, session.Cwd)
+		local.addDir(session.Dir)
+		local.addDir(session.Cwd)
 	}
 	list.locals = append(list.locals, local)
 	list.listed[local.PID] = true

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"swarph/internal/file"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -49,7 +50,7 @@ func (p *probes) findSessions(ctx context.Context, lanes []*Lane) {
 		}
 		// A worktree that cannot be found is unread as an artifact of its own.
 		worktree, _ := p.assignedWorktree(ctx, lane)
-		lane.Match = p.census.match(lane, worktree, locals)
+		lane.Match = p.census.match(lane, file.RealPath(worktree), locals)
 	}
 }
 

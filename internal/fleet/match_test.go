@@ -16,7 +16,8 @@ func TestWhichSessionIsALanes(t *testing.T) {
 	m.Mkdir("app-ui/.git")
 	m.Mkdir("app-api/.git")
 	cell := func(role cellyaml.Role, dir string, state rule.State) *Local {
-		local := &Local{IsCell: true, dirs: []string{m.Mkdir(dir)}}
+		local := &Local{IsCell: true}
+		local.addDir(m.Mkdir(dir))
 		local.Cell.Role = role
 		local.State = state
 		local.Evidence = []string{"evidence"}
@@ -38,7 +39,8 @@ func TestWhichSessionIsALanes(t *testing.T) {
 		census := &Census{Lanes: []*Lane{{Lane: &rundir.Lane{Name: "api"}}, lane}}
 		lane.Match = census.match(lane, m.Path("app-ui"), locals)
 		read := new(probes).readCell(t.Context(), lane)
-		if got := string(read.Result) + ": " + read.Detail; !strings.HasPrefix(got, want) {
+		got := string(read.Result) + ": " + read.Detail
+		if !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}

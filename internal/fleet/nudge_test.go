@@ -84,7 +84,8 @@ func TestEachSilenceGetsOneReminder(t *testing.T) {
 	testenv.MustSay(t, r.mustNudge(1, "a reminder not sent"), "give --via")
 	testenv.MustSay(t, r.mustNudge(1, "a reminder not sent", "--via", "echo no route >&2; false"), "no route")
 	r.mustNudge(0, "a reminder sent", "--via", toFile)
-	if printed := r.fleet(0, "nudge", "--via", toFile); printed != "" {
+	printed := r.fleet(0, "nudge", "--via", toFile)
+	if printed != "" {
 		t.Errorf("cron would mail %q", printed)
 	}
 	testenv.MustSay(t, r.fleet(0, "census"), "    reminded ")

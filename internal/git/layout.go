@@ -3,6 +3,7 @@ package git
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"swarph/internal/file"
@@ -54,19 +55,23 @@ func followPointer(path, prefix, fallback string) string {
 	return filepath.Join(file.RealPath(filepath.Dir(path)), target)
 }
 
-// InWorktree reports whether dir is part of the worktree whose root is given. A submodule
-// is part of it. Another worktree of the same repository is not, even one inside it.
-func InWorktree(root, dir string) bool {
-	if root == "" || dir == "" {
-		return false
-	}
-	top := Top(file.RealPath(dir))
-	for top != "" && !file.SameDir(top, root) {
-		parent := filepath.Dir(top)
-		if parent == top || file.SameDir(Home(top), Home(root)) {
-			return false
+// WorktreesOf returns the real path of each worktree that dir is part of: its own, and for a
+// submodule the one around that. It is no part of another worktree of the same repository,
+// even if it lies inside one.
+func WorktreesOf(dir string) []string {
+	var roots, homes []string
+	for dir != "" {
+		top := Top(file.RealPath(dir))
+		if top == "" || slices.Contains(roots, top) {
+			break
 		}
-		top = Top(parent)
+		home := file.RealPath(Home(top))
+		if slices.Contains(homes, home) {
+			break
+		}
+		roots = append(roots, top)
+		homes = append(homes, home)
+		dir = filepath.Dir(top)
 	}
-	return top != ""
+	return roots
 }

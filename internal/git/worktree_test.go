@@ -78,7 +78,8 @@ func TestEveryWorktreeOfARepositoryHasTheSameHome(t *testing.T) {
 		"top/.trees/inside": "top",
 		"of-bare":           "bare.git",
 	} {
-		if got := Home(m.Path(dir)); got != m.Path(home) {
+		got := Home(m.Path(dir))
+		if got != m.Path(home) {
 			t.Errorf("%s has the home %s, not %s", dir, got, home)
 		}
 	}
@@ -95,7 +96,8 @@ func TestWhatIsInAWorktree(t *testing.T) {
 		"beside":            false,
 		".":                 false,
 	} {
-		if got := InWorktree(m.Path("top"), m.Path(dir)); got != want {
+		got := slices.Contains(WorktreesOf(m.Path(dir)), m.Path("top"))
+		if got != want {
 			t.Errorf("%s: got %v", dir, got)
 		}
 	}

@@ -14,7 +14,8 @@ func TestHostOf(t *testing.T) {
 		"/srv/app.git":                            "",
 		"file:///srv/app.git":                     "",
 	} {
-		if got := HostOf(address); got != want {
+		got := HostOf(address)
+		if got != want {
 			t.Errorf("%s: got %q, want %q", address, got, want)
 		}
 	}

@@ -25,7 +25,8 @@ func TestWhatInASessionIsAnID(t *testing.T) {
 		"API []": "", "API [-]": "", "API [x]": "", "API [wip]": "", "API [Draft]": "",
 		"API [PROJ-12]": "", "API [#12]": "", "API [1/3]": "", "API [part 2]": "", "API [v1.2]": "",
 	} {
-		if got := session.ID(); got != want {
+		got := session.ID()
+		if got != want {
 			t.Errorf("%q: got %q, want %q", session, got, want)
 		}
 	}
@@ -53,7 +54,8 @@ var notes = map[string]Name{
 
 func TestOnlyAStatedSuccessionCounts(t *testing.T) {
 	for note, want := range notes {
-		if got := (Row{Note: note}).succeeds(); got != want {
+		got := (Row{Note: note}).succeeds()
+		if got != want {
 			t.Errorf("%q: got %q, want %q", note, got, want)
 		}
 	}

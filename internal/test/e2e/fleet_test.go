@@ -153,7 +153,8 @@ func TestAFleetGoesFromNothingToASuccessorAndSparesALaneThatOnlyLooksSilent(t *t
 		return file.Exists(f.Path("home/calling")) && len(api.api.Requests()) == 3
 	})
 	hung, working := f.sessionIn("home/app-api"), f.sessionIn("home/app-ui")
-	if address := f.lane("ui").Get("session").Str; address != working.ID {
+	address := f.lane("ui").Get("session").Str
+	if address != working.ID {
 		t.Errorf("ui registered as %s, and is %s", address, working.ID)
 	}
 
