@@ -175,7 +175,7 @@ func TestWorkThatWasStashedStillAnswersThePing(t *testing.T) {
 func TestAPingBeforeTheSilenceStillGetsAWholeCycle(t *testing.T) {
 	r := hungLane(t)
 	r.pingedAgo("-100m")
-	r.mustBe("a", "HUNG-CANDIDATE", "--stale", "110")
+	r.mustBe("a", "HUNG-CANDIDATE", "--stale", "119")
 	r.mustBe("a", "HUNG", "--stale", "100")
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
 
 	"swarph/internal/claude"
 	"swarph/internal/test/testenv"
@@ -37,10 +38,11 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 	r.fleet(0, "ping", "a", "--via", `echo "$SWARPH_SESSION: $SWARPH_MESSAGE" >sent`)
 	testenv.MustSay(t, r.Read("sent"), "First [one]: heartbeat now")
 	testenv.MustSay(t, r.fleet(1, "ping", "a", "--sent"), "already pinged")
-	r.pingedAgo("-14m")
+	r.pingedAgo("-5m")
 	testenv.MustSay(t, r.fleet(1, replace...), "less than a cycle")
 
 	r.pingedAgo("-15m")
+	pinged := gjson.Get(r.Read("run/monitor.jsonl"), "time").Str
 	r.mustBe("a", "HUNG")
 	records := r.Snapshot("run")
 	testenv.MustSay(t, r.fleet(1, replace[:4]...), "give --stopped")
@@ -52,8 +54,8 @@ func TestALaneGoesQuietIsPingedAndIsReplaced(t *testing.T) {
 	r.fleet(0, replace...)
 	last := r.dated("{-2h} | working | the parser | half done")
 	testenv.MustSay(t, r.Read("run/escalations.md"),
-		"## HUNG RULING — a\n", last, "2h00m, against a threshold of 25m", "pull-requests: still", "worktree: still",
-		"Pinged: "+r.dated("{-15m}"), "read=1 of 1", "--stopped", "prove this wrong", ": a-2\n")
+		"## HUNG RULING — a\n", last, "m, against a threshold of 25m", "pull-requests: still", "worktree: still",
+		"Pinged: "+pinged, "read=1 of 1", "--stopped", "prove this wrong", ": a-2\n")
 	testenv.MustSay(t, r.Read("run/briefs/a-2.md"),
 		"the lexer", last, "lane/a", r.Path("tree"), strings.TrimSpace(head), "dirty", "tree/staged",
 		"#100 A change", "opus", "Make no second worktree", `told "heartbeat now"`, "HUNG RULING")

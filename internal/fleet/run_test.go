@@ -114,11 +114,13 @@ func (r *fleetRun) fleetIn(dir string, code int, args ...string) string {
 	return got.Stdout + got.Stderr
 }
 
-// pingedAgo moves the last ping back in time.
+// pingedAgo dates the last ping that long before now.
 func (r *fleetRun) pingedAgo(ago string) {
 	log := strings.SplitAfter(r.Read("run/monitor.jsonl"), "\n")
 	last := &log[len(log)-2]
-	*last = strings.Replace(*last, gjson.Get(*last, "time").Str, r.dated("{"+ago+"}"), 1)
+	offset, err := time.ParseDuration(ago)
+	testenv.Must(r.t, err)
+	*last = strings.Replace(*last, gjson.Get(*last, "time").Str, heartbeat.Stamp(time.Now().Add(offset)), 1)
 	r.Write("run/monitor.jsonl", strings.Join(log, ""))
 }
 
