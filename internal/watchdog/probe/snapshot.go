@@ -84,11 +84,8 @@ type Snapshot struct {
 	hookFails func() []hooks.Failure
 }
 
-// These are variables so that a test can count the reads.
-var (
-	readTable   = proc.ReadTable
-	readJournal = hooks.ReadAllEvents
-)
+// readJournal is a variable so that a test can count the reads.
+var readJournal = hooks.ReadAllEvents
 
 // Snapshot looks at the machine now.
 func (m *Machine) Snapshot() *Snapshot {
