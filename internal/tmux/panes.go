@@ -2,6 +2,7 @@ package tmux
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -82,28 +83,59 @@ func (s Server) List(ctx context.Context) ([]Pane, error) {
 	return parsePanes(out)
 }
 
+// View is a pane at one moment, and its visible lines with their colours.
+type View struct {
+	Pane  Pane
+	Lines []string
+}
+
+// MaxViews is the most panes that LookAll takes. tmux limits a call to 16 KB of commands.
+const MaxViews = 32
+
 // Look returns one pane as it is now, and its visible lines with their colours.
 func (s Server) Look(ctx context.Context, pane Pane) (Pane, []string, error) {
-	const divider = "title "
-	target := pane.sessionID + ":" + pane.windowID + "." + string(pane.ID)
-	out, err := s.run(ctx,
-		[]string{"display-message", "-p", "-t", target, paneFormat},
-		listClients,
-		[]string{"display-message", "-p", "-t", target, divider + "#{pane_title}"},
-		[]string{"capture-pane", "-p", "-e", "-t", target})
+	views, err := s.LookAll(ctx, []Pane{pane})
 	if err != nil {
 		return Pane{}, nil, err
 	}
-	listing, screen, _ := strings.Cut(out, "\n"+divider)
-	now, err := parsePanes(listing)
+	return views[0].Pane, views[0].Lines, nil
+}
+
+// LookAll is Look for several panes, in one call. It fails if any of them is gone.
+func (s Server) LookAll(ctx context.Context, panes []Pane) ([]View, error) {
+	divider := rand.Text() // No screen can hold this.
+	commands := [][]string{listClients}
+	for _, pane := range panes {
+		target := pane.sessionID + ":" + pane.windowID + "." + string(pane.ID)
+		commands = append(commands,
+			[]string{"display-message", "-p", "-t", target, divider + paneFormat},
+			[]string{"display-message", "-p", "-t", target, "title #{pane_title}"},
+			[]string{"capture-pane", "-p", "-e", "-t", target})
+	}
+	out, err := s.run(ctx, commands...)
 	if err != nil {
-		return Pane{}, nil, err
+		return nil, err
 	}
-	if now[0].ID != pane.ID || now[0].PID != pane.PID {
-		return Pane{}, nil, fmt.Errorf("pane %s is gone", pane.ID)
+	parts := strings.Split(out, divider)
+	if len(parts) != len(panes)+1 {
+		return nil, fmt.Errorf("tmux printed %.80q, which is not what was asked for", out)
 	}
-	now[0].Title, screen, _ = strings.Cut(screen, "\n")
-	return now[0], strings.Split(screen, "\n"), nil
+
+	clients := parts[0]
+	views := make([]View, len(panes))
+	for i, pane := range panes {
+		description, screen, _ := strings.Cut(parts[i+1], "\ntitle ")
+		now, err := parsePanes(description + "\n" + clients)
+		if err != nil {
+			return nil, err
+		}
+		if now[0].ID != pane.ID || now[0].PID != pane.PID {
+			return nil, fmt.Errorf("pane %s is gone", pane.ID)
+		}
+		now[0].Title, screen, _ = strings.Cut(screen, "\n")
+		views[i] = View{Pane: now[0], Lines: strings.Split(screen, "\n")}
+	}
+	return views, nil
 }
 
 // parsePanes reads a line for each pane, and then one for each attached client.

@@ -197,7 +197,7 @@ func (o *Cell) Read(ctx context.Context, need rule.Need, seen rule.Evidence) rul
 		case rule.NeedWork:
 			more.Work = o.readWork(ctx)
 		case rule.NeedPane:
-			more.Pane = readPane(ctx, o.found.terminal())
+			more.Pane = readPaneWith(ctx, o.found.terminal(), o.lookerFor(ctx, o.found.server))
 		case rule.NeedMotion:
 			more.Pane = watchPane(ctx, o.found.terminal(), seen.Pane)
 		case rule.NeedRenewal:

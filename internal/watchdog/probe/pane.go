@@ -24,11 +24,16 @@ type terminal struct {
 }
 
 // readPane reads, at this moment, everything that typing depends on.
-func readPane(ctx context.Context, t terminal) rule.Pane {
+func readPane(ctx context.Context, t terminal) rule.Pane { return readPaneWith(ctx, t, t.server.Look) }
+
+// paneLooker returns a pane and its visible lines.
+type paneLooker func(context.Context, tmux.Pane) (tmux.Pane, []string, error)
+
+func readPaneWith(ctx context.Context, t terminal, look paneLooker) rule.Pane {
 	if t.viewer.PID == 0 {
 		return rule.Pane{Read: true, Obstacle: "it is open in no pane of its tmux session"}
 	}
-	pane, lines, err := t.server.Look(ctx, t.pane)
+	pane, lines, err := look(ctx, t.pane)
 	session := claude.ReadSession(t.session.ConfigDir, t.session.PID)
 	if err := errors.Join(err, session.Err); err != nil {
 		return rule.Pane{Read: true, Fault: "its pane cannot be read: " + err.Error()}

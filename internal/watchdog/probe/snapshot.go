@@ -77,6 +77,7 @@ type Snapshot struct {
 	// The rest is read when a cell first needs it.
 	stopping  parallel.Memo[struct{}, bool]
 	cellsAt   parallel.Memo[string, hooks.Cell]
+	batches   parallel.Memo[string, map[tmux.PaneID]*paneBatch]
 	cellDirs  func() []string
 	children  func() map[int][]proc.Process
 	unlisted  func() []int
