@@ -112,8 +112,12 @@ func (p Plan) openPane(ctx context.Context, args []string) error {
 	}
 	window := tmux.Window{Session: r.Session, Name: string(r.Role), Dir: r.Dir, Args: args}
 	panes, _ := r.Server.List(ctx) // If tmux fails, Open will say so.
-	if vacant := slices.IndexFunc(panes, r.isVacant); vacant >= 0 {
-		return r.Server.Reopen(ctx, panes[vacant].ID, window)
+	for _, pane := range panes {
+		// A vacant pane from an earlier day may be in a tmux session that the cell has since left.
+		wasItsLast := pane.ID == r.OldPane && r.OldServer.Alive()
+		if (wasItsLast || pane.InSession(r.Session)) && r.isVacant(pane) {
+			return r.Server.Reopen(ctx, pane.ID, window)
+		}
 	}
 	return r.Server.Open(ctx, window)
 }
