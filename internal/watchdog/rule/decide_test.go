@@ -195,7 +195,7 @@ func TestDecide(t *testing.T) {
 	expect(t, "launch not rehearsed yet", needs(NeedRehearsal),
 		is(Lost), with(func(e *Evidence) { e.Rehearsal.Read = false }))
 	expect(t, "a clean exit", judged(Stopped).tells(NoticeStopped), is(ExitedCleanly))
-	expect(t, "stopped, and then a reboot", judged(Stopped).tells(NoticeStopped),
+	expect(t, "stopped, and then a reboot", judged(Stopped),
 		is(Lost), with(func(e *Evidence) { e.Record.Want = Down }))
 	expect(t, "killed, with fresh marker", judged(Dead).gets(Respawn), is(Lost), active(0))
 	expect(t, "not come up", judged(Blocked).tells(NoticeBlocked), is(Starting))

@@ -183,7 +183,7 @@ func (WantedDown) apply(r *Record) {
 		r.Client.Ended = EndedByStop
 	}
 	r.Respawn = RespawnState{Stopping: r.Respawn.Stopping}
-	r.Told = []Told{{Notice: NoticeStopped, At: r.Clock.Wall}}
+	r.Told = nil
 }
 
 // Held has the watchdog leave the cell alone.

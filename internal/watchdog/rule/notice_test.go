@@ -107,3 +107,16 @@ func TestASlowStartGivesOneNoticeAtMost(t *testing.T) {
 		}
 	}
 }
+
+func TestAStopDoesNotSilenceTheEndOfALaterClient(t *testing.T) {
+	_, record := decide()
+	record.Apply(WantedDown{})
+	next := Observed{Clock: record.Clock}
+	next.Client.Process.PID = 2
+	record.Apply(next)
+	closedPane, _ := decide(ended(EndedUntold))
+	record.Apply(Checked{Verdict: closedPane})
+	if len(record.Outbox) != 1 || record.Outbox[0].Notice != NoticeStopped {
+		t.Errorf("told %+v", record.Outbox)
+	}
+}

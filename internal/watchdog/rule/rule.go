@@ -75,7 +75,8 @@ func (j *judge) starting() Verdict {
 
 // stopped needs a notice only where swarph cannot tell that a person meant it.
 func (j *judge) stopped(why string) Verdict {
-	if j.Ending == EndedByPerson || j.Ending == EndedByStop {
+	stoppedBeforeItRan := j.Ending == "" && j.Record.Want == Down
+	if j.Ending == EndedByPerson || j.Ending == EndedByStop || stoppedBeforeItRan {
 		return verdict(Stopped, why)
 	}
 	return verdict(Stopped, why).Notify(NoticeStopped)
