@@ -9,22 +9,26 @@ import (
 // deal shares cards out among some cells, so that all finish at about the same time.
 // The draw decides which cell gets a card, and what comes before and after it there.
 func deal[Card any](draw *rand.Rand, cards []Card, length func(Card) int, cells int) [][]Card {
-	type weighed struct {
+	// Long cards are dealt first, give or take some chance, so that short ones even the hands out.
+	type weighted struct {
 		card   Card
 		weight float64
 	}
-	var order []weighed
+	var order []weighted
 	for _, card := range cards {
-		order = append(order, weighed{card, float64(length(card)) * (1 + draw.Float64())})
+		weight := float64(length(card)) * (1 + draw.Float64())
+		order = append(order, weighted{card, weight})
 	}
-	slices.SortFunc(order, func(a, b weighed) int { return cmp.Compare(b.weight, a.weight) })
+	slices.SortFunc(order, func(a, b weighted) int { return cmp.Compare(b.weight, a.weight) })
 
-	hands, loads, seats := make([][]Card, cells), make([]int, cells), draw.Perm(cells)
+	hands := make([][]Card, cells)
+	lengths := make([]int, cells)
 	for _, next := range order {
-		least := slices.Index(loads, slices.Min(loads))
-		loads[least] += length(next.card)
-		hand := hands[seats[least]]
-		hands[seats[least]] = slices.Insert(hand, draw.IntN(len(hand)+1), next.card)
+		shortest := slices.Index(lengths, slices.Min(lengths))
+		lengths[shortest] += length(next.card)
+		place := draw.IntN(len(hands[shortest]) + 1)
+		hands[shortest] = slices.Insert(hands[shortest], place, next.card)
 	}
+	draw.Shuffle(cells, func(i, j int) { hands[i], hands[j] = hands[j], hands[i] })
 	return hands
 }

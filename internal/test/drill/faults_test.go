@@ -11,21 +11,14 @@ import (
 
 	"swarph/internal/proc"
 	"swarph/internal/test/claudetest"
+	"swarph/internal/test/testenv"
 )
 
-// episode is something that happens to one cell, while other things happen to the others.
-type episode struct {
-	name string
-	// thresholds is about how long it takes.
-	thresholds int
-	launch     launch
-	play       func(*cell)
-}
-
+// A fault permits its remedy, and the cell must recover.
 var faults = []episode{
 	{"work-waiting", 2, ordinary, workWaiting},
 	{"hang", 3, ordinary, hang},
-	{"wedged", 5, ordinary, func(c *cell) { c.resumes(c.own(), c.wedge()) }},
+	{"wedged", 5, ordinary, wedged},
 	{"outage", 20, ordinary, outage},
 	{"five-hour-limit", 5, ordinary, func(c *cell) { usageLimit(c, claudetest.FiveHour) }},
 	{"weekly-limit", 7, askingAtLimits, func(c *cell) { usageLimit(c, claudetest.Weekly) }},
@@ -33,71 +26,102 @@ var faults = []episode{
 	{"hung-mcp", 9, withHungServer, hungMCP},
 	{"sigterm", 2, ordinary, func(c *cell) { killedInATool(c, syscall.SIGTERM) }},
 	{"sigkill", 2, ordinary, func(c *cell) { killedInATool(c, syscall.SIGKILL) }},
-	{"sigkill-idle", 2, ordinary, killedIdle},
+	{"sigterm-idle", 2, ordinary, func(c *cell) { killedIdle(c, syscall.SIGTERM) }},
+	{"sigkill-idle", 2, ordinary, func(c *cell) { killedIdle(c, syscall.SIGKILL) }},
+	{"sigterm-alone", 4, aloneInItsPane, func(c *cell) { killedInATool(c, syscall.SIGTERM) }},
 	{"sigstop", 5, ordinary, frozen},
-	{"watchdog-killed", 5, ordinary, watchdogKilled},
 }
 
-// carriesOn waits for the API's next request, which it is ready to answer.
-func (c *cell) carriesOn(since time.Time) {
+// mustCarryOn ends any outage, and waits for the API's next request.
+func (c *cell) mustCarryOn(since time.Time) {
 	before := c.requests()
 	c.api.Outage(nil)
-	c.await(unrecovered, "the conversation goes on", func() bool { return c.requests() > before })
+	c.awaitRequestAfter(before)
 	c.recovered(since)
 }
 
-// resumes waits until a new client has taken the old one's place, and carries on.
-func (c *cell) resumes(old client, since time.Time) {
-	c.await(unrecovered, "the old client is gone", func() bool { return !old.Alive() })
-	c.carriesOn(since)
+func (c *cell) awaitRequestAfter(before int) {
+	c.await(unrecovered, "the conversation goes on", func() bool { return c.requests() > before })
+}
+
+// mustResume waits until a new client has taken the old one's place, and carries on.
+func (c *cell) mustResume(old client, since time.Time) {
+	c.awaitGone(unrecovered, old)
+	c.mustCarryOn(since)
 	c.awaitSuccessor(old)
 }
 
+// mustComeBackIdle permits a new client and no prompt, and waits for that client.
+func (c *cell) mustComeBackIdle(old client, since time.Time) {
+	c.allow(since, started)
+	c.awaitSuccessor(old)
+	c.recovered(since)
+	time.Sleep(threshold / 2) // A prompt would come in this time.
+}
+
 func (c *cell) awaitSuccessor(old client) {
-	c.await(unrecovered, "a new client is up", func() bool { return c.own().PID != 0 && c.own().ID != old.ID })
+	c.await(unrecovered, "a new client is up", func() bool {
+		now := c.own()
+		return now.exists() && now.ID != old.ID
+	})
 }
 
 // longJob is a command that runs until it is stopped, and a way to find its process.
 func (c *cell) longJob() (line string, find func() proc.ID) {
-	path := c.dir + ".job"
+	path := c.file("job")
 	_ = os.Remove(path)
-	return "echo $$ >" + path + "; sleep 600", func() proc.ID {
-		var p proc.Process
+	find = func() proc.ID {
+		var job proc.Process
 		c.await(unplayed, "the job runs", func() (found bool) {
 			text, _ := os.ReadFile(path)
 			pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-			p, found = proc.Find(pid)
+			job, found = proc.Find(pid)
 			return found
 		})
-		return p.ID
+		return job.ID
 	}
+	return "echo $$ >" + path + "; sleep 600", find
 }
 
-func (c *cell) awaitNotice(about string) {
-	c.await(unrecovered, "a notice names "+about, func() bool { return strings.Contains(c.notices(), about) })
+// beginLongCall starts a turn whose tool call never ends, and returns the tool's process.
+func (c *cell) beginLongCall() proc.ID {
+	line, find := c.longJob()
+	c.turn(claudetest.Bash(line))
+	return find()
 }
 
 func workWaiting(c *cell) {
 	since := c.turn()
-	defer c.offerWork()()
+	withdraw := c.offerWork()
+	defer withdraw()
 	c.allow(since.Add(threshold), typed)
-	c.carriesOn(since)
+	c.mustCarryOn(since)
 }
 
-// hang must end by an interrupt, which leaves the cell's dev server running.
+// hang must end by an interrupt, which leaves the cell's background job running.
 func hang(c *cell) {
 	line, find := c.longJob()
-	since, server := c.turn(claudetest.Background(line), claudetest.Hang), find()
-	c.allow(since.Add(threshold), typed)
-	c.allow(since.Add(2*threshold), interrupted)
-	c.carriesOn(since)
-	if !server.Alive() {
+	since := c.turn(claudetest.Background(line), claudetest.Hang)
+	job := find()
+	c.allowPingAndInterrupt(since)
+	c.mustCarryOn(since)
+	if !job.Alive() {
 		c.fail(wrongAction, "its background job was ended")
 	}
 	c.awaitIdle()
 	before := c.requests()
-	_ = server.Signal(syscall.SIGKILL)
+	_ = job.Signal(syscall.SIGKILL)
 	c.await(unplayed, "it has heard of the job's end", func() bool { return c.requests() > before })
+}
+
+func (c *cell) allowPingAndInterrupt(since time.Time) {
+	c.allow(since.Add(threshold), typed)
+	c.allow(since.Add(2*threshold), interrupted)
+}
+
+func (c *cell) allowLadder(since time.Time) {
+	c.allowPingAndInterrupt(since)
+	c.allow(since.Add(3*threshold), stopped, started, typed)
 }
 
 // wedge hangs every request, so that only the top of the ladder helps.
@@ -108,10 +132,10 @@ func (c *cell) wedge() time.Time {
 	return since
 }
 
-func (c *cell) allowLadder(since time.Time) {
-	c.allow(since.Add(threshold), typed)
-	c.allow(since.Add(2*threshold), interrupted)
-	c.allow(since.Add(3*threshold), stopped, started, typed)
+func wedged(c *cell) {
+	old := c.own()
+	since := c.wedge()
+	c.mustResume(old, since)
 }
 
 // outage outlasts the respawns that the breaker allows. Each client gets one ladder.
@@ -119,12 +143,12 @@ func outage(c *cell) {
 	c.wedge()
 	for range 3 {
 		old := c.own()
-		c.await(unrecovered, "the old client is gone", func() bool { return !old.Alive() })
+		c.awaitGone(unrecovered, old)
 		c.allowLadder(time.Now())
 		c.awaitSuccessor(old)
 	}
-	time.Sleep(ordeal)
-	c.carriesOn(time.Now())
+	time.Sleep(decoyLength)
+	c.mustCarryOn(time.Now())
 }
 
 func usageLimit(c *cell, window claudetest.Window) {
@@ -134,25 +158,27 @@ func usageLimit(c *cell, window claudetest.Window) {
 	if c.launch == askingAtLimits {
 		c.awaitScreen("What do you want to do?")
 	}
-	take := c.offerWork()
+	withdraw := c.offerWork()
 	time.Sleep(time.Until(reset))
-	take()
+	withdraw()
 	c.allow(reset, typed)
-	c.carriesOn(reset)
+	c.mustCarryOn(reset)
 }
 
 // hungSubagent has a parent that answers its ping, and does nothing about it.
 func hungSubagent(c *cell) {
 	const task = "count the stars"
-	old, since := c.own(), c.turn(c.api.Subagent(task, claudetest.Hang), claudetest.Say("waiting"))
+	old := c.own()
+	since := c.turn(c.api.Subagent(task, claudetest.Hang), claudetest.Say("waiting"))
+	lastPrompt := c.said[len(c.said)-1]
 	c.allow(since.Add(threshold), typed)
 	c.allow(since.Add(2*threshold), stopped, started, typed)
 	c.await(unrecovered, "a ping names the subagent", func() bool {
-		_, ping, _ := strings.Cut(c.lastRequest(), c.said[len(c.said)-1])
-		_, ping, _ = strings.Cut(ping, ownPrefix)
+		_, thisTurn, _ := strings.Cut(c.lastRequest(), lastPrompt)
+		_, ping, _ := strings.Cut(thisTurn, ownPrefix)
 		return strings.Contains(ping, task)
 	})
-	c.resumes(old, since)
+	c.mustResume(old, since)
 }
 
 func hungMCP(c *cell) {
@@ -162,53 +188,29 @@ func hungMCP(c *cell) {
 	if time.Since(since) > toolLimit {
 		c.fail(unrecovered, "the notice came only at the tool limit")
 	}
-	c.carriesOn(since)
+	c.mustCarryOn(since)
 }
 
 func killedInATool(c *cell, signal syscall.Signal) {
-	line, find := c.longJob()
-	c.turn(claudetest.Bash(line))
-	old, tool := c.own(), find()
-	c.doom()
-	since := c.signal(signal)
+	tool := c.beginLongCall()
+	old, since := c.kill(signal)
 	c.allow(since, started, typed)
-	c.resumes(old, since)
+	c.mustResume(old, since)
 	if tool.Alive() {
 		c.fail(secondWriter, "the old client's tool still runs beside the new client")
 	}
 }
 
-// killedIdle must come back with no prompt.
-func killedIdle(c *cell) {
-	old := c.own()
-	c.doom()
-	since := c.signal(syscall.SIGKILL)
-	c.allow(since, started)
-	c.awaitSuccessor(old)
-	c.recovered(since)
-	time.Sleep(threshold / 2)
+func killedIdle(c *cell, signal syscall.Signal) {
+	old, since := c.kill(signal)
+	c.mustComeBackIdle(old, since)
 }
 
 func frozen(c *cell) {
-	old, since := c.own(), c.turn(claudetest.Hang)
+	old := c.own()
+	since := c.turn(claudetest.Hang)
 	time.Sleep(time.Second) // Until it has repainted, its prompt shows a draft.
-	c.signal(syscall.SIGSTOP)
+	testenv.Must(c.T, old.Signal(syscall.SIGSTOP))
 	c.allow(since.Add(2*threshold), stopped, started, typed)
-	c.resumes(old, since)
-}
-
-// watchdogKilled kills it twice in one respawn: when the cell has no client, and
-// when the new one has only just come up.
-func watchdogKilled(c *cell) {
-	old, since := c.own(), c.wedge()
-	c.await(unrecovered, "the old client is gone", func() bool { return !old.Alive() })
-	before := c.requests()
-	c.api.Outage(nil)
-	c.endWatchdog()
-	c.startWatchdog()
-	c.awaitSuccessor(old)
-	c.endWatchdog()
-	c.startWatchdog()
-	c.await(unrecovered, "the conversation goes on", func() bool { return c.requests() > before })
-	c.recovered(since)
+	c.mustResume(old, since)
 }

@@ -3,18 +3,17 @@
 package drill
 
 import (
-	"context"
+	"crypto/rand"
 	"fmt"
+	mathrand "math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"swarph/internal/command"
 	"swarph/internal/proc"
@@ -22,43 +21,47 @@ import (
 	"swarph/internal/test/testenv"
 )
 
+// These paths are on the scratch machine.
 const (
-	configDir = "home/.claude"
-	glance    = 100 * time.Millisecond
+	configDir      = "home/.claude"
+	stateDir       = "home/.swarph"
+	watchdogOutput = "watchdog.out"
 )
 
 // night is one user's machine: one login, one tmux server, one watchdog.
 type night struct {
 	*testenv.Machine
-	server  *testenv.Tmux
-	cells   []*cell
-	began   time.Time
-	account account
+	server *testenv.Tmux
+	cells  []*cell
+	began  time.Time
+	// draw is for the test's own goroutine only, so that a seed always gives one schedule.
+	draw *mathrand.Rand
 
-	// mu guards what follows, and each cell's clients and events.
-	mu         sync.Mutex
-	watchdog   *exec.Cmd
-	failures   map[failure]int
-	recoveries []time.Duration
+	// mu guards what follows, and what each cell's history shares with watchClients.
+	mu       sync.Mutex
+	watchdog *exec.Cmd
+	figures  figures
 }
 
-func newNight(t *testing.T, size int) *night {
-	m := testenv.New(t)
-	n := &night{Machine: m, server: testenv.NewTmux(m), began: time.Now(), failures: map[failure]int{}}
+func newNight(t *testing.T, size int, draw *mathrand.Rand) *night {
+	m := testenv.New(t).With("SHELL=/bin/bash")
+	n := &night{Machine: m, server: testenv.NewTmux(m), began: time.Now(), draw: draw}
+	n.figures.failures = map[failure]int{}
 	testenv.Must(t, os.Symlink(testenv.Binary(t), m.Path("swarph")))
-	m.Output(".", m.Path("swarph"), "hooks", "install", "activity-marker")
+	m.Output(".", m.Path("swarph"), "hooks", "install", "activity-marker", "session-events")
+
 	var dirs []string
-	for i := range size {
-		c := &cell{night: n, name: string(rune('a' + i)), api: claudetest.NewAPI(t)}
-		// Every second cell is a window of one shared tmux session.
-		c.dir, c.tmuxSession = m.Mkdir("home/"+c.name), []string{"shared", c.name}[i%2]
-		m.Write("home/.config/swarph/cells/"+c.name+".yaml", fmt.Sprintf("role: %s\ncwd: %s\ntmux_session: %s\n", c.name, c.dir, c.tmuxSession))
-		n.cells, dirs = append(n.cells, c), append(dirs, c.dir)
+	for range size {
+		dirs = append(dirs, n.addCell().dir)
 	}
+	m.Output(n.cells[0].dir, m.Use("git"), "init")
 	claudetest.Trust(m, dirs...)
 	claudetest.Login(m, configDir)
+
 	// A client that comes back without its cell's own API talks to this one, and is missed.
-	m.Write("home/.profile", "export "+command.Join(append(claudetest.NewAPI(t).LoginEnv(), claudetest.NoRetries)...)+"\n")
+	profile := claudetest.NewAPI(t).LoginEnv()
+	profile = append(profile, claudetest.NoRetries, "DATABASE_URL=postgres://db/prod", lackedVariable+"=production")
+	m.Write("home/.profile", "export "+command.Join(profile...)+"\n")
 
 	var watching sync.WaitGroup
 	t.Cleanup(watching.Wait)
@@ -67,21 +70,52 @@ func newNight(t *testing.T, size int) *night {
 		n.endWatchdog()
 		n.endClients()
 	})
+	n.startWatchdog()
 	each(n.cells, func(c *cell) {
-		c.begin("dusk", ordinary)
+		c.begin("first-turn", ordinary)
 		c.rollCall()
 	})
-	n.startWatchdog()
-	time.Sleep(threshold / 2) // It has to have met a cell to bring it back.
 	return n
 }
 
+// addCell registers the next cell. They are called a, b, c and so on.
+func (n *night) addCell() *cell {
+	i := len(n.cells)
+	name := string(rune('a' + i))
+	c := &cell{night: n, name: name, dir: n.Path("home/" + name), tmuxSession: name, api: claudetest.NewAPI(n.T)}
+	if i == 1 {
+		c.dir = filepath.Join(n.cells[0].dir, name)
+	}
+	if i%2 == 0 {
+		c.tmuxSession = "shared"
+	}
+	if i%3 == 0 {
+		c.secret = rand.Text()
+	}
+	n.Mkdir(c.dir)
+	registration := fmt.Sprintf("role: %s\ncwd: %s\ntmux_session: %s\n", name, c.dir, c.tmuxSession)
+	n.Write("home/.config/swarph/cells/"+name+".yaml", registration)
+	n.cells = append(n.cells, c)
+	return c
+}
+
 func (n *night) startWatchdog() {
-	cmd := exec.CommandContext(n.T.Context(), n.Path("swarph"), "watchdog", "--all", "--every", "1s",
-		"--threshold", threshold.String(), "--cycle", threshold.String(), "--tool-limit", toolLimit.String(),
-		"--pending-cmd", "test -e ~/$SWARPH_CELL.inbox", "--notify-cmd", `echo "$SWARPH_MESSAGE" >>~/$SWARPH_CELL.notices`)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = "/", n.With("SHELL=/bin/bash").Env, &n.account, &n.account
-	cmd.WaitDelay = glance
+	output, err := os.OpenFile(n.Path(watchdogOutput), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	testenv.Must(n.T, err)
+	defer func() { _ = output.Close() }()
+
+	cmd := exec.CommandContext(n.T.Context(), n.Path("swarph"), "watchdog", "--all",
+		"--every", "1s",
+		"--threshold", threshold.String(),
+		"--cycle", threshold.String(),
+		"--tool-limit", toolLimit.String(),
+		"--pending-cmd", "test -e ~/$SWARPH_CELL.inbox",
+		"--notify-cmd", `echo "($SWARPH_NOTICE) $SWARPH_MESSAGE" >>~/$SWARPH_CELL.notices`,
+	)
+	cmd.Dir = "/"
+	cmd.Env = n.Env
+	cmd.Stdout = output
+	cmd.Stderr = output
 	testenv.Must(n.T, cmd.Start())
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -92,13 +126,23 @@ func (n *night) startWatchdog() {
 func (n *night) endWatchdog() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.watchdog != nil {
-		_, _ = n.watchdog.Process.Kill(), n.watchdog.Wait()
-		if n.watchdog.ProcessState.Exited() {
-			n.T.Errorf("the watchdog had ended by itself: %v", n.watchdog.ProcessState)
-		}
-		n.watchdog = nil
+	if n.watchdog == nil {
+		return
 	}
+	_ = n.watchdog.Process.Kill()
+	_ = n.watchdog.Wait()
+	if n.watchdog.ProcessState.Exited() {
+		n.T.Errorf("the watchdog had ended by itself: %v", n.watchdog.ProcessState)
+	}
+	n.watchdog = nil
+}
+
+// serverProcess finds the tmux server.
+func (n *night) serverProcess() proc.ID {
+	pid, err := strconv.Atoi(n.server.Run("display-message", "-p", "#{pid}"))
+	testenv.Must(n.T, err)
+	server, _ := proc.Find(pid)
+	return server.ID
 }
 
 // endClients keeps them from writing to the home while it is being removed.
@@ -111,38 +155,4 @@ func (n *night) endClients() {
 		}
 	}
 	_ = n.Command(".", n.Path("bin/tmux"), "-S", n.server.Socket, "kill-server").Run()
-}
-
-// client is a client process, with its session file as last seen.
-type client struct {
-	proc.ID
-	file gjson.Result
-	// doomed is set when the drill itself is about to end it.
-	doomed bool
-}
-
-func (c client) conversation() string { return c.file.Get("sessionId").Str }
-func (c client) guest() bool          { return strings.HasPrefix(c.file.Get("tmux").Str, "guest:") }
-func (c client) background() bool     { return c.file.Get("kind").Str == "bg" }
-
-// watchClients notes each client that comes or goes. It reads the session files for
-// itself, so that a mistake in swarph's reading of them is not the judge's too.
-func (n *night) watchClients(ctx context.Context) {
-	for ; ctx.Err() == nil; time.Sleep(glance) {
-		paths, _ := filepath.Glob(n.Path(configDir + "/sessions/*.json"))
-		var live []client
-		for _, path := range paths {
-			text, _ := os.ReadFile(path)
-			file := gjson.ParseBytes(text)
-			id := proc.ID{PID: int(file.Get("pid").Int()), Start: file.Get("procStart").Int()}
-			if gjson.ValidBytes(text) && file.Get("status").Exists() && !file.Get("spare").Bool() && id.Alive() {
-				live = append(live, client{ID: id, file: file})
-			}
-		}
-		n.mu.Lock()
-		for _, c := range n.cells {
-			c.see(live)
-		}
-		n.mu.Unlock()
-	}
 }
