@@ -19,7 +19,8 @@ func TestWithinGivesUpAndDoesNotPileUp(t *testing.T) {
 			})
 			return err
 		}
-		if first, second := read("hung"), read("hung"); first == nil || second == nil || read("other") != nil || len(calls) != 2 {
+		first, second := read("hung"), read("hung")
+		if first == nil || second == nil || read("other") != nil || len(calls) != 2 {
 			t.Errorf("%d calls were made", len(calls))
 		}
 		close(mount)

@@ -32,7 +32,8 @@ func TestAProcessIsReadSignalledOnlyByItsOwnIDAndGoneAsAZombie(t *testing.T) {
 	}
 	launch, err := ReadLaunch(child.PID)
 	testenv.Must(t, err)
-	if !slices.Equal(launch.Args, cmd.Args) || launch.Getenv("NOTE") != "a=b" || !slices.Equal(launch.Environ(), m.Env) {
+	hasItsVariables := launch.Getenv("NOTE") == "a=b" && slices.Equal(launch.Environ(), m.Env)
+	if !slices.Equal(launch.Args, cmd.Args) || !hasItsVariables {
 		t.Errorf("launch: %+v", launch)
 	}
 

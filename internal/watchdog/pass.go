@@ -86,7 +86,8 @@ func (c *cell) lockedOut(ctx context.Context, err error) Result {
 	v := c.inspect(ctx, c.host.snapshot()).Do("").Notify("")
 	v.Unsure = true
 	if errors.Is(err, file.ErrLocked) || ctx.Err() != nil {
-		held := fmt.Errorf("another swarph has held its lock for over %s, and may be suspended", span.Format(c.dog.Deadline))
+		waited := span.Format(c.dog.Deadline)
+		held := fmt.Errorf("another swarph has held its lock for over %s, and may be suspended", waited)
 		return Result{Report: c.report(v.Because(held.Error())), Err: c.tellLockedOut(ctx, v, held)}
 	}
 	failure := fmt.Errorf("nothing can be recorded, so nothing is done: %w", err)

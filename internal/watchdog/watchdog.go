@@ -56,8 +56,9 @@ type Watchdog struct {
 
 // New returns a watchdog with the default policy.
 func New(env hooks.Env, environ []string) *Watchdog {
+	machine := probe.Machine{Env: env, Environ: environ, Deadline: defaultDeadline, Hung: &parallel.Stragglers{}}
 	return &Watchdog{
-		Machine:        probe.Machine{Env: env, Environ: environ, Deadline: defaultDeadline, Hung: &parallel.Stragglers{}},
+		Machine:        machine,
 		Policy:         rule.DefaultPolicy(),
 		FollowWatchdog: true,
 		turns:          &turns{},

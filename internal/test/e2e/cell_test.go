@@ -61,7 +61,8 @@ func (c *cell) subscribe() {
 
 // clientLine runs a client in a cell's directory, with a shell left when it exits.
 func clientLine(m *testenv.Machine, role string, args ...string) string {
-	return ". ~/.profile; cd ~/" + role + "; " + command.Join(append([]string{claudetest.Program(m)}, args...)...) + `; echo "client ended"; exec bash --norc`
+	client := command.Join(append([]string{claudetest.Program(m)}, args...)...)
+	return ". ~/.profile; cd ~/" + role + "; " + client + `; echo "client ended"; exec bash --norc`
 }
 
 // start runs a client of cell a in a tmux session, and waits until it is up.
@@ -144,7 +145,9 @@ func (c *cell) waitUntil(what string, holds func(claude.Exchange) bool) {
 // atRest waits until a turn is over, in the session file and in the transcript.
 func (c *cell) atRest() {
 	c.t.Helper()
-	c.waitUntil("the turn is over", func(x claude.Exchange) bool { return !x.MidTurn && c.session().Status != claude.Busy })
+	c.waitUntil("the turn is over", func(x claude.Exchange) bool {
+		return !x.MidTurn && c.session().Status != claude.Busy
+	})
 }
 
 func (c *cell) midTurn() {

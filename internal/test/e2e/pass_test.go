@@ -25,8 +25,9 @@ type verdict struct {
 // pass prepares one pass from cron's bare environment, with work always pending.
 func (c *cell) pass(flags ...string) *exec.Cmd {
 	cmd := c.Command("/", testenv.Binary(c.t), append([]string{
-		"watchdog", "--check", "--cell", "a", "--json", "--threshold", threshold.String(), "--cycle", threshold.String(),
-		"--pending-cmd", "true", "--notify-cmd", `echo "$SWARPH_NOTICE" >>~/notices; echo "$SWARPH_MESSAGE" >>~/messages`,
+		"watchdog", "--check", "--cell", "a", "--json", "--pending-cmd", "true",
+		"--threshold", threshold.String(), "--cycle", threshold.String(),
+		"--notify-cmd", `echo "$SWARPH_NOTICE" >>~/notices; echo "$SWARPH_MESSAGE" >>~/messages`,
 	}, flags...)...)
 	cmd.Env = []string{"HOME=" + c.Home, "PATH=" + testenv.SystemPath, "SHELL=/bin/sh", "TMPDIR=" + c.Mkdir("cron")}
 	return cmd
@@ -40,7 +41,11 @@ func (c *cell) verdicts(pass *exec.Cmd) []verdict {
 	result := testenv.Run(c.t, pass)
 	var out struct{ Cells []verdict }
 	err := json.Unmarshal([]byte(result.Stdout), &out)
-	if err != nil || len(out.Cells) == 0 || slices.MaxFunc(out.Cells, func(a, b verdict) int { return a.Exit - b.Exit }).Exit != result.Code {
+	worst := 0
+	for _, v := range out.Cells {
+		worst = max(worst, v.Exit)
+	}
+	if err != nil || len(out.Cells) == 0 || worst != result.Code {
 		c.t.Fatalf("%+v", result)
 	}
 	return out.Cells
@@ -57,7 +62,9 @@ func (c *cell) check(flags ...string) verdict {
 
 func (c *cell) screens() string {
 	return c.Output(".", "/bin/sh", "-c",
-		`for p in $(tmux -S tmux/socket list-panes -a -F '#{pane_id}'); do tmux -S tmux/socket capture-pane -p -t "$p" | grep .; done; :`)
+		`for p in $(tmux -S tmux/socket list-panes -a -F '#{pane_id}'); do
+			tmux -S tmux/socket capture-pane -p -t "$p" | grep . || :
+		done`)
 }
 
 // expect makes one pass, which must end in this state, action and exit code.
@@ -79,7 +86,8 @@ func (c *cell) next(state, action string, flags ...string) {
 			break
 		}
 	}
-	if exit := map[string]int{"wake": 1, "ping": 1, "interrupt": 1, "respawn": 2}[action]; v.State != state || v.Action != action || v.Exit != exit {
+	exit := map[string]int{"wake": 1, "ping": 1, "interrupt": 1, "respawn": 2}[action]
+	if v.State != state || v.Action != action || v.Exit != exit {
 		c.t.Fatalf("got %+v\nwant %s, %s\n%s", v, state, action, c.screens())
 	}
 }
@@ -142,7 +150,8 @@ func (c *cell) mustHaveResumed(sessionID string) {
 	}
 	launch, err := proc.ReadLaunch(own[0].PID)
 	testenv.Must(c.t, err)
-	if got := strings.Join(launch.Args, " "); !strings.HasSuffix(got, " --resume "+sessionID+" "+strings.Join(launchFlags, " ")) {
+	want := " --resume " + sessionID + " " + strings.Join(launchFlags, " ")
+	if !strings.HasSuffix(strings.Join(launch.Args, " "), want) {
 		c.t.Errorf("launched with %q", launch.Args)
 	}
 	p, _ := proc.Find(own[0].PID)

@@ -138,8 +138,9 @@ func TestAfterAnOutageTheBreakerClosesByItself(t *testing.T) {
 }
 
 func TestACellBetweenTurnsIsToldWhatItLost(t *testing.T) {
-	c := running(t, claudetest.Tool("Bash", json.RawMessage(`{"command":"sleep 600","description":"the dev server","run_in_background":true}`)),
-		claudetest.Tool("ScheduleWakeup", json.RawMessage(`{"delaySeconds":1200,"reason":"r","prompt":"p","noop":false}`)))
+	server := json.RawMessage(`{"command":"sleep 600","description":"the dev server","run_in_background":true}`)
+	wakeUp := json.RawMessage(`{"delaySeconds":1200,"reason":"r","prompt":"p","noop":false}`)
+	c := running(t, claudetest.Tool("Bash", server), claudetest.Tool("ScheduleWakeup", wakeUp))
 	c.waitForRequests(3)
 	c.atRest()
 	id := c.session().ID

@@ -103,7 +103,9 @@ func TestARestoreBesideARespawnLeavesOneWriter(t *testing.T) {
 	}
 	c.activePane().WaitFor("❯\u00a0")
 	c.expect("idle", "wake", 1, "--threshold", "1h")
-	testenv.Eventually(t, "it carries on", func() bool { return strings.Contains(c.lastRequest(), "was resumed after") })
+	testenv.Eventually(t, "it carries on", func() bool {
+		return strings.Contains(c.lastRequest(), "was resumed after")
+	})
 }
 
 func TestQueuedMessagesStayOffTheCommandLine(t *testing.T) {
@@ -112,7 +114,9 @@ func TestQueuedMessagesStayOffTheCommandLine(t *testing.T) {
 	c.midTurn()
 	id := c.session().ID
 	c.say(secret)
-	testenv.Eventually(t, "it is queued", func() bool { return len(claude.Undelivered(c.Path("home/.claude"), id)) == 1 })
+	testenv.Eventually(t, "it is queued", func() bool {
+		return len(claude.Undelivered(c.Path("home/.claude"), id)) == 1
+	})
 	c.kill()
 	c.expect("dead", "respawn", 2)
 	c.mustHaveResumed(id)

@@ -45,10 +45,10 @@ type Step struct {
 // Steps are oldest first.
 type Steps []Step
 
-// steady moves a stamp by the steps that came after it, so that its distance from now is
+// adjustForClockSteps moves a stamp by the steps that came after it, so that its distance from now is
 // time that the machine was awake. A clock that was set back shows some times twice; such
 // a stamp is taken to be as young as it can be. One that no clock has shown becomes zero.
-func (steps Steps) steady(stamp, now time.Time) (adjusted time.Time) {
+func (steps Steps) adjustForClockSteps(stamp, now time.Time) (adjusted time.Time) {
 	if stamp.IsZero() {
 		return adjusted
 	}

@@ -75,7 +75,7 @@ func (j *judge) context(v Verdict) (context []string) {
 		context = append(context, guest.Name+" is "+string(guest.Status))
 	}
 	for _, sign := range slices.Concat(j.Outside, j.Journal.Signs) {
-		if j.steady(sign.At).IsZero() {
+		if j.adjustForClockSteps(sign.At).IsZero() {
 			context = append(context, "not counted, since it is dated in the future: "+sign.What)
 		}
 	}

@@ -167,7 +167,8 @@ func (g gate) unreachable() Obstacle {
 	case g.Pane.Fault != "":
 		return Obstacle{Kind: ObstacleUnreadable, Cause: g.Pane.Fault}
 	case unreadable != "" && hasHadTimeToDraw:
-		return Obstacle{Kind: ObstacleNoPrompt, Cause: unreadable + ", so a hang would only be reported", Advice: advice}
+		cause := unreadable + ", so a hang would only be reported"
+		return Obstacle{Kind: ObstacleNoPrompt, Cause: cause, Advice: advice}
 	}
 	return Obstacle{}
 }

@@ -65,12 +65,14 @@ func TestTheGate(t *testing.T) {
 		idle, with(func(e *Evidence) { e.Session.Unwatched = true }))
 	row("suspended", "in-use mid-turn mid-turn running in-use - - in-use | suspended",
 		idle, with(func(e *Evidence) { e.Session.Suspended, e.Pane.Obstacle = true, "not in the foreground" }))
-	row("gone, with a fault", "unreadable unreadable unreadable unreadable unreadable unreadable unreadable - | unreadable",
+	row("gone, with a fault",
+		"unreadable unreadable unreadable unreadable unreadable unreadable unreadable - | unreadable",
 		dead, unreadable)
 	row("alive, with a fault",
 		"unreadable unreadable unreadable unreadable unreadable unreadable unreadable unreadable | unreadable",
 		dead, unreadable, with(func(e *Evidence) { e.ClientAlive = true }))
-	row("on another host", "elsewhere elsewhere elsewhere elsewhere elsewhere elsewhere elsewhere elsewhere | elsewhere",
+	row("on another host",
+		"elsewhere elsewhere elsewhere elsewhere elsewhere elsewhere elsewhere elsewhere | elsewhere",
 		dead, unreadable, with(func(e *Evidence) { e.Foreign = true }))
 	row("starting", "starting starting starting starting starting starting starting starting | starting", is(Starting))
 	row("never seen", "no-session no-session no-session - - - - - | no-session",

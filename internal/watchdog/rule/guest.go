@@ -56,7 +56,7 @@ func (j *judge) guestNotices(state State) (notices []Message) {
 
 	// A headless session has as a rule ended by the time that a pass reads of its failure.
 	failure := j.Journal.GuestFailure
-	at := j.steady(failure.At)
+	at := j.adjustForClockSteps(failure.At)
 	needsPerson := failure.Error != "" && !failure.passes()
 	if needsPerson && j.since(at) <= j.Threshold && !slices.ContainsFunc(j.Guests, Guest.failed) {
 		add(failure.Error, fmt.Sprintf("a headless session's turn failed %s: %s, which needs a person",

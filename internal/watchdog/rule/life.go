@@ -56,7 +56,7 @@ func (j *judge) adjustStamps() {
 		calls = append(calls, &agent.Open.At)
 	}
 	for _, t := range slices.Concat(stamps, calls) {
-		*t = j.steady(*t)
+		*t = j.adjustForClockSteps(*t)
 	}
 
 	// A call that waited at a dialog has run only since the session turned busy again.
@@ -69,7 +69,9 @@ func (j *judge) adjustStamps() {
 
 // steady allows for the suspends and clock steps since a stamp was made. A stamp in the
 // future becomes the zero time.
-func (j *judge) steady(stamp time.Time) time.Time { return j.Record.Steps.steady(stamp, j.now) }
+func (j *judge) adjustForClockSteps(stamp time.Time) time.Time {
+	return j.Record.Steps.adjustForClockSteps(stamp, j.now)
+}
 
 func (j *judge) since(t time.Time) time.Duration { return j.now.Sub(t) }
 
@@ -92,7 +94,7 @@ func newest(signs ...Sign) (latest Sign) {
 // newestOf is newest for signs whose times have not been adjusted.
 func (j *judge) newestOf(signs []Sign) (latest Sign) {
 	for _, sign := range signs {
-		latest = newest(latest, Sign{j.steady(sign.At), sign.What})
+		latest = newest(latest, Sign{j.adjustForClockSteps(sign.At), sign.What})
 	}
 	return latest
 }

@@ -23,8 +23,8 @@ func (j *judge) withNews(v Verdict, breakerClosed bool) Verdict {
 		v.sideNotices = append(v.sideNotices, j.Record.Respawn.displacedMessage(j.Role, v.State))
 	}
 	if j.HasOwnSession() && j.OtherWriter {
-		text := fmt.Sprintf("%s has two clients on one conversation. End one of them. To see both: swarph status %[1]s", j.Role)
-		v.sideNotices = append(v.sideNotices, Message{Notice: NoticeGuest, State: v.State.String(), Text: text, About: "writer"})
+		v = v.withSide(NoticeGuest,
+			"%s has two clients on one conversation. End one of them. To see both: swarph status %[1]s", j.Role)
 	}
 	if v.HookGone {
 		v = v.withSide(NoticeHookGone, "%s took a turn %s that the hook did not record. To see why: swarph doctor",
@@ -42,7 +42,8 @@ func (v Verdict) withSide(notice Notice, format string, args ...any) Verdict {
 
 // displacedMessage tells the operator how to get the old conversation back.
 func (r RespawnState) displacedMessage(role string, state State) Message {
-	text := role + " has lost its client, and another conversation has taken its place. To resume the old one: " + r.Resume
+	text := role + " has lost its client, and another conversation has taken its place. " +
+		"To resume the old one: " + r.Resume
 	return Message{Notice: NoticeDisplaced, State: state.String(), Text: text, About: r.Conversation}
 }
 

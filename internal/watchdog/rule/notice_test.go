@@ -10,13 +10,19 @@ import (
 func news(passes ...changes) (messages []Message) {
 	var record Record
 	for i, pass := range passes {
-		v, r := decide(append(changes{with(func(e *Evidence) { e.Record.Told, e.Record.Watch = record.Told, record.Watch })}, pass...)...)
+		remembered := with(func(e *Evidence) { e.Record.Told, e.Record.Watch = record.Told, record.Watch })
+		v, r := decide(remembered, both(pass...))
 		r.Clock.Wall = ago(100 - i)
 		r.Apply(Judged{Verdict: v})
 		r.Apply(Checked{Verdict: v, Watch: Watch{Checked: ago(100)}})
 		record, messages = r, append(messages, r.Outbox...)
 	}
 	return messages
+}
+
+// beside is another session in the cell's directory, which has had its status for some minutes.
+func beside(status Status, minutes int) change {
+	return with(func(e *Evidence) { e.Guests = []Guest{{Session: Session{Status: status, StatusSince: ago(minutes)}}} })
 }
 
 func TestEachNoticeIsGivenOnce(t *testing.T) {
@@ -28,9 +34,13 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 		retried   = changes{turned(StatusBusy, 0)}
 		working   = changes{active(0)}
 		unhooked  = changes{turned(StatusIdle, 1), with(func(e *Evidence) { e.Turn.Responded = ago(1) })}
-		guest     = changes{active(0), with(func(e *Evidence) { e.Guests = []Guest{{Session: Session{Status: StatusBusy, StatusSince: ago(31)}}} })}
-		atWork    = changes{active(0), with(func(e *Evidence) { e.Guests = []Guest{{Session: Session{Status: StatusWaiting, StatusSince: ago(1)}}} })}
-		loop      = changes{active(0), with(func(e *Evidence) { e.Journal.GuestFailure = APIFailure{Error: "billing_error", At: ago(1)} })}
+		guest     = changes{active(0), beside(StatusBusy, 31)}
+		atWork    = changes{active(0), beside(StatusWaiting, 1)}
+		loop      = changes{active(0), with(func(e *Evidence) {
+			e.Journal.GuestFailure = APIFailure{Error: "billing_error", At: ago(1)}
+		})}
+		launched = with(func(e *Evidence) { e.Record.Respawn.Phase = PhaseLaunched })
+		exited   = changes{is(ExitedCleanly)}
 	)
 	for want, passes := range map[string][]changes{
 		"":                        {working, unknown, working, append(dialog, held), atWork},
@@ -42,8 +52,8 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 		"guest guest":             {guest, guest, working, guest},
 		"guest":                   {loop, loop},
 		"breaker-closed":          {append(retried, breakerOpen(5, 1)), append(working, breakerOpen(5, 1))},
-		"respawned":               {append(working, with(func(e *Evidence) { e.Record.Respawn.Phase = PhaseLaunched }))},
-		"blocked blocked stopped": {dialog, append(dialog, inCall("Bash", 40)), {turned(StatusWaiting, 1)}, {is(ExitedCleanly)}, {is(ExitedCleanly)}},
+		"respawned":               {append(working, launched)},
+		"blocked blocked stopped": {dialog, append(dialog, inCall("Bash", 40)), {turned(StatusWaiting, 1)}, exited, exited},
 	} {
 		var got []string
 		for _, m := range news(passes...) {

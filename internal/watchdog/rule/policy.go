@@ -25,7 +25,12 @@ type Policy struct {
 
 // DefaultPolicy is the policy when no flag changes it.
 func DefaultPolicy() Policy {
-	return Policy{Threshold: 30 * time.Minute, Cycle: 10 * time.Minute, PaneActivity: 10 * time.Minute, ToolCeiling: 6 * time.Hour}
+	return Policy{
+		Threshold:    30 * time.Minute,
+		Cycle:        10 * time.Minute,
+		PaneActivity: 10 * time.Minute,
+		ToolCeiling:  6 * time.Hour,
+	}
 }
 
 // with puts a cell's own values first. A cell can forbid a respawn, but never allow one.

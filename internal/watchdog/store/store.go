@@ -66,7 +66,8 @@ func (f Files) Load(role cellyaml.Role) (rule.Record, error) {
 	}
 	record, err := decodeRecord(version, text)
 	if err != nil {
-		return rule.Record{}, fmt.Errorf("%s: %w; to start it afresh: swarph watchdog release %s", path, ErrGarbled, role)
+		afresh := "to start it afresh: swarph watchdog release " + string(role)
+		return rule.Record{}, fmt.Errorf("%s: %w; %s", path, ErrGarbled, afresh)
 	}
 	return record, nil
 }
