@@ -47,6 +47,7 @@ func (c *realCell) noteLaunch(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		c.seen.ChangedVariables = launch.Changed(client.Launch, inPane.PID, c.Settings.Ignores)
 		client.Launch = noted
 	}
 	if c.readOnly {

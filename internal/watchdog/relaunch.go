@@ -43,6 +43,10 @@ func (c *cell) noteSuccession(earlier rule.Client) {
 			Resume: c.resumeCommand(earlier.Conversation.ConfigDir, conversation),
 		})
 	}
+	isNew := c.seen.HasOwnSession() && client != earlier.Process.ProcessID
+	if isNew && c.record.Respawn.Phase == rule.PhaseLost {
+		c.record.Apply(rule.SuccessorDiffers(c.seen.ChangedVariables))
+	}
 }
 
 // conversation is the one that a new client would resume, or "" if it has had no turn.

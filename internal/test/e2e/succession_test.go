@@ -86,28 +86,6 @@ func TestAConversationResumedByHandIsToldOnceToCarryOn(t *testing.T) {
 	}
 }
 
-// tmux-continuum restores a moment after a server starts, and a plugin then resumes the conversation.
-func TestARestoreBesideARespawnLeavesOneWriter(t *testing.T) {
-	c := running(t, claudetest.Hang, claudetest.Hang)
-	c.midTurn()
-	id := c.session().ID
-	c.reboot()
-	restore := c.Script("restore", "sleep 1; tmux new-session -d -s a 2>/dev/null; "+
-		"tmux new-window -t =a: "+command.Quote(clientLine(c.Machine, "a", "--resume", id)))
-	c.Write("home/.tmux.conf", "run-shell -b "+restore+"\n")
-
-	c.expect("dead", "respawn", 2)
-	c.awaitOnlyClient()
-	if got := c.session().ID; got != id {
-		t.Fatalf("the client that is left holds %s, want %s", got, id)
-	}
-	c.activePane().WaitFor("❯\u00a0")
-	c.expect("idle", "wake", 1, "--threshold", "1h")
-	testenv.Eventually(t, "it carries on", func() bool {
-		return strings.Contains(c.lastRequest(), "was resumed after")
-	})
-}
-
 func TestQueuedMessagesStayOffTheCommandLine(t *testing.T) {
 	const secret = "the password is hunter2"
 	c := running(t, claudetest.Hang)
@@ -160,4 +138,50 @@ func TestAClientSuspendedInAPersonsShellGetsANotice(t *testing.T) {
 	c.leftAlone("blocked")
 	c.mustHaveNoticed("blocked")
 	testenv.MustSay(t, c.Read("home/messages"), "suspended", "fg")
+}
+
+// restoreAtServerStart does as tmux-continuum and tmux-resurrect do: a moment after a server
+// starts, it runs a client in a window of its own.
+func (c *cell) restoreAtServerStart(after string, args ...string) {
+	restore := c.Script("restore", after+"; tmux new-session -d -s a 2>/dev/null; "+
+		"tmux new-window -t =a: "+command.Quote(clientLine(c.Machine, "a", args...)))
+	c.Write("home/.tmux.conf", "run-shell -b "+restore+"\n")
+}
+
+func TestARestoreBesideARespawnLeavesOneWriter(t *testing.T) {
+	for name, after := range map[string]string{"the restore is first": ":", "the respawn is first": "sleep 2"} {
+		t.Run(name, func(t *testing.T) {
+			c := running(t, claudetest.Hang)
+			c.midTurn()
+			id := c.session().ID
+			c.reboot()
+			c.restoreAtServerStart(after, "--resume", id)
+
+			c.expect("dead", "respawn", 2)
+			c.mustHaveResumed(id)
+			c.mustCarryOn()
+			c.atRest()
+			c.expect("idle", "none", 0, noWork...)
+			c.mustHaveNoticed("respawned")
+		})
+	}
+}
+
+func TestAConversationResumedWithOtherVariablesIsNotToldToCarryOn(t *testing.T) {
+	c := newCell(t, claudetest.Hang)
+	c.pane = c.server.Start("a", "home/a", "export DRY_RUN=1; "+clientLine(c.Machine, "a", "first prompt"))
+	c.waitForRequests(1)
+	for pid := range c.liveSessions() {
+		p, _ := proc.Find(pid)
+		c.client = p.ID
+	}
+	c.midTurn()
+	c.check("--threshold", "1h")
+	c.kill()
+	c.openWindow(clientLine(c.Machine, "a", "--continue")).WaitFor("❯\u00a0")
+	c.awaitOnlyClient()
+
+	c.leftAlone("idle", noWork...)
+	c.mustHaveNoticed("blocked")
+	testenv.MustSay(t, c.Read("home/messages"), "differs in DRY_RUN")
 }

@@ -101,7 +101,11 @@ func Succeed(noted, earlier rule.Launch, table proc.Table, home Home) rule.Launc
 	if !slices.Equal(flags, noted.Flags) {
 		noted.FirstFlags = append([]string{}, flags...)
 	}
-	noted.Compared, noted.FromLogin, noted.Volatile = earlier.Compared, earlier.FromLogin, earlier.Volatile
+	// The earlier comparison with the login shell holds only for the same values.
+	env := environmentOf(noted.Client.PID)
+	if !slices.ContainsFunc(earlier.FromLogin, func(name string) bool { return !hadValue(earlier, name, env[name]) }) {
+		noted.Compared, noted.FromLogin, noted.Volatile = earlier.Compared, earlier.FromLogin, earlier.Volatile
+	}
 	return noted
 }
 

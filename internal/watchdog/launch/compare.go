@@ -87,3 +87,20 @@ func CheckWithoutMemory(r Request) error {
 		Remedy: "run the watchdog as a service, " + keepVariable,
 	}
 }
+
+// Changed names the variables that a live client lacks, or has otherwise than an earlier one
+// did. It leaves out those that a respawn would not have kept either.
+func Changed(earlier rule.Launch, pid int, ignores func(name string) bool) (names []string) {
+	env := environmentOf(pid)
+	for _, name := range notedNames(earlier) {
+		followsLogin := slices.Contains(earlier.FromLogin, name) && !matches(name, accountVariables)
+		mayChange := followsLogin || slices.Contains(earlier.Volatile, name) || ignores(name) ||
+			name == "PATH" || matches(name, dispensableVariables)
+		value, has := env[name]
+		if !mayChange && (!has || !hadValue(earlier, name, value)) {
+			names = append(names, message.Text(name))
+		}
+	}
+	slices.Sort(names)
+	return names
+}

@@ -138,7 +138,9 @@ func readGuests(sessions []*inventory.Session) (guests []rule.Guest) {
 				turn.Moved = agent.Progress
 			}
 		}
-		guests = append(guests, rule.Guest{Name: describeGuest(s), Session: sessionFacts(s), Turn: turn})
+		guests = append(guests, rule.Guest{
+			Name: describeGuest(s), Process: rule.ProcessID(s.Running), Session: sessionFacts(s), Turn: turn,
+		})
 	}
 	return guests
 }

@@ -34,6 +34,12 @@ func (s *Snapshot) locate(ctx context.Context, sub subject) (sighting, error) {
 	}
 	bystanders := s.bystanders(sub, related)
 	own, err := s.chooseOwn(ctx, sub, related, bystanders)
+	if own.holder != nil && !own.Remembered && !own.Launched && sub.record.Respawn.Phase == rule.PhaseLaunched {
+		// The client that swarph has started has the better claim, even if it is the slower to come up.
+		if starting, _ := s.isStarting(ctx, sub); starting {
+			own = contender{}
+		}
+	}
 	guests := slices.DeleteFunc(slices.Clone(related), func(other *inventory.Session) bool {
 		return !other.Live() || other.ParkedJobID != "" || other == own.holder
 	})

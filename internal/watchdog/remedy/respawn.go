@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"syscall"
 	"time"
 
 	"swarph/internal/watchdog/launch"
@@ -100,8 +102,8 @@ func (r Remedy) judgeStart(ctx context.Context, settle time.Duration) error {
 	}
 	switch seen.RespawnOutcome() {
 	case rule.CameBack:
-		if r.Record().Respawn.Phase != rule.PhaseLaunched {
-			return nil // It is someone else's, and the next pass gives it the prompt.
+		if !isOurs(seen) {
+			return nil // The next pass gives it the prompt.
 		}
 		return r.Commit(rule.Respawned{})
 	case rule.Displaced:
@@ -119,8 +121,8 @@ func (r Remedy) judgeStart(ctx context.Context, settle time.Duration) error {
 	return ErrStillStarting
 }
 
-// sighting is as much of a look as has to stay the same for a start to have settled.
-type sighting struct {
+// startState is as much of a look as has to stay the same for a start to have settled.
+type startState struct {
 	presence rule.Presence
 	client   rule.ProcessID
 	outcome  rule.RespawnOutcome
@@ -129,17 +131,17 @@ type sighting struct {
 
 // awaitSettled looks until a client has been up, or none has been there, for a while.
 func (r Remedy) awaitSettled(ctx context.Context, settle time.Duration) (seen rule.Evidence, err error) {
-	var last sighting
+	var last startState
 	since := r.Now()
 	r.await(startPatience+settle, func() bool {
 		r.Sleep(pollInterval)
 		seen = r.Observe(ctx)
-		if seen.HasOwnSession() && seen.OtherWriter && r.Record().Respawn.Phase == rule.PhaseLaunched {
-			err = r.giveWay(ctx)
+		if isOurs(seen) && seen.OtherWriter {
+			err = r.leaveOneWriter(ctx, seen)
 			return err != nil
 		}
-		now := sighting{
-			presence: seen.Presence, client: r.Record().Client.Process.ProcessID,
+		now := startState{
+			presence: seen.Presence, client: seen.Record.Client.Process.ProcessID,
 			outcome: seen.RespawnOutcome(), unsure: len(seen.Faults) > 0 || seen.Presence == rule.Starting,
 		}
 		if now != last {
@@ -162,9 +164,26 @@ func (r Remedy) awaitSettled(ctx context.Context, settle time.Duration) (seen ru
 	return seen, err
 }
 
-// giveWay stops the client that swarph has just started, since something else has resumed
-// the same conversation. One writer must be left, and swarph ends no client but its own.
-func (r Remedy) giveWay(ctx context.Context) error {
-	r.Unguarded = true
+// isOurs reports whether the cell's live client is the one that this respawn started.
+func isOurs(seen rule.Evidence) bool {
+	return seen.HasOwnSession() && seen.Record.Respawn.Phase == rule.PhaseLaunched
+}
+
+// leaveOneWriter ends one of two clients that have resumed the conversation at the same
+// moment. swarph's own has the cell's flags and variables, so the other goes if nothing
+// would be lost with it. One that has yet to say what it is doing is looked at again.
+func (r Remedy) leaveOneWriter(ctx context.Context, seen rule.Evidence) error {
+	personIsThere := r.Now().Sub(seen.Pane.LastInput) < r.InputGrace
+	i := slices.IndexFunc(seen.Guests, func(g rule.Guest) bool { return g.ID == seen.Session.ID })
+	if i >= 0 && !personIsThere && r.Origin == rule.ByWatchdog {
+		copied := seen.Guests[i]
+		if copied.Status == "" {
+			return nil
+		}
+		if copied.Status == rule.StatusIdle {
+			return r.signalAll(ctx, []rule.ProcessID{copied.Process}, syscall.SIGTERM)
+		}
+	}
+	r.Unguarded = true // It is seconds old, and nobody has been at it.
 	return r.Stop(ctx, rule.GivingWay{})
 }

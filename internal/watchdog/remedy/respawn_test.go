@@ -3,6 +3,8 @@ package remedy
 import (
 	"context"
 	"errors"
+	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -42,13 +44,19 @@ func (*restartLoop) Open(context.Context, rule.Client, launch.Plan) error {
 	return errors.New("a second client was started")
 }
 
-func (l *restartLoop) respawn(ctx context.Context) error {
-	l.record.Client.Process.PID = 2
+type scene interface {
+	Controls
+	Clock
+}
+
+// respawn replaces pid 2, which held the conversation "old".
+func respawn(ctx context.Context, s scene, observe func(context.Context) rule.Evidence, record *rule.Record) error {
+	record.Client.Process.PID = 2
 	r := Remedy{
-		Controls: l, Clock: l, Observe: l.observe, Unguarded: true,
-		Record: func() rule.Record { return l.record },
+		Controls: s, Clock: s, Observe: observe, Origin: rule.ByWatchdog, InputGrace: time.Hour, Unguarded: true,
+		Record: func() rule.Record { return *record },
 		Commit: func(e rule.Event) error {
-			l.record.Apply(e)
+			record.Apply(e)
 			return nil
 		},
 	}
@@ -61,12 +69,76 @@ func (l *restartLoop) respawn(ctx context.Context) error {
 func TestNoClientIsStartedBesideARestartLoopWhateverItsPause(t *testing.T) {
 	for pause := time.Duration(0); pause <= 5*time.Second; pause += 250 * time.Millisecond {
 		resumes := &restartLoop{pause: pause, conversation: "old"}
-		if err := resumes.respawn(t.Context()); err != nil {
+		if err := respawn(t.Context(), resumes, resumes.observe, &resumes.record); err != nil {
 			t.Errorf("with a pause of %v: %v", pause, err)
 		}
 		blank := &restartLoop{pause: pause, conversation: "blank"}
-		if err := blank.respawn(t.Context()); !errors.Is(err, ErrDisplaced) {
+		if err := respawn(t.Context(), blank, blank.observe, &blank.record); !errors.Is(err, ErrDisplaced) {
 			t.Errorf("a blank client after a pause of %v: %v", pause, err)
+		}
+	}
+}
+
+// race is a respawn after which swarph's client (pid 3) and a restored one (pid 4) hold one conversation.
+type race struct {
+	restartLoop
+	restored rule.Status
+	lastKey  time.Time
+	opened   bool
+	ended    []int
+}
+
+func (r *race) Open(context.Context, rule.Client, launch.Plan) error {
+	r.opened = true
+	return nil
+}
+
+func (r *race) Alive(id rule.ProcessID) bool { return id.PID != 2 && !slices.Contains(r.ended, id.PID) }
+
+func (r *race) ProcessesToStop(record rule.Record) ([]rule.ProcessID, error) {
+	client := []rule.ProcessID{record.Client.Process.ProcessID}
+	return slices.DeleteFunc(client, func(id rule.ProcessID) bool { return !r.Alive(id) }), nil
+}
+
+func (r *race) Signal(id rule.ProcessID, signal syscall.Signal) error {
+	if signal == syscall.SIGTERM {
+		r.ended = append(r.ended, id.PID)
+	}
+	return nil
+}
+
+func (r *race) observe(context.Context) rule.Evidence {
+	if !r.opened {
+		return rule.Evidence{Presence: rule.Lost, Record: r.record}
+	}
+	seen := rule.Evidence{Presence: rule.Live, Session: rule.Session{ID: "old", Status: rule.StatusBusy}}
+	seen.Pane.LastInput = r.lastKey
+	r.record.Client.Conversation.ID = "old"
+	r.record.Client.Process.PID = 3
+	if slices.Contains(r.ended, 3) {
+		r.record.Client.Process.PID = 4
+	}
+	if len(r.ended) == 0 {
+		restored := rule.Session{ID: "old", Status: r.restored}
+		seen.OtherWriter = true
+		seen.Guests = []rule.Guest{{Process: rule.ProcessID{PID: 4}, Session: restored}}
+	}
+	seen.Record = r.record
+	return seen
+}
+
+func TestOfTwoClientsThatResumeAtOnceTheOneThatLosesNothingIsEnded(t *testing.T) {
+	for name, tc := range map[string]struct {
+		race *race
+		ends int
+	}{
+		"the restored one is idle":    {&race{restored: rule.StatusIdle}, 4},
+		"the restored one is at work": {&race{restored: rule.StatusBusy}, 3},
+		"a person is there":           {&race{restored: rule.StatusIdle, lastKey: time.Unix(0, 0)}, 3},
+	} {
+		err := respawn(t.Context(), tc.race, tc.race.observe, &tc.race.record)
+		if err != nil || !slices.Equal(tc.race.ended, []int{tc.ends}) {
+			t.Errorf("%s: ended %v, want pid %d: %v", name, tc.race.ended, tc.ends, err)
 		}
 	}
 }

@@ -22,6 +22,9 @@ type Evidence struct {
 	Ending Ending
 	// Predecessor is how the remembered client ended, when this look has found another in its place.
 	Predecessor Ending
+	// ChangedVariables names those that its new client has otherwise than the last one did.
+	// It is set only at the look that first finds the client.
+	ChangedVariables []string
 	// ClientAlive is set when the process that the record remembers is running, found or not.
 	ClientAlive bool
 	// Whereabouts says where the client is, or how it is known to be gone.

@@ -11,7 +11,8 @@ import (
 
 // Guest is a live session in the cell's directory that is not its own.
 type Guest struct {
-	Name string
+	Name    string
+	Process ProcessID
 	Session
 	// Turn takes in its subagents' transcripts.
 	Turn Turn

@@ -99,8 +99,8 @@ func (j *judge) hookGone() bool {
 	if slices.ContainsFunc(j.Record.Told, stillGone) {
 		return true
 	}
-	if !j.Session.Status.AtRest() || j.Turn.Interrupted {
-		return false // No hook is due yet, and an interrupted turn fires none.
+	if !j.Session.Status.AtRest() || j.Turn.Interrupted || j.OtherWriter {
+		return false // No hook is due yet, an interrupted turn fires none, and the turn may be another client's.
 	}
 	ended := newest(Sign{At: j.Turn.Responded}, Sign{At: j.Turn.Failure.At}).At
 	// The last change of the settings may have been the install.

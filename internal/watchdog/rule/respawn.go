@@ -14,6 +14,8 @@ type RespawnState struct {
 	Resume       string `json:"resume,omitempty"`
 	// Unfinished is read before the old client is stopped, which changes the traces.
 	Unfinished Unfinished `json:"unfinished,omitzero"`
+	// Changed names the variables in which someone else's new client differs from the old one.
+	Changed []string `json:"changed_variables,omitempty"`
 	// Stopping are the processes that are being signalled. Once the client is gone,
 	// nothing else may link some of them to it.
 	Stopping []ProcessID `json:"stopping,omitempty"`
@@ -146,6 +148,11 @@ func (Overtaken) apply(r *Record) {
 	r.Respawn.Phase = PhaseLost
 	r.Respawn.Stopping = nil
 }
+
+// SuccessorDiffers names the variables in which someone else's new client differs from the old one.
+type SuccessorDiffers []string
+
+func (e SuccessorDiffers) apply(r *Record) { r.Respawn.Changed = e }
 
 // Respawned is a client of swarph's that has come up on the old conversation.
 type Respawned struct{}

@@ -23,6 +23,8 @@ func TestAConversationThatSomethingElseResumesIsToldOnceToCarryOn(t *testing.T) 
 	expect(t, "it has been told", judged(Idle), back, sent)
 	expect(t, "a person has prompted it", judged(Idle), back, with(func(e *Evidence) { e.Turn.Prompted = noon }))
 	expect(t, "it holds a draft", judged(Idle), back, draft)
+	expect(t, "its variables differ", judged(Idle).tells(NoticeBlocked),
+		back, with(func(e *Evidence) { e.Record.Respawn.Changed = []string{"DATABASE_URL"} }))
 	expect(t, "it died idle", judged(Idle), resumed("old", PhaseLost, Unfinished{}))
 	expect(t, "swarph gave it the prompt", judged(Idle), resumed("old", PhaseLaunched, Unfinished{Turn: true}))
 	expect(t, "another conversation", judged(Idle), resumed("blank", PhaseLost, Unfinished{Turn: true}))

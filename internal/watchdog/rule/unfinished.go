@@ -96,10 +96,17 @@ func (u Unfinished) aboutRest() (text string) {
 // withCarryOn wakes a conversation that died with work unfinished, and that something
 // other than swarph has brought back.
 func (j *judge) withCarryOn(v Verdict) Verdict {
-	if v.State != Idle || !j.owesCarryOn() {
+	if v.State != Idle || j.OtherWriter || !j.owesCarryOn() {
 		return v
 	}
 	why := "its conversation is back after its client died, with work unfinished"
+	if changed := j.Record.Respawn.Changed; len(changed) > 0 {
+		// To carry on with another DATABASE_URL is for a person to decide.
+		why += ", but its new client differs in " + strings.Join(changed, ", ")
+		v = verdict(Idle, why).Notify(NoticeBlocked).about(aboutCarryOn)
+		v.next = "swarph has not told it to carry on. To look: swarph attach " + j.Role
+		return v
+	}
 	return verdict(Idle, why).say(Wake, j.Record.Respawn.Unfinished.carryOn()).about(aboutCarryOn)
 }
 
