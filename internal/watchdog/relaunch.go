@@ -24,29 +24,44 @@ type startOrder struct {
 func (c *cell) noteSuccession(earlier rule.Client) {
 	respawn := c.record.Respawn
 	client := c.record.Client.Process.ProcessID
-	if len(c.seen.Faults) > 0 || c.seen.OnlyGuests || respawn.Phase != "" && client == respawn.Old {
+	cannotTell := len(c.seen.Faults) > 0 || c.seen.OnlyGuests
+	lossIsNoted := respawn.Phase != rule.PhaseNone && client == respawn.Old
+	if cannotTell || lossIsNoted {
 		return
 	}
 	switch {
+	case respawn.InProgress() && c.seen.HasOwnSession() && !c.found.startedBySwarph():
+		c.record.Apply(rule.Overtaken{})
 	case respawn.InProgress():
-		if c.seen.HasOwnSession() && !c.found.startedBySwarph() {
-			c.record.Apply(rule.Overtaken{})
-		}
-	case c.seen.Presence == rule.Lost && c.record.Want == rule.Up:
-		conversation, _ := c.conversation()
-		c.record.Apply(rule.ClientLost(c.loss(conversation)))
-	case respawn.Phase == "" && c.seen.Predecessor.Died():
-		// The client died, and another came, between two looks.
-		conversation, left := c.found.leftBy(earlier)
-		c.record.Apply(rule.ClientLost{
-			Client: earlier.Process.ProcessID, Conversation: conversation, Unfinished: left,
-			Resume: c.resumeCommand(earlier.Conversation.ConfigDir, conversation),
-		})
+		return
+	case c.seen.Predecessor.Died():
+		c.notePredecessor(earlier)
 	}
+
 	isNew := c.seen.HasOwnSession() && client != earlier.Process.ProcessID
 	if isNew && c.record.Respawn.Phase == rule.PhaseLost {
 		c.record.Apply(rule.SuccessorDiffers(c.seen.ChangedVariables))
 	}
+	if c.seen.Presence == rule.Lost && c.record.Want == rule.Up {
+		conversation, _ := c.conversation()
+		c.record.Apply(rule.ClientLost(c.loss(conversation)))
+	}
+}
+
+// notePredecessor records the loss of a client that died, and was followed by another, between two looks.
+func (c *cell) notePredecessor(earlier rule.Client) {
+	known := c.record.Respawn
+	conversation, left := c.found.leftBy(earlier)
+	addsNothing := conversation == "" || conversation == known.Conversation && !left.Any()
+	if known.Phase != rule.PhaseNone && (known.Old == earlier.Process.ProcessID || addsNothing) {
+		return
+	}
+	c.record.Apply(rule.ClientLost{
+		Client:       earlier.Process.ProcessID,
+		Conversation: conversation,
+		Resume:       c.resumeCommand(earlier.Conversation.ConfigDir, conversation),
+		Unfinished:   left,
+	})
 }
 
 // conversation is the one that a new client would resume, or "" if it has had no turn.

@@ -64,7 +64,8 @@ func leftAt(goodbye hooks.Entry, sub subject, c rule.Client) time.Time {
 	successor := sub.recent.newest(func(e hooks.Entry) bool {
 		beside := e.PID == c.Place.Viewer.PID ||
 			slices.ContainsFunc(sub.record.Bystanders, func(id rule.ProcessID) bool { return id.PID == e.PID })
-		resumed := e.SessionID == c.Conversation.ID && e.Time.After(c.Conversation.Seen)
+		wasAwaited := e.SessionID != "" && e.SessionID == sub.record.Respawn.Conversation
+		resumed := (e.SessionID == c.Conversation.ID || wasAwaited) && e.Time.After(c.Conversation.Seen)
 		return byPerson(e) && resumed && e.TmuxPane != "" && !beside
 	})
 	return lines{goodbye, successor}.newest(byPerson).Time

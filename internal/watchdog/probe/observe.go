@@ -101,7 +101,10 @@ func (s *Snapshot) observe(ctx context.Context, role cellyaml.Role, record rule.
 
 // predecessor is how the remembered client ended, if another has just taken its place.
 func (s *Snapshot) predecessor(ctx context.Context, sub subject, found sighting, journal *journal) rule.Ending {
-	if !found.isNew || !sub.record.Client.Known() {
+	// The successor may be gone again too. A conversation that was only parked has not been replaced.
+	isAnother := found.client.Process.ProcessID != sub.record.Client.Process.ProcessID
+	cameAndWent := found.presence == rule.Lost && isAnother && found.client.Place.Job == ""
+	if !found.isNew && !cameAndWent || !sub.record.Client.Known() {
 		return ""
 	}
 	old := sub.asRecorded()

@@ -24,11 +24,12 @@ type RespawnState struct {
 	LaunchedOnBoot string    `json:"launched_on_boot,omitempty"`
 }
 
-// RespawnPhase is how far a respawn has got. The zero value is none at all.
+// RespawnPhase is how far a respawn has got.
 type RespawnPhase string
 
 // The phases, in order.
 const (
+	PhaseNone RespawnPhase = ""
 	// PhaseLost is a client that has died, and that swarph has done nothing about.
 	PhaseLost RespawnPhase = "lost"
 	// PhaseStopping ends the old client and its tools.
@@ -58,7 +59,7 @@ func (e Evidence) RespawnOutcome() RespawnOutcome {
 	respawn, client := e.Record.Respawn, e.Record.Client
 	isNew := e.HasOwnSession() && client.Process.ProcessID != respawn.Old
 	switch {
-	case respawn.Phase == "", !isNew, len(e.Faults) > 0:
+	case respawn.Phase == PhaseNone, !isNew, len(e.Faults) > 0:
 		return NoNewClient
 	case respawn.Conversation == "", respawn.Conversation == client.Conversation.ID:
 		return CameBack
