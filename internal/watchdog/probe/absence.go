@@ -101,8 +101,7 @@ func whyUnlisted(c rule.Client) error {
 }
 
 // succeededBy returns the client to remember, given one more session file. A client that came
-// and was killed between two passes takes the place of the one before. How it was launched
-// is not known, so that stays as remembered.
+// and was killed between two passes takes the place of the one before.
 func (s *Snapshot) succeededBy(f *inventory.Session, c rule.Client, sub subject) rule.Client {
 	job := s.inv.Config(f.ConfigDir).Job(f.ParkedJobID)
 	last := sub.recent.newest(func(e hooks.Entry) bool { return e.Entrypoint == claude.InteractiveEntrypoint })
@@ -113,6 +112,10 @@ func (s *Snapshot) succeededBy(f *inventory.Session, c rule.Client, sub subject)
 	case s.tookItsPlace(f, last, c, sub):
 		c.Launch.Dir, c.Place.Socket = sub.cell.Dir, last.TmuxSocket
 		c.Place.Job, c.Place.Viewer = "", rule.ProcessID{}
+		// Unless swarph started it, the remembered flags and variables may not be its own.
+		if !sub.record.Respawn.InProgress() {
+			c.Launch.Obstacles = []string{"came and went between two passes, so how it was started is not known"}
+		}
 	default:
 		return c
 	}
