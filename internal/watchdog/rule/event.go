@@ -206,7 +206,6 @@ type Released struct{}
 
 func (Released) apply(r *Record) {
 	r.Held = false
-	r.Bystanders = nil
 	r.Told = nil
 	r.Breaker = Breaker{}
 	r.Attempts = without(r.Attempts, func(a Attempt) bool { return a.Kind == Respawn })

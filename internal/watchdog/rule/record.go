@@ -14,7 +14,8 @@ type Record struct {
 	Saved time.Time `json:"saved,omitzero"`
 
 	Client Client `json:"client,omitzero"`
-	// Bystanders ran beside Client in its tmux session. They stay guests when it goes.
+	// Bystanders are the other sessions that ran in the cell's directory while Client did.
+	// They neither take its place nor delay its respawn.
 	Bystanders []ProcessID `json:"bystanders,omitempty"`
 	Screen     Screen      `json:"screen,omitzero"`
 	// Mode is the permission mode that Client was last seen in.
