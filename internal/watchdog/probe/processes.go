@@ -9,9 +9,12 @@ import (
 	"strconv"
 	"strings"
 
+	"swarph/cellyaml"
+	"swarph/hooks"
 	"swarph/internal/claude"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -22,6 +25,24 @@ func ProcessesToStop(record rule.Record, boot string) (ids []rule.ProcessID, err
 	processes, err := belongings(record, boot)
 	for _, p := range processes {
 		ids = append(ids, rule.ProcessID(p.ID))
+	}
+	return ids, err
+}
+
+// Launched are the processes that run under swarph's own program in a cell's pane.
+func Launched(env hooks.Env, role cellyaml.Role) (ids []rule.ProcessID, err error) {
+	table, err := proc.ReadTable()
+	isPaneProgram := map[int]bool{}
+	for pid := range table {
+		started, _ := proc.ReadLaunch(pid)
+		isPaneProgram[pid] = launch.RunsInPane(started, env, role)
+	}
+	for _, p := range table {
+		for ancestor := range table.Lineage(p.Parent) {
+			if isPaneProgram[ancestor.PID] {
+				ids = append(ids, rule.ProcessID(p.ID))
+			}
+		}
 	}
 	return ids, err
 }
@@ -70,7 +91,7 @@ func belongings(record rule.Record, boot string) (processes []proc.Process, err 
 	}
 	for _, p := range table {
 		if p.Start >= client.Start {
-			f.sort(p, record.Client.Conversation.ConfigDir)
+			f.classify(p, record.Client.Conversation.ConfigDir)
 		}
 	}
 	// This command may have been typed in a shell that one of the client's tools started.
@@ -88,7 +109,7 @@ func belongings(record rule.Record, boot string) (processes []proc.Process, err 
 	return processes, err
 }
 
-func (f family) sort(p proc.Process, configDir string) {
+func (f family) classify(p proc.Process, configDir string) {
 	started, _ := proc.ReadLaunch(p.PID)
 	if tmux.IsProgram(p.Name) || claude.MayBeClient(p, started) || isWatchdog(started) {
 		f.spared[p.PID] = true

@@ -59,7 +59,12 @@ func (o Real) StopJob(ctx context.Context, c rule.Client) error {
 // Open starts the planned client in a pane.
 func (Real) Open(ctx context.Context, _ rule.Client, plan launch.Plan) error { return plan.Open(ctx) }
 
-// ProcessesToStop are the recorded client and what it has started.
+// ProcessesToStop are the recorded client and what it has started, or a launch that never came up.
 func (o Real) ProcessesToStop(r rule.Record) ([]rule.ProcessID, error) {
-	return probe.ProcessesToStop(r, o.Boot())
+	ids, err := probe.ProcessesToStop(r, o.Boot())
+	if err != nil || o.Evidence().Presence != rule.Starting {
+		return ids, err
+	}
+	launched, err := probe.Launched(o.Env, o.Identity.Cell.Role)
+	return append(ids, launched...), err
 }

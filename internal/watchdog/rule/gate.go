@@ -93,7 +93,7 @@ func (g gate) unreadable() Obstacle {
 }
 
 func (g gate) starting() Obstacle {
-	if g.Presence != Starting {
+	if g.Presence != Starting || g.Action == Stop && g.byOperator() {
 		return Obstacle{}
 	}
 	return Obstacle{Kind: ObstacleStarting, Cause: g.Whereabouts, Advice: "to look, run " + g.command("attach")}

@@ -74,7 +74,7 @@ func TestTheGate(t *testing.T) {
 	row("on another host",
 		"elsewhere elsewhere elsewhere elsewhere elsewhere elsewhere elsewhere elsewhere | elsewhere",
 		dead, unreadable, with(func(e *Evidence) { e.Foreign = true }))
-	row("starting", "starting starting starting starting starting starting starting starting | starting", is(Starting))
+	row("starting", "starting starting starting starting starting starting starting - | starting", is(Starting))
 	row("never seen", "no-session no-session no-session - - - - - | no-session",
 		is(Unseen), with(func(e *Evidence) { e.Record.Client = Client{} }))
 	row("only a guest", "no-session no-session no-session - no-session no-session no-session no-session | no-session",
