@@ -170,7 +170,22 @@ func (g gate) unreachable() Obstacle {
 		cause := unreadable + ", so a hang would only be reported"
 		return Obstacle{Kind: ObstacleNoPrompt, Cause: cause, Advice: advice}
 	}
-	return Obstacle{}
+	return g.leftInUse()
+}
+
+// leftInUse is a draft, copy mode or the like that a person has walked away from.
+func (g gate) leftInUse() Obstacle {
+	personIsThere := g.now.Sub(g.Pane.LastInput) < g.policy.PaneActivity
+	showsPrompt := g.Pane.HasPrompt && !g.Pane.Dialog
+	if !g.Pane.Read || personIsThere || g.Pane.MovedOn || !showsPrompt && g.Pane.Obstacle == "" {
+		return Obstacle{}
+	}
+	why := g.Pane.Guard(g.Record, Ping, 0, g.now)
+	if why == "" {
+		return Obstacle{}
+	}
+	cause := why + ", so a hang would only be reported"
+	return Obstacle{Kind: ObstacleInUse, Cause: cause, Advice: "to see to that, run " + g.command("attach")}
 }
 
 // inUse is the guard, which a remedy asks again before each key and signal.

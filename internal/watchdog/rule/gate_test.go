@@ -54,7 +54,13 @@ func TestTheGate(t *testing.T) {
 	row("stopped", "stopped mid-turn - - - - stopped - | stopped", is(ExitedCleanly))
 	row("replaced", "replaced replaced - replaced replaced - replaced - | replaced",
 		is(ExitedCleanly), with(func(e *Evidence) { e.Record.Replaced = true }))
-	row("a draft", "in-use in-use in-use running in-use - - in-use | -", idle, draft)
+	row("a draft", "in-use in-use in-use running in-use - - in-use | in-use", idle, draft)
+	row("a draft that is being typed", "in-use in-use in-use running in-use - - in-use | -",
+		idle, draft, with(func(e *Evidence) { e.Pane.LastInput = ago(1) }))
+	row("left in copy mode", "in-use in-use in-use running in-use - - in-use | in-use",
+		idle, with(func(e *Evidence) { e.Pane.Obstacle = "its pane is in copy mode" }))
+	row("a dialog", "in-use mid-turn mid-turn running mid-turn - - mid-turn | -",
+		turned(StatusWaiting, 5), with(func(e *Evidence) { e.Pane.Dialog = true }))
 	row("a person at the pane", "in-use in-use in-use running - - - - | -",
 		idle, with(func(e *Evidence) { e.Pane.LastInput = ago(1) }))
 	row("no prompt", "in-use in-use in-use running in-use - - in-use | no-prompt",

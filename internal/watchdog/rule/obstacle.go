@@ -38,6 +38,8 @@ const (
 	ObstacleOtherWriter ObstacleKind = "other-writer"
 	ObstacleGuest       ObstacleKind = "guest"
 	ObstacleBreaker     ObstacleKind = "breaker"
+	// ObstacleInUse is a person, a draft or a dialog in the cell's pane. It lasts if the person has gone.
+	ObstacleInUse ObstacleKind = "in-use"
 	// ObstacleNotItself means that a new client would not be the same cell.
 	ObstacleNotItself ObstacleKind = "not-itself"
 )
@@ -46,8 +48,6 @@ const (
 const (
 	ObstacleRunning ObstacleKind = "running"
 	ObstacleMidTurn ObstacleKind = "mid-turn"
-	// ObstacleInUse is a person, a draft or a dialog in the cell's pane.
-	ObstacleInUse   ObstacleKind = "in-use"
 	ObstacleUnarmed ObstacleKind = "unarmed"
 )
 
