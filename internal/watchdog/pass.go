@@ -116,7 +116,9 @@ func (c *cell) conclude(ctx context.Context, v rule.Verdict, stored rule.Record,
 		return Result{Report: c.report(v), Err: errors.Join(err, failure)}
 	}
 	if v.Action != "" {
-		v, err = c.act(ctx, v)
+		var failure error
+		v, failure = c.act(ctx, v)
+		err = errors.Join(err, failure)
 	}
 	failure := c.commit(rule.Checked{Verdict: v, Watch: watch, CanNotify: c.dog.Notifier.Enabled()})
 	doneLooking()

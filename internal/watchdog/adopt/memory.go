@@ -19,6 +19,7 @@ import (
 	"swarph/internal/file"
 	"swarph/internal/proc"
 	"swarph/internal/watchdog/inventory"
+	"swarph/internal/watchdog/rule"
 )
 
 const (
@@ -37,6 +38,8 @@ type memory struct {
 	Declined []declined `json:"declined,omitempty"`
 	// Told are the clients that are no cell, and of whose trouble the operator knows.
 	Told []proc.ID `json:"told,omitempty"`
+	// Sending says whether some pass has a way to notify.
+	Sending rule.Sending `json:"sending,omitzero"`
 
 	path  string
 	saved []byte

@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -22,29 +21,44 @@ const strayWorkers = 8
 // blocked or stalled. A notice that does not arrive is tried again at the next pass.
 func tellOfStrays(
 	ctx context.Context, w *watchdog.Watchdog, snapshot *probe.Snapshot, m *memory, strays []*inventory.Session,
-) (err error) {
+) error {
+	if w.Notifier.Enabled() {
+		m.Sending.Sender = time.Now().Truncate(time.Hour) // The file is then written only once an hour.
+	} else if m.Sending.OwedByAnother(time.Now()) {
+		return nil
+	}
 	reports := parallel.Map(strays, strayWorkers, func(client *inventory.Session) watchdog.Report {
 		return w.JudgeStray(ctx, snapshot, client)
 	})
 	var told []proc.ID
+	var due []int
 	for i, client := range strays {
 		report := reports[i]
 		inTrouble := report.State == rule.Blocked || report.State == rule.Stalled
 		// A person at the keyboard needs no notice of their own dialog.
 		lasting := time.Since(report.Life.At) > min(w.Policy.Threshold, rule.GuestPatience)
-		switch alreadyTold := slices.Contains(m.Told, client.Running); {
-		case alreadyTold && (inTrouble || report.State == rule.Unknown):
+		alreadyTold := slices.Contains(m.Told, client.Running)
+		if alreadyTold && (inTrouble || report.State == rule.Unknown) {
 			told = append(told, client.Running)
-		case inTrouble && lasting:
-			failure := w.Announce(ctx, report.Cell.Role, strayNotice(client, report))
-			if failure == nil {
-				told = append(told, client.Running)
-			}
-			err = errors.Join(err, failure)
+		} else if inTrouble && lasting {
+			due = append(due, i)
 		}
 	}
 	m.Told = told
-	return err
+
+	// Each is saved before it is sent, or a full disk would have it sent at every pass. After
+	// one failure the rest wait, so that a command that hangs does not hold up the pass again.
+	for _, i := range due {
+		m.Told = append(m.Told, strays[i].Running)
+		if err := m.save(); err != nil {
+			return err
+		}
+		if err := w.Announce(ctx, reports[i].Cell.Role, strayNotice(strays[i], reports[i])); err != nil {
+			m.Told = m.Told[:len(m.Told)-1]
+			return err
+		}
+	}
+	return nil
 }
 
 func strayNotice(client *inventory.Session, report watchdog.Report) rule.Message {

@@ -16,9 +16,9 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
-// oomSpan is how lately a client must have been seen for an OOM kill since then to count
-// as coming with its end. It is the longest that a watchdog under cron is expected to wait.
-const oomSpan = 15 * time.Minute
+// freshSighting is how lately a client must have been seen for what has happened since to
+// count as coming with its end. It is the longest that a watchdog under cron is expected to wait.
+const freshSighting = 15 * time.Minute
 
 // readEnd gathers the traces of a client that is gone, for the table of endings.
 func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own lines) rule.Ending {
@@ -41,7 +41,9 @@ func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own
 	// The client's own service ends a parked session, at a person's word or by itself, with
 	// the same traces as a signal leaves.
 	if client.Place.Job == "" && !client.Ended.Lasts() {
-		traces.EndMissing = goodbye.Time.IsZero() && s.wouldRecordEnd(sub, client, own)
+		// On a full disk no end can be recorded, and no pass either. So the last sighting has to be fresh.
+		seenLately := s.now().Sub(client.Conversation.Seen) < freshSighting
+		traces.EndMissing = goodbye.Time.IsZero() && seenLately && s.wouldRecordEnd(sub, client, own)
 		traces.HadTerminal = goodbye.Terminal == hooks.TerminalPresent
 		traces.ServerCrashed = s.servers.crashed(proc.ID(client.Place.Server))
 		traces.OOMKill = oomKillSince(client, s.oomKills, s.now())
@@ -96,5 +98,5 @@ func bindsSessionEnd(configDir string) bool {
 
 func oomKillSince(c rule.Client, count *int64, now time.Time) bool {
 	counted := c.OOMKills != nil && count != nil
-	return counted && *count > *c.OOMKills && now.Sub(c.Conversation.Seen) < oomSpan
+	return counted && *count > *c.OOMKills && now.Sub(c.Conversation.Seen) < freshSighting
 }

@@ -13,10 +13,10 @@ const hookLag = 5 * time.Second
 
 // withNews adds what the operator should hear that is no row of the state table.
 func (j *judge) withNews(v Verdict, breakerClosed bool) Verdict {
-	v.respawnOver = j.respawnOver(v)
 	if j.Record.Held {
 		return v
 	}
+	v.respawnOver = j.respawnOver(v)
 	v = j.withLastingUnknown(v)
 	v = j.withGoodNews(v, breakerClosed)
 	if j.RespawnOutcome() == Displaced {
