@@ -82,7 +82,7 @@ func (e *examination) protectionOf(r watchdog.Report) (checks []Check) {
 	}
 	if refusal := r.AfterReboot; refusal.Cause != "" {
 		check := warning("%s would survive a crash, but not a reboot: %s", role, refusal.Cause)
-		checks = append(checks, withRemedy(check, role, refusal.Fix, refusal.Advice))
+		checks = append(checks, withRemedy(check, role, "", refusal.Advice))
 	}
 	return checks
 }

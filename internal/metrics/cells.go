@@ -31,7 +31,7 @@ func Cells(reports []watchdog.Report, now time.Time) string {
 	perCell("cell_held", "1 while the cell is on hold.",
 		func(r watchdog.Report) int64 { return oneIf(r.Held) })
 	perCell("cell_protected", "1 if an armed pass could recover the cell now.",
-		func(r watchdog.Report) int64 { return oneIf(r.Unprotected == "") })
+		func(r watchdog.Report) int64 { return oneIf(r.Protected()) })
 
 	var lastPass int64
 	for _, r := range reports {

@@ -11,7 +11,7 @@ import (
 
 // act carries a verdict out, and returns it as it then stands.
 func (c *cell) act(ctx context.Context, ruled rule.Verdict) (rule.Verdict, error) {
-	v, err := c.recorded(ruled, func() (rule.Verdict, error) {
+	v, err := c.logAround(ruled, func() (rule.Verdict, error) {
 		switch ruled.Action {
 		case rule.OpenBreaker:
 			return ruled, c.commit(rule.BreakerOpened{At: c.host.Now()})

@@ -144,8 +144,8 @@ func (c *cell) lookAgain(ctx context.Context) rule.Evidence {
 	return again.seen
 }
 
-// recorded takes an action between its ruling and its outcome in the log.
-func (c *cell) recorded(v rule.Verdict, action func() (rule.Verdict, error)) (rule.Verdict, error) {
+// logAround logs the ruling, takes the action, and logs its outcome.
+func (c *cell) logAround(v rule.Verdict, action func() (rule.Verdict, error)) (rule.Verdict, error) {
 	if err := c.log(c.line(store.Ruling, v)); err != nil {
 		return v.Do(""), fmt.Errorf("the %s cannot be recorded, so it is not done: %w", v.Action, err)
 	}

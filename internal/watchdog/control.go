@@ -76,7 +76,7 @@ func (w *Watchdog) Type(ctx context.Context, role cellyaml.Role, text string) er
 			return err
 		}
 		v = v.Do(rule.Tell).Because("asked to type: " + text)
-		_, err := c.recorded(v, func() (rule.Verdict, error) {
+		_, err := c.logAround(v, func() (rule.Verdict, error) {
 			_, err := c.remedy().TypeLine(ctx, rule.Tell, text, "")
 			return v, err
 		})

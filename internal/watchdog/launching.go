@@ -19,9 +19,6 @@ import (
 
 // This file has every call that the watchdog makes into package launch.
 
-// launchMemory is what a running watchdog keeps of its cells' launches, and never stores.
-type launchMemory = launch.Memory
-
 // launchOrder says how a client is to be started.
 type launchOrder struct {
 	// conversation is the one to resume, or "" for a new one.
@@ -37,7 +34,7 @@ type launchOrder struct {
 // that is read-only runs no login shell.
 func (c *realCell) noteLaunch(ctx context.Context) error {
 	client := &c.seen.Observed.Client
-	inPane := processInPane(*client)
+	inPane := client.InPane()
 	if !c.Table().Has(proc.ID(inPane)) {
 		return nil
 	}
@@ -65,14 +62,9 @@ func (c *realCell) noteLaunch(ctx context.Context) error {
 	return nil
 }
 
-// processInPane is the client that was launched, which a parked conversation has left behind.
-func processInPane(client rule.Client) rule.ProcessID {
-	return cmp.Or(client.Place.Viewer, client.Process.ProcessID)
-}
-
 func (c *realCell) captureLaunch(inPane rule.ProcessID) (rule.Launch, error) {
 	cell, earlier := c.Identity.Cell, c.record.Client
-	isSameClient := earlier.Process.Boot == c.Boot() && processInPane(earlier) == inPane
+	isSameClient := earlier.Process.Boot == c.Boot() && earlier.InPane() == inPane
 	dir := cell.Dir
 	if isSameClient {
 		dir = cmp.Or(earlier.Launch.Dir, dir)

@@ -134,15 +134,16 @@ func (c *cell) conclude(ctx context.Context, v rule.Verdict, stored rule.Record,
 func (c *cell) watch(last rule.Watch) rule.Watch {
 	w := c.dog
 	// A pass by hand does not take the place of the watchdog that is running.
-	beside := w.Every == 0 && !w.DryRun && c.found.identity().Watched && (last.Every > 0 || w.ByHand)
-	if beside {
+	singlePass := w.Every == 0 && !w.DryRun
+	anotherWatches := c.found.identity().Watched && (last.Every > 0 || w.ByHand)
+	if singlePass && anotherWatches {
 		last.Log = w.Log
 		return last
 	}
 	watch := rule.Watch{
 		Checked:    c.host.Now(),
 		Every:      w.Every,
-		ByHand:     w.ByHand && w.Every == 0 && !w.DryRun,
+		ByHand:     w.ByHand && singlePass,
 		Version:    w.Version,
 		Policy:     w.Policy,
 		NotifyCmd:  w.Notifier.Enabled(),
@@ -173,6 +174,7 @@ func (c *cell) logState(v rule.Verdict) (rule.Watch, error) {
 	case sameLog && last.Overdue(now):
 		line.UnwatchedSince = last.Checked
 	case !sameLog, changed:
+		// The line is logged as it is, with its evidence.
 	case now.Sub(last.Logged).Abs() >= stateRepeat:
 		line.Evidence = nil
 	default:

@@ -22,20 +22,16 @@ type realCell struct {
 	readOnly bool
 }
 
-// purpose says whether what a look finds will be saved.
-type purpose bool
+// observer is for looks that a record will remember.
+func (w *Watchdog) observer(s *probe.Snapshot) snapshot { return w.newObserver(s, false) }
 
-const (
-	toRemember purpose = false
-	readOnly   purpose = true
-)
+// readOnlyObserver is for looks that change nothing.
+func (w *Watchdog) readOnlyObserver(s *probe.Snapshot) snapshot { return w.newObserver(s, true) }
 
-func (w *Watchdog) observer(s *probe.Snapshot) snapshot { return w.observerOf(s, toRemember) }
-
-func (w *Watchdog) observerOf(s *probe.Snapshot, why purpose) snapshot {
+func (w *Watchdog) newObserver(s *probe.Snapshot, readOnly bool) snapshot {
 	return func(ctx context.Context, role cellyaml.Role, record rule.Record) observation {
 		found := s.Observe(ctx, role, record)
-		c := &realCell{Real: remedy.Real{Cell: found}, dog: w, record: record, readOnly: why == readOnly}
+		c := &realCell{Real: remedy.Real{Cell: found}, dog: w, record: record, readOnly: readOnly}
 		c.seen = found.Evidence()
 		remembered := record.Client.Process
 		c.seen.ClientAlive = remembered.Boot == s.Boot() && s.Table().Has(proc.ID(remembered.ProcessID))

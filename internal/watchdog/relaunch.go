@@ -145,7 +145,8 @@ func (c *cell) prepare(ctx context.Context, asked startOrder) (order remedy.Orde
 		}
 		start.prompt = order.Loss.Unfinished.Prompt()
 	}
-	// Once the old client has been stopped, the request is the operator's start in all but name.
+	// After the stop, the gate is asked as for a plain start. The breaker and --no-respawn have
+	// been passed already, so only another session or a fault can stand in the way then.
 	order.Gate = func(seen rule.Evidence) []rule.Obstacle {
 		seen.Rehearsal = rule.Rehearsal{}
 		request := rule.Request{Action: rule.Start, Origin: rule.ByOperator, Force: asked.force, Fresh: asked.fresh}

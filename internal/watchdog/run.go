@@ -117,7 +117,7 @@ func (c *cell) relaunch(ctx context.Context, v rule.Verdict, asked startOrder) e
 
 	r := c.remedy()
 	r.Unguarded = r.Unguarded || asked.force
-	_, err := c.recorded(v, func() (rule.Verdict, error) {
+	_, err := c.logAround(v, func() (rule.Verdict, error) {
 		if err := r.Respawn(context.WithoutCancel(ctx), order); err != nil {
 			return v, err
 		}

@@ -50,7 +50,7 @@ func (w *Watchdog) Status(ctx context.Context, roles ...cellyaml.Role) (reports 
 
 // reportsFrom is Status on a snapshot that has been taken already.
 func (w *Watchdog) reportsFrom(ctx context.Context, s *probe.Snapshot, roles []cellyaml.Role) []Report {
-	look := w.observerOf(s, readOnly)
+	look := w.readOnlyObserver(s)
 	return parallel.Map(roles, statusWorkers, func(role cellyaml.Role) Report {
 		c := w.open(role, rule.ByOperator)
 		c.unsaved = true

@@ -12,6 +12,7 @@ import (
 	"swarph/hooks"
 	"swarph/internal/notify"
 	"swarph/internal/parallel"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/rule"
 )
@@ -48,7 +49,7 @@ type Watchdog struct {
 	// These outlast a pass, and are shared by the copies of a Watchdog.
 	turns      *turns
 	unrecorded *unrecordedCells
-	launches   *launchMemory
+	launches   *launch.Memory
 
 	// simulated takes the place of this computer in the simulation.
 	simulated host
@@ -63,6 +64,6 @@ func New(env hooks.Env, environ []string) *Watchdog {
 		FollowWatchdog: true,
 		turns:          &turns{},
 		unrecorded:     &unrecordedCells{},
-		launches:       &launchMemory{},
+		launches:       &launch.Memory{},
 	}
 }

@@ -67,7 +67,7 @@ func readCells(env hooks.Env, inv *inventory.Inventory) (*cells, error) {
 		c.records[role] = record
 		client := record.Client
 		if client.Process.Boot == inv.Clock.Boot {
-			inPane := proc.ID(cmp.Or(client.Place.Viewer, client.Process.ProcessID))
+			inPane := proc.ID(client.InPane())
 			c.owners[inPane] = append(c.owners[inPane], role)
 		}
 	}

@@ -59,9 +59,7 @@ func Lookup(env hooks.Env, inv *inventory.Inventory, roles []cellyaml.Role) ([]S
 
 func filesOf(env hooks.Env, role cellyaml.Role, registry []registration) []string {
 	journal := filepath.Join(env.StateDir(), "activity", string(role)+".jsonl")
-	// Before 0.3.0 a respawn left its script beside the record.
-	script := filepath.Join(filepath.Dir(store.RecordPath(env, role)), string(role)+".launch.sh")
-	paths := []string{store.RecordPath(env, role), script, journal + ".1", journal}
+	paths := []string{store.RecordPath(env, role), journal + ".1", journal}
 	// The registration goes last, so that a run that is cut short leaves a cell to forget.
 	for _, entry := range registry {
 		if entry.role() == role {

@@ -1,6 +1,9 @@
 package rule
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // ProcessID names one process for as long as the machine is up.
 type ProcessID struct {
@@ -23,6 +26,9 @@ type Client struct {
 
 // Known reports whether a client has ever been seen.
 func (c Client) Known() bool { return c.Process.PID != 0 }
+
+// InPane is the process that was launched in the pane, which a parked conversation has left behind.
+func (c Client) InPane() ProcessID { return cmp.Or(c.Place.Viewer, c.Process.ProcessID) }
 
 // Conversation is what --resume takes.
 type Conversation struct {

@@ -51,8 +51,8 @@ type Rehearsal struct {
 type Refusal struct {
 	// Cause is what would differ.
 	Cause string
-	// Fix is a command that removes the cause. Advice says what to do where there is none.
-	Fix, Advice string
+	// Advice says how to remove the cause.
+	Advice string
 	// Forcible is set when --force goes ahead all the same.
 	Forcible bool
 }

@@ -106,5 +106,5 @@ func (o Obstacle) Explain(role string, action Action) error {
 
 // Obstacle is a refusal as the gate gives it.
 func (r Refusal) Obstacle() Obstacle {
-	return Obstacle{Kind: ObstacleNotItself, Cause: r.Cause, Fix: r.Fix, Advice: r.Advice, Forcible: r.Forcible}
+	return Obstacle{Kind: ObstacleNotItself, Cause: r.Cause, Advice: r.Advice, Forcible: r.Forcible}
 }

@@ -107,7 +107,6 @@ func (f Files) Lock(ctx context.Context, role cellyaml.Role, patience time.Durat
 	}
 	if unlock, err = file.Lock(ctx, path(f.Env, role, ".lock"), patience); err == nil {
 		file.ClearLeftovers(dir, string(role)+".json")
-		file.ClearLeftovers(dir, string(role)+".launch.sh")
 	}
 	return unlock, err
 }
