@@ -106,7 +106,7 @@ func (g gate) noSession() Obstacle {
 	case len(g.Faults) > 0, g.Presence == Starting:
 		return Obstacle{}
 	case touchesGuest, g.OnlyGuests && needsOwn:
-		cause := "its session is not in the cell's tmux session, so it is a guest, and a guest is never touched"
+		cause := "its only session is not the cell's own, and swarph never touches such a session"
 		return Obstacle{Kind: ObstacleNoSession, Cause: cause, Advice: "to see what to do, run swarph adopt --dry-run"}
 	case !g.Record.Client.Known() && needsOwn:
 		return Obstacle{
