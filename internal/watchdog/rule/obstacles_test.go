@@ -64,9 +64,9 @@ func TestAnObstacleStandsOnlyWhereItApplies(t *testing.T) {
 
 	row("a dead cell's pane is not guarded", respawn, "", dead, draft)
 	row("an unread pane does not count", stop, "", idle, with(func(e *Evidence) { e.Pane = Pane{} }))
-	row("a dead cell needs no prompt", tonight, "", dead, noPrompt)
+	row("a guest needs no prompt", tonight, "no-session", onlyGuests, noPrompt)
 	row("a new client has time to draw its prompt", tonight, "", turned("", 0), noPrompt)
-	row("copy mode is no suspension", tonight, "", with(func(e *Evidence) { e.Pane.Obstacle = "copy mode" }))
+	row("copy mode is no suspension", tonight, "in-use", with(func(e *Evidence) { e.Pane.Obstacle = "copy mode" }))
 	row("nor is a freeze", tonight, "", with(func(e *Evidence) { e.Session.Suspended = true }))
 
 	row("--fresh --force makes no second writer", Request{Action: Start, Origin: ByOperator, Fresh: true, Force: true},

@@ -65,7 +65,8 @@ func TestAnUnfinishedRespawnIsForgottenOnlyWhenItIsNeedless(t *testing.T) {
 	row("it is still stalled", false)
 	row("it cannot be judged", false, turned("dreaming", 60))
 	row("it is gone", false, is(Lost))
-	row("a new client is loading", false, resumed("blank", PhaseLaunched, Unfinished{}), turned("", 0))
+	row("a new client is loading", false, resumed("blank", PhaseLaunched, Unfinished{}), turned("", 0),
+		active(0), inCall("Bash", 0))
 }
 
 func TestOnlyAnIdleSessionIsToldToCarryOn(t *testing.T) {
