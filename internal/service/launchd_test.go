@@ -102,7 +102,9 @@ func TestAnAgentThatNeverEndsIsReported(t *testing.T) {
 func TestAnAgentIsRestartedWhetherOrNotItIsLoaded(t *testing.T) {
 	m := newMac(t)
 	manager := Manager{Path: m.agent.path, driver: m.agent}
-	running := State{Installed: true, Reachable: true, Enabled: true, Running: true, PID: 77, Lingering: LingerNotNeeded}
+	running := State{
+		Installed: true, Reachable: true, Enabled: true, Running: true, PID: 77, Lingering: LingerNotNeeded,
+	}
 	testenv.Must(t, manager.Install(t.Context(), m.plist, m.Env))
 	m.Output(".", "/bin/sh", "-c", manager.Restart())
 

@@ -50,7 +50,8 @@ func (s systemd) Uninstall(ctx context.Context, env []string) error {
 	stopErr := run(ctx, env, systemctl("disable", "--now", unit))
 	if stopErr != nil && s.isLinked() {
 		// The error is not wrapped, since a ManagerError would say that the file is gone.
-		return fmt.Errorf("the service is enabled and may be running, so %s was kept: %s", s.unitPath(), stopErr.Error())
+		cause := stopErr.Error()
+		return fmt.Errorf("the service is enabled and may be running, so %s was kept: %s", s.unitPath(), cause)
 	}
 	if err := os.RemoveAll(s.paneDropInPath()); err != nil {
 		return err
