@@ -3,7 +3,7 @@
 package main
 
 import (
-	"net/http"
+	"net/http" //nolint:depguard // The agent is no part of swarph.
 	"strings"
 	"time"
 
