@@ -13,6 +13,7 @@ import (
 	"swarph/cellyaml"
 	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/probe"
+	"swarph/internal/watchdog/remedy"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
 )
@@ -20,13 +21,14 @@ import (
 // gatedHost has one idle cell, and lists the costly or drastic steps that a command takes.
 // It ends the command at the first that would change the cell.
 type gatedHost struct {
-	host
 	record rule.Record
 	seen   rule.Evidence
 	// pane is what the gate sees, and lastLook what the guard sees.
 	pane, lastLook rule.Pane
 	refusal        rule.Refusal
 	steps          []string
+	// duringRehearsal, if it is set, changes the cell while the login shell runs.
+	duringRehearsal func(*gatedHost)
 }
 
 // gatedCell is a look at the host's cell.
@@ -48,7 +50,7 @@ func newGatedHost() *gatedHost {
 
 func (*gatedHost) Now() time.Time                 { return time.Unix(1e9, 0) }
 func (*gatedHost) Sleep(time.Duration)            {}
-func (*gatedHost) ReadClock() (rule.Clock, error) { return rule.Clock{}, nil }
+func (*gatedHost) ReadClock() (rule.Clock, error) { return rule.Clock{}, errors.New("no clock") }
 func (*gatedHost) Append(store.Line) error        { return nil }
 
 func (h *gatedHost) Load(cellyaml.Role) (rule.Record, error) { return h.record, nil }
@@ -61,7 +63,7 @@ func (*gatedHost) Lock(context.Context, cellyaml.Role, time.Duration) (func(), e
 func (h *gatedHost) snapshot() snapshot {
 	return func(_ context.Context, _ cellyaml.Role, record rule.Record) observation {
 		if !record.Client.Known() {
-			h.seen = rule.Evidence{Role: "a"}
+			h.seen.Presence, h.seen.Foreign, h.seen.Faults = rule.Unseen, false, nil
 		}
 		return gatedCell{gatedHost: h}
 	}
@@ -79,6 +81,12 @@ func (c gatedCell) Evidence() rule.Evidence             { return c.seen }
 func (c gatedCell) Look(context.Context) rule.Pane      { return c.lastLook }
 func (c gatedCell) Paste(context.Context, string) error { return c.goAhead("paste") }
 
+func (c gatedCell) Escape(context.Context) error {
+	c.steps = append(c.steps, "escape")
+	c.lastLook = c.pane
+	return nil
+}
+
 func (c gatedCell) Read(_ context.Context, _ rule.Need, seen rule.Evidence) rule.Evidence {
 	seen.Pane = c.pane
 	return seen
@@ -86,6 +94,9 @@ func (c gatedCell) Read(_ context.Context, _ rule.Need, seen rule.Evidence) rule
 
 func (c gatedCell) rehearse(context.Context, launchOrder) (launch.Plan, rule.Refusal) {
 	c.steps = append(c.steps, "rehearse")
+	if c.duringRehearsal != nil {
+		c.duringRehearsal(c.gatedHost)
+	}
 	return launch.Plan{}, c.refusal
 }
 
@@ -144,6 +155,13 @@ func TestEachCommandObeysTheGateAndTheGuard(t *testing.T) {
 		}
 	}
 
+	all := func(run command) command {
+		return func(w *Watchdog) error {
+			w.All = true
+			return run(w)
+		}
+	}
+
 	busy := func(h *gatedHost) { h.seen.Session.Status = rule.StatusBusy }
 	lateDraft := func(h *gatedHost) { h.lastLook.Typed = "mine" }
 	dead := func(h *gatedHost) { h.seen.Presence, h.lastLook = rule.Lost, rule.Pane{} }
@@ -159,12 +177,18 @@ func TestEachCommandObeysTheGateAndTheGuard(t *testing.T) {
 	row("type in a dry run", dry(tell), "", "")
 	row("type in mid-turn", tell, "", "it is working", busy)
 	row("type over a late draft", tell, "", "draft", lateDraft)
+	row("type just after a person", tell, "", "ago", func(h *gatedHost) { h.lastLook.LastInput = h.Now() })
+	row("type when the clock is in doubt", tell, "", "since it was judged",
+		func(h *gatedHost) {
+			h.seen.Observed = rule.Observed{Clock: rule.Clock{Wall: h.Now()}, Client: h.record.Client}
+		})
 
 	row("retire", retire(true), "signal", ahead)
 	row("retire, but not stop", retire(false), "", ErrLive.Error())
 	row("retire a dead cell", retire(false), "", "", dead)
 	row("retire in mid-turn", retire(true), "", "it is working", busy)
 
+	row("stop --all of a held cell", all(stop(false)), "", "release a", func(h *gatedHost) { h.record.Held = true })
 	row("stop in a dry run", dry(stop(false)), "", "")
 	row("stop in mid-turn", stop(false), "", "stop a --force", busy)
 	row("stop over a late draft", stop(false), "", "draft", lateDraft)
@@ -180,6 +204,9 @@ func TestEachCommandObeysTheGateAndTheGuard(t *testing.T) {
 	row("restart where force has not helped", restart(true), "rehearse", "no key", refused(true))
 
 	row("start", start(StartOptions{}), "rehearse open", ahead, dead)
+	row("start, as another writer comes", start(StartOptions{}), "rehearse", "end one of them",
+		dead, func(h *gatedHost) { h.duringRehearsal = writer })
+	row("start --force of a running cell", start(StartOptions{Force: true}), "", "already running")
 	row("start in a dry run", dry(start(StartOptions{})), "", "already running")
 	row("start --force beside another writer", start(StartOptions{Force: true}), "", "end one of them", dead, writer)
 	row("start --force --fresh beside it", start(StartOptions{Force: true, Fresh: true}), "rehearse open", ahead,
@@ -189,6 +216,40 @@ func TestEachCommandObeysTheGateAndTheGuard(t *testing.T) {
 
 	like := start(StartOptions{Like: "b"})
 	row("start like another", like, "rehearse open", ahead, neverRan)
+	row("start like another, beside a writer", start(StartOptions{Like: "b", Force: true}), "rehearse open", ahead,
+		neverRan, writer)
 	row("start like another, a second time", like, "", "already running", dead)
 	row("start like another in a dry run", dry(like), "rehearse", "no key", refused(true))
+}
+
+func TestTheEvidenceForARetiredCellSaysThatItsClientWasStopped(t *testing.T) {
+	w := New(func(string) string { return "" }, nil)
+	w.simulated, w.DryRun = newGatedHost(), true
+	evidence, err := w.Retire(t.Context(), "a", true)
+	if err != nil || !strings.Contains(evidence, "was stopped") {
+		t.Errorf("got %q, with the error %v", evidence, err)
+	}
+}
+
+func TestAWakeAtTheLimitsMenuIsTypedOnlyIfItIsStillDue(t *testing.T) {
+	for name, tc := range map[string]struct {
+		lastLook rule.Pane
+		steps    string
+		err      error
+	}{
+		"the cell needs none once the menu is closed": {rule.Pane{Dialog: true, LimitMenu: true}, "escape", nil},
+		"a person has closed the menu":                {rule.Pane{HasPrompt: true}, "", remedy.ErrLeftAlone},
+	} {
+		h := newGatedHost()
+		h.lastLook = tc.lastLook
+		w := New(func(string) string { return "" }, nil)
+		w.simulated = h
+		c := w.open("a", rule.ByWatchdog)
+		v := c.inspect(t.Context(), h.snapshot()).Do(rule.Wake)
+		v.AtMenu = true
+		_, err := c.nudge(t.Context(), v)
+		if steps := strings.Join(h.steps, " "); steps != tc.steps || !errors.Is(err, tc.err) {
+			t.Errorf("%s: the steps were %q, with the error %v", name, steps, err)
+		}
+	}
 }

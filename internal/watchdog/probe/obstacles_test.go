@@ -151,6 +151,7 @@ func TestTheLastLookReadsTheJournalAgain(t *testing.T) {
 		"a new line behind a late one":     {journal: lines{old, fresh}, want: true},
 		"a new line behind a guest's many": {journal: append(busyGuest, fresh), want: true},
 		"a journal that cannot be read":    {err: errors.New("broken"), want: true},
+		"a journal too long to read whole": {journal: append(slices.Repeat(lines{old}, recentEntries), fresh)},
 		"an old line":                      {journal: lines{old}},
 		"a line that was judged":           {journal: lines{fresh}, judged: lines{fresh}},
 		"a line from the future":           {journal: lines{line("PostToolUse", 2, 24*time.Hour)}},
@@ -235,14 +236,14 @@ func TestWhenAClientMayBeAliveElsewhere(t *testing.T) {
 		related []*inventory.Session
 		want    bool
 	}{
-		"another host":                       {process: rule.Process{Host: "not " + s.inv.Host}, want: true},
-		"another namespace":                  {process: rule.Process{Boot: s.Boot(), Domain: "other"}, want: true},
-		"a namespace of an earlier boot":     {process: rule.Process{Boot: "earlier", Domain: "other"}},
-		"no namespace on record":             {process: rule.Process{Boot: s.Boot()}},
-		"a later client elsewhere":           {related: foreign(claude.Session{Interactive: true}, time.Hour), want: true},
-		"a later parked session elsewhere":   {related: foreign(claude.Session{Background: true}, time.Hour), want: true},
-		"a later headless session elsewhere": {related: foreign(claude.Session{}, time.Hour)},
-		"an earlier client elsewhere":        {related: foreign(claude.Session{Interactive: true}, -time.Hour)},
+		"another host":                {process: rule.Process{Host: "not " + s.inv.Host}, want: true},
+		"another namespace":           {process: rule.Process{Boot: s.Boot(), Domain: "other"}, want: true},
+		"an earlier boot's namespace": {process: rule.Process{Boot: "earlier", Domain: "other"}},
+		"no namespace on record":      {process: rule.Process{Boot: s.Boot()}},
+		"a later client":              {related: foreign(claude.Session{Interactive: true}, time.Hour), want: true},
+		"a later parked session":      {related: foreign(claude.Session{Background: true}, time.Hour), want: true},
+		"a later headless session":    {related: foreign(claude.Session{}, time.Hour)},
+		"an earlier client":           {related: foreign(claude.Session{Interactive: true}, -time.Hour)},
 	} {
 		var sub subject
 		sub.record.Client.Process = c.process
@@ -319,5 +320,21 @@ func TestWhichSleepsAreARestartLoop(t *testing.T) {
 				t.Errorf("got %+v, with the error %v", got, err)
 			}
 		})
+	}
+}
+
+func TestAnotherProgramWithANumberIsNoSleep(t *testing.T) {
+	s := newStage(t)
+	s.Write("5", "echo $$ >pid; read -r line")
+	testenv.NewTmux(s.Machine).Start("a", ".", s.shellNamed("game")+" 5; :")
+	game := s.awaitPID("pid", "game")
+	if slices.Contains(shortSleeps(machineOf(s.Machine).Inventory()), game.PID) {
+		t.Error("it is taken for one")
+	}
+}
+
+func TestAParkedSessionIsNotTakenForOpenIfTheOthersCannotBeRead(t *testing.T) {
+	if isOpenIn(tmux.Pane{}, claude.Session{ConfigDir: t.TempDir(), Background: true}) {
+		t.Error("it is")
 	}
 }

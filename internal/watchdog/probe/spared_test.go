@@ -106,9 +106,9 @@ func TestTheServiceAboveABackgroundSessionIsSpared(t *testing.T) {
 		other claude.Session
 		want  []int
 	}{
-		"a session at a terminal": {claude.Session{PID: session}, []int{client, shell, service, orphan, child}},
-		"a background session":    {claude.Session{PID: session, Background: true}, []int{client, orphan, child}},
-		"one below the orphan":    {claude.Session{PID: child, Background: true}, []int{client, shell, service, session}},
+		"one at a terminal":    {claude.Session{PID: session}, []int{client, shell, service, orphan, child}},
+		"a background session": {claude.Session{PID: session, Background: true}, []int{client, orphan, child}},
+		"one below the orphan": {claude.Session{PID: child, Background: true}, []int{client, shell, service, session}},
 	} {
 		f := family{table: table, client: table[client].ID, marked: map[int]bool{orphan: true}, spared: map[int]bool{}}
 		f.spareSession(c.other)
@@ -130,5 +130,29 @@ func TestAWatchdogIsKnownUnderAnyName(t *testing.T) {
 	testenv.Must(t, err)
 	if !isWatchdog(proc.Launch{Executable: self, Args: []string{"renamed", "watchdog"}}) {
 		t.Error("it is not")
+	}
+}
+
+// The test runs itself again, as a command that was typed in a shell of the client's.
+func TestNeitherSwarphNorTheShellThatRunsItIsStopped(t *testing.T) {
+	const endedClient = 1 << 29
+	if os.Getenv("CLAUDE_PID") != strconv.Itoa(endedClient) {
+		self, err := os.Executable()
+		testenv.Must(t, err)
+		tool := newStage(t).With(fmt.Sprint("CLAUDE_PID=", endedClient))
+		tool.Output(".", "/bin/sh", "-c", `"$@"; exit $?`, "sh", self, "-test.run", t.Name())
+		return
+	}
+
+	shell, _ := proc.Find(os.Getppid())
+	for client, want := range map[rule.ProcessID][]rule.ProcessID{
+		{PID: endedClient}:       nil,
+		rule.ProcessID(shell.ID): {rule.ProcessID(shell.ID)},
+	} {
+		record := rule.Record{Client: rule.Client{Process: rule.Process{ProcessID: client}}}
+		got, err := ProcessesToStop(record, "")
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("with the client %v, it would stop %v, want %v: %v", client, got, want, err)
+		}
 	}
 }

@@ -231,10 +231,12 @@ func TestOnlyTheSameUnsentLineGetsJustItsEnter(t *testing.T) {
 func TestAnEscapeIsSentOnlyWithOurLineQueued(t *testing.T) {
 	emptyQueue := func(c *fakeCell) func() { return func() { c.pane.Queued = "" } }
 	play(t, (*fakeCell).interrupt, map[string]trial{
-		"nothing in the way":        {func(*fakeCell) {}, "paste enter escape", ""},
-		"a line that is taken":      {func(c *fakeCell) { c.after["enter"] = emptyQueue(c) }, "paste enter", ""},
-		"a person, after the Enter": {func(c *fakeCell) { c.after["enter"] = c.personTypes }, "paste enter", "a person"},
-		"INSERT mode":               {func(c *fakeCell) { c.pane.Inserting = true }, "paste enter escape escape", ""},
+		"nothing in the way":   {func(*fakeCell) {}, "paste enter escape", ""},
+		"a line that is taken": {func(c *fakeCell) { c.after["enter"] = emptyQueue(c) }, "paste enter", ""},
+		"a person, after the Enter": {func(c *fakeCell) {
+			c.after["enter"] = c.personTypes
+		}, "paste enter", "a person"},
+		"INSERT mode": {func(c *fakeCell) { c.pane.Inserting = true }, "paste enter escape escape", ""},
 		"INSERT mode ends by itself": {func(c *fakeCell) {
 			c.pane.Inserting = true
 			c.after["enter"] = func() { c.after["rule.Attempted"] = func() { c.pane.Inserting = false } }
@@ -316,6 +318,13 @@ func TestOfTwoWritersOnlySwarphsOwnIsStopped(t *testing.T) {
 				c.record.Apply(rule.Overtaken{})
 			}
 		}, "signal open", ""},
+		"the other has yet to say what it is doing": {func(c *fakeCell) {
+			c.after["open"] = func() {
+				twoWriters(c)
+				c.seen.Guests = []rule.Guest{{}}
+				c.at(c.elapsed+time.Second, func() { c.seen.OtherWriter = false })
+			}
+		}, "signal open", ""},
 		"ours has not come up": {func(c *fakeCell) {
 			c.after["open"] = func() {
 				c.running = []rule.ProcessID{{PID: 3}}
@@ -389,5 +398,17 @@ func TestACellsFirstClientIsStartedAtOnce(t *testing.T) {
 	}
 	if err := c.respawn(t.Context()); err != nil || waited != 0 {
 		t.Errorf("it waited %v, with the error %v", waited, err)
+	}
+}
+
+func TestAnIdleCopyIsEndedOnlyByTheWatchdog(t *testing.T) {
+	c := newFakeCell()
+	c.newClientComes()
+	c.seen.Guests = []rule.Guest{{Process: rule.ProcessID{PID: 4}, Session: rule.Session{Status: rule.StatusIdle}}}
+	r := c.remedy()
+	r.Origin = rule.ByOperator
+	err := r.leaveOneWriter(t.Context(), c.seen)
+	if stopped := c.record.Respawn.Stopping; err != nil || !slices.Equal(stopped, []rule.ProcessID{{PID: 3}}) {
+		t.Errorf("it stopped %v, with the error %v", stopped, err)
 	}
 }

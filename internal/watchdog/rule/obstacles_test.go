@@ -67,7 +67,12 @@ func TestAnObstacleStandsOnlyWhereItApplies(t *testing.T) {
 	row("a guest needs no prompt", tonight, "no-session", onlyGuests, noPrompt)
 	row("a new client has time to draw its prompt", tonight, "", turned("", 0), noPrompt)
 	row("copy mode is no suspension", tonight, "in-use", with(func(e *Evidence) { e.Pane.Obstacle = "copy mode" }))
-	row("nor is a freeze", tonight, "", with(func(e *Evidence) { e.Session.Suspended = true }))
+	row("a person may yet send their draft", tonight, "", draft, with(func(e *Evidence) { e.Pane.LastInput = ago(1) }))
+	row("a session that has moved on is well", tonight, "", with(func(e *Evidence) { e.Pane.MovedOn = true }))
+	row("a dialog has a notice of its own", tonight, "", with(func(e *Evidence) { e.Pane.Dialog = true }))
+	row("copy mode lasts, prompt or not", tonight, "in-use",
+		with(func(e *Evidence) { e.Pane = Pane{Read: true, Obstacle: "copy mode"} }))
+	row("a freeze is no suspension", tonight, "", with(func(e *Evidence) { e.Session.Suspended = true }))
 
 	row("--fresh --force makes no second writer", Request{Action: Start, Origin: ByOperator, Fresh: true, Force: true},
 		"", dead, writer)
@@ -120,7 +125,8 @@ func TestWhatIsReadBeforeARemedy(t *testing.T) {
 }
 
 func TestNobodyIsToldOfAnEndedGuestAsIfItWereTheCell(t *testing.T) {
-	expect(t, "a guest that exited", judged(Stopped), is(ExitedCleanly), with(func(e *Evidence) { e.OnlyGuests = true }))
+	expect(t, "a guest that exited", judged(Stopped),
+		is(ExitedCleanly), with(func(e *Evidence) { e.OnlyGuests = true }))
 }
 
 func TestACellInAnUnknownStateIsNotProtected(t *testing.T) {

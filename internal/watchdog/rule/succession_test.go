@@ -26,7 +26,8 @@ func TestAStartThatFailsIsNotTakenForTheStopBeforeIt(t *testing.T) {
 }
 
 func TestARespawnIsInProgressFromTheStopToTheNewClient(t *testing.T) {
-	for phase, want := range map[RespawnPhase]bool{"": false, PhaseLost: false, PhaseStopping: true, PhaseLaunched: true} {
+	phases := map[RespawnPhase]bool{PhaseNone: false, PhaseLost: false, PhaseStopping: true, PhaseLaunched: true}
+	for phase, want := range phases {
 		if got := (RespawnState{Phase: phase}).InProgress(); got != want {
 			t.Errorf("%q: %t", phase, got)
 		}
@@ -66,19 +67,23 @@ func TestAnUnfinishedRespawnIsForgottenOnlyWhenItIsNeedless(t *testing.T) {
 	row("it cannot be judged", false, turned("dreaming", 60))
 	row("it is gone", false, is(Lost))
 	row("a new client is loading", false, resumed("blank", PhaseLaunched, Unfinished{}), turned("", 0),
-		active(0), inCall("Bash", 0))
+		with(func(e *Evidence) { e.Session.Started = noon }))
 }
 
-func TestOnlyAnIdleSessionIsToldToCarryOn(t *testing.T) {
-	expect(t, "at work", judged(Working), resumed("old", PhaseLost, Unfinished{Turn: true}), turned(StatusBusy, 0))
+func TestOnlyAnIdleSessionThatWritesAloneIsToldToCarryOn(t *testing.T) {
+	back := resumed("old", PhaseLost, Unfinished{Turn: true})
+	expect(t, "at work", judged(Working), back, turned(StatusBusy, 0))
+	expect(t, "beside another writer", judged(Idle), back, with(func(e *Evidence) { e.OtherWriter = true }))
 }
 
 func TestThePromptToCarryOnNamesOnlyWhatWasLost(t *testing.T) {
 	const turn, tasks = "The turn that it was in was cut short", "background work may have ended"
-	if got := (Unfinished{Turn: true}).carryOn(); !strings.Contains(got, turn) || strings.Contains(got, tasks) {
+	got := Unfinished{Turn: true}.carryOn()
+	if !strings.Contains(got, turn) || strings.Contains(got, tasks) {
 		t.Errorf("after a lost turn: %q", got)
 	}
-	if got := (Unfinished{Tasks: []string{"x"}}).carryOn(); strings.Contains(got, turn) || !strings.Contains(got, tasks) {
+	got = Unfinished{Tasks: []string{"x"}}.carryOn()
+	if strings.Contains(got, turn) || !strings.Contains(got, tasks) {
 		t.Errorf("after a lost task: %q", got)
 	}
 }
