@@ -113,7 +113,7 @@ func TestWhatNeedsTheOperator(t *testing.T) {
 func TestTheStatusLineRunsNoLoginShell(t *testing.T) {
 	w := standin.New(t, claude.Idle)
 	w.Relaunch("ANTHROPIC_API_KEY=key exec " + standin.Command(claude.Idle))
-	w.Check()
+	w.Check("--respawn-cmd", standin.Command(claude.Idle))
 	w.Write("home/.profile", "export ANTHROPIC_API_KEY=key; : >~/profile-was-read\n")
 	wasRead := func() bool {
 		_, err := os.Stat(w.Path("home/profile-was-read"))
