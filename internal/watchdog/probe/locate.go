@@ -55,6 +55,12 @@ func (s *Snapshot) locate(ctx context.Context, sub subject) (sighting, error) {
 		found, err = s.sightAbsent(ctx, sub, related, guests)
 		found.bystanders = bystanders
 		found.blocker = cmp.Or(found.blocker, newcomer(sub.cell, guests, bystanders))
+		// If its last client held a blank conversation, a new one resumes the one before.
+		if sub.record.Respawn.Conversation != "" {
+			awaited := found
+			awaited.client.Conversation.ID = sub.record.Respawn.Conversation
+			found.blocker = cmp.Or(s.otherWriter(awaited), found.blocker)
+		}
 	}
 	found.guests = guests
 	found.blocker = cmp.Or(s.otherWriter(found), found.blocker)
