@@ -1,8 +1,7 @@
 #!/bin/sh
 # Usage: stand-in-client.sh STATUS [CONVERSATION]
-# A client for tests that inject faults, and for those that must not need npm. It
-# has been STATUS for an hour, draws a prompt, and appends each key it is given to
-# ~/typed. The real client is tested in internal/test/e2e.
+# The client of scripts/demo.sh. It has been STATUS for an hour, draws a prompt, and
+# appends each key it is given to ~/typed. Tests use internal/test/standin instead.
 talk=${2:-talk}
 now=$(date +%s)
 start=$(sed 's/.*) //' /proc/$$/stat 2>/dev/null | cut -d ' ' -f 20)

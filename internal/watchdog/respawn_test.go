@@ -1,37 +1,76 @@
 package watchdog
 
 import (
-	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"swarph/internal/claude"
-	"swarph/internal/command"
+	"swarph/internal/file"
 	"swarph/internal/proc"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
 )
 
-func TestAReusedPidIsNeitherAliveNorStopped(t *testing.T) {
+const restartedPrompt = "[swarph] The watchdog restarted this session."
+
+// mustBeBack requires one new client on the cell's conversation, and returns its session.
+func mustBeBack(w *standin.Cell) claude.Session {
+	w.T.Helper()
+	client := w.WaitForClients(1)[0]
+	session := claude.ReadSession(w.Path("home/.claude"), client.PID)
+	if client == w.Client || session.ID != w.Conversation {
+		w.T.Errorf("want a new client on %s, got %+v", w.Conversation, session)
+	}
+	return session
+}
+
+func timesToldToCarryOn(w *standin.Cell) int {
+	return strings.Count(w.Read(w.Transcript()), restartedPrompt)
+}
+
+func TestTheRememberedLaunchIsResumed(t *testing.T) {
 	w := standin.New(t, claude.Busy)
-	// The process that has the pid now is not the one that we and the file knew.
-	w.EditRecord("client.process.start", fmt.Sprint(w.Client.Start-1))
-	w.Edit(w.SessionFile(), "procStart", fmt.Sprintf(`"%d"`, w.Client.Start-1))
+	w.Relaunch(w.Resume(claude.Busy) + " --allowedTools 'Bash(git *)'; exec sleep 600")
+	w.Check("--dry-run")
+	w.Kill()
 	w.Expect("dead respawn 2")
-	if !w.Client.Alive() {
-		t.Error("the pid's new owner was stopped")
+
+	session := mustBeBack(w)
+	started, err := proc.ReadLaunch(session.PID)
+	testenv.Must(t, err)
+	flags := []string{"--resume", w.Conversation, "--allowedTools", "Bash(git *)"}
+	if session.Cwd != w.Path("a") || started.Args[0] != standin.Program() || !slices.Equal(started.Args[2:], flags) {
+		t.Errorf("in %s: %q", session.Cwd, started.Args)
+	}
+	if timesToldToCarryOn(w) != 1 {
+		t.Errorf("its transcript lacks the prompt:\n%s", w.Read(w.Transcript()))
 	}
 }
 
-func TestANewBootVoidsWhatWasRemembered(t *testing.T) {
-	w := standin.New(t, claude.Busy)
-	w.EditRecord("client.process.boot", `"an earlier one"`)
-	testenv.Must(t, os.Remove(w.SessionFile()))
-	if printed := w.Expect("dead respawn 2"); !w.Client.Alive() || !strings.Contains(printed, "before the machine was last started") {
-		t.Errorf("alive: %v\n%s", w.Client.Alive(), printed)
+func TestAnIdleClientComesBackWithNoPrompt(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	w.Kill()
+	w.Expect("dead respawn 2")
+	mustBeBack(w)
+	if timesToldToCarryOn(w) != 0 {
+		t.Errorf("it was prompted:\n%s", w.Read(w.Transcript()))
+	}
+}
+
+func TestARespawnGoesToTheRenamedTmuxSession(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	w.Server.Run("rename-session", "-t", "a", "work")
+	w.Expect("idle none 0")
+	w.Kill()
+	w.Expect("dead respawn 2")
+	mustBeBack(w)
+	sessions := w.Server.Run("list-sessions", "-F", "#{session_name}")
+	if sessions != "work" {
+		t.Errorf("the tmux sessions are %q", sessions)
 	}
 }
 
@@ -43,52 +82,61 @@ func TestTwoWatchdogsAtOnceRespawnOnce(t *testing.T) {
 		all.Go(func() { w.Check() })
 	}
 	all.Wait()
-	if n := strings.Count(w.Read("home/.swarph/watchdog.log"), `"event":"ruling"`); n != 1 || len(w.WaitForClients(1)) != 1 {
-		t.Errorf("%d rulings", n)
+	mustBeBack(w)
+	rulings := strings.Count(w.Read(watchdogLog), `"event":"ruling"`)
+	if rulings != 1 {
+		t.Errorf("%d rulings", rulings)
 	}
 }
 
 func TestAWatchdogKilledInMidRespawnFinishesNextTime(t *testing.T) {
 	t.Parallel()
-	for name, tc := range map[string]struct{ tmux, next string }{
-		"before the start": {`case "$*" in *new-window*) exec kill -9 $PPID;; esac; exec "$real" "$@"`, "dead respawn 2"},
-		"just after it":    {`"$real" "$@"; case "$*" in *new-window*) kill -9 $PPID;; esac`, "dead respawn 2"},
+	for name, tmux := range map[string]string{
+		"before the pane is opened": `case "$*" in *new-window*) exec kill -9 $PPID;; esac; exec "$real" "$@"`,
+		"just after that":           `"$real" "$@"; case "$*" in *new-window*) kill -9 $PPID;; esac`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := standin.New(t, claude.Busy)
 			w.Expect("stalled ping 1")
-			w.TmuxIs(tc.tmux)
-			w.Swarph("/", standin.CheckArgs("--cycle", "1ms", "--respawn-cmd", "until [ -e ~/go ]; do sleep 0.1; done; exec "+standin.Command(claude.Idle))...)
-			if _, err := os.Stat(w.SessionFile()); w.Client.Alive() || err == nil {
+			w.TmuxIs(tmux)
+			w.Check("--cycle", "1ms")
+			if w.Client.Alive() || file.Exists(w.SessionFile()) {
 				t.Fatal("the old client did not exit cleanly first")
 			}
 			w.TmuxIs(`exec "$real" "$@"`)
-			w.Expect(tc.next)
-			w.Write("home/go", "")
-			w.WaitForClients(1)
+			w.Expect("dead respawn 2")
+			mustBeBack(w)
 			w.Expect("idle none 0")
+			if timesToldToCarryOn(w) != 1 {
+				t.Errorf("want one prompt in:\n%s", w.Read(w.Transcript()))
+			}
 		})
 	}
 }
 
-func TestOnlyTheClientsOwnOrphansAreStopped(t *testing.T) {
+// killAtLaunch makes a pass whose --respawn-cmd kills it, and then runs a shell line.
+func killAtLaunch(w *standin.Cell, line string) {
+	args := standin.CheckArgs("--respawn-cmd", `kill -9 "$(cat ~/watchdog.pid)"; `+line)
+	pass := w.Command("/", "/bin/sh", "-c", "echo $$ >~/watchdog.pid; exec "+swarphLine(w.T, args...))
+	got := testenv.Run(w.T, pass)
+	if got.Code != -1 {
+		w.T.Fatalf("the watchdog was not killed: %+v", got)
+	}
+}
+
+func TestAWatchdogKilledWhileItsClientIsStartingFinishesNextTime(t *testing.T) {
 	w := standin.New(t, claude.Busy)
-	run := func(claudePID int) proc.ID {
-		cmd := w.With(fmt.Sprint("CLAUDE_PID=", claudePID)).Command(".", "/bin/sleep", "600")
-		testenv.Must(t, cmd.Start())
-		t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
-		p, _ := proc.Find(cmd.Process.Pid)
-		return p.ID
-	}
-	orphan, stranger := run(w.Client.PID), run(os.Getpid())
-	// A tmux server that one of its tools started may hold other people's work.
-	other := testenv.NewTmux(testenv.New(t).With(fmt.Sprint("CLAUDE_PID=", w.Client.PID)))
-	pane := other.Start("work", ".", "echo still here; sleep 600")
 	w.Kill()
-	w.Expect("dead respawn 2")
-	if pane.WaitFor("still here"); orphan.Alive() || !stranger.Alive() {
-		t.Errorf("orphan alive: %v, stranger alive: %v", orphan.Alive(), stranger.Alive())
+	killAtLaunch(w, "until [ -e ~/go ]; do sleep 0.1; done; "+standin.RespawnCmd())
+	testenv.MustSay(t, w.Expect("blocked none 0"), "has not come up")
+	w.Write("home/go", "")
+	mustBeBack(w)
+	w.Expect("idle none 0", "--notify-cmd", writeNotice)
+	testenv.MustSay(t, w.Read("a/told"), "respawned")
+	if timesToldToCarryOn(w) != 1 || recorded(w, "respawn").Exists() {
+		t.Errorf("%d prompts, and on record: %s", timesToldToCarryOn(w), recorded(w, "respawn"))
 	}
+	mustHaveTyped(w)
 }
 
 func TestAClientThatEndsAtOnceOpensTheBreaker(t *testing.T) {
@@ -102,77 +150,77 @@ func TestAClientThatEndsAtOnceOpensTheBreaker(t *testing.T) {
 
 func TestACellIsRespawnedOnlyWhereItWasStarted(t *testing.T) {
 	w := standin.New(t, claude.Idle)
-	registration := "home/.config/swarph/cells/a.yaml"
 	w.Write("a/cell.yaml", "role: a")
 	w.Write("clone/cell.yaml", "role: a")
-	testenv.MustBeSilent(t, w.With("CLAUDE_PID=1").Command("clone", testenv.Binary(t), "hooks", "touch-activity"))
+	touchActivity(w.With("CLAUDE_PID=1"), "clone")
 	w.Kill()
-	check := func() testenv.Result {
-		return w.Swarph("/", "watchdog", "--check", "--cell", "a", "--respawn-cmd", "pwd >~/where; exec "+standin.Command(claude.Idle))
-	}
-	w.Write(registration, "role: a\ncwd: "+w.Path("clone"))
-	if got := check(); got.Code != 4 || !strings.Contains(got.Stderr, "the cell is now in") {
+	check := func() testenv.Result { return w.Swarph("/", "watchdog", "--check", "--cell", "a") }
+
+	w.Write(registrationA, "role: a\ncwd: "+w.Path("clone"))
+	got := check()
+	if got.Code != 4 || !strings.Contains(got.Stderr, "the cell is now in") {
 		t.Errorf("registered elsewhere: %+v", got)
 	}
-	testenv.Must(t, os.Remove(w.Path(registration)))
-	if got := check(); got.Code != 2 || w.Read("home/where") != w.Path("a")+"\n" {
+
+	testenv.Must(t, os.Remove(w.Path(registrationA)))
+	got = check()
+	if got.Code != 2 || mustBeBack(w).Cwd != w.Path("a") {
 		t.Errorf("last used from a clone: %+v", got)
 	}
 }
 
-func TestAnUnlistedClientInItsTmuxSessionBarsARespawn(t *testing.T) {
-	// The native build's process is named after its version.
-	for _, program := range []string{"bin/claude", "share/claude/versions/2.1.358"} {
-		t.Run(filepath.Base(program), func(t *testing.T) {
-			w := standin.New(t, claude.Busy)
-			w.Kill()
-			w.Output(".", "/bin/cp", "/bin/sh", w.Script(program, ""))
-			// This is how a client at the trust dialog looks: it has no session file yet.
-			pane := w.Server.Run("new-window", "-P", "-F", "#{pane_id}", "-t", "a:", w.Path(program), "-c", "echo asking; read answer")
-			w.Server.Pane(pane).WaitFor("asking")
-			testenv.MustSay(t, w.Expect("unknown none 3"), "has no session file")
-		})
-	}
-}
-
-func TestWithoutACommandTheRememberedLaunchIsResumed(t *testing.T) {
-	w := standin.New(t, claude.Busy)
-	client := w.Script("bin/client", `printf '%s\n' "$PWD" "$@" >~/launch; exec `+standin.Command(claude.Idle))
-	w.EditRecord("client.launch.program", `["`+client+`"]`)
-	w.EditRecord("client.launch.flags", `["--allowedTools", "Bash(git *)"]`)
-	w.EditRecord("client.launch.obstacles", "null")
+func TestALostTranscriptIsNotAnEmptyOne(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	hook(w, `"hook_event_name":"Stop"`)
 	w.Kill()
-	if got := w.Swarph("/", "watchdog", "--check", "--all"); got.Code != 2 {
-		t.Fatalf("%+v", got)
-	}
-	launch := strings.Split(w.Read("home/launch"), "\n")
-	if launch[0] != w.Path("a") || !strings.HasPrefix(launch[1], "[swarph]") || strings.Join(launch[2:], ",") != "--resume,talk,--allowedTools,Bash(git *)," {
-		t.Errorf("%q", launch)
-	}
-}
-
-func TestARestartLoopInItsPaneIsLeftToStartTheClient(t *testing.T) {
-	w := standin.New(t, claude.Busy)
-	w.Relaunch(standin.Command(claude.Busy) + "; sleep 3; " + standin.Command(claude.Idle) + "; :")
-	w.Expect("stalled ping 1")
-	w.Expect("stalled respawn 2", "--cycle", "1ms")
-	if panes := w.Server.Run("list-panes", "-a"); strings.Contains(panes, "\n") || len(w.WaitForClients(1)) != 1 {
-		t.Errorf("a second client was started:\n%s", panes)
-	}
+	w.Write(w.Transcript(), "\x00\x00\x00")
+	testenv.MustSay(t, w.Expect("dead none 4"), "is damaged", "swarph start a --fresh")
+	testenv.Must(t, os.Remove(w.Transcript()))
+	testenv.MustSay(t, w.Expect("dead none 4"), "is missing")
+	w.WaitForClients(0)
 }
 
 func TestRespawnCmdStillGetsTheTmuxServersVariables(t *testing.T) {
 	w := standin.New(t, claude.Busy)
-	w.Server.Run("set-environment", "-g", "MY_LAUNCHER", testenv.Source("testdata/stand-in-client.sh"))
+	w.Server.Run("set-environment", "-g", "MY_LAUNCHER", standin.Program())
 	w.Kill()
-	w.Expect("dead respawn 2", "--respawn-cmd", `exec "$MY_LAUNCHER" idle`)
+	w.Expect("dead respawn 2", "--respawn-cmd", `exec "$MY_LAUNCHER" --resume "$SWARPH_SESSION_ID"`)
+}
+
+func TestARespawnCmdThatDoesNotResumeIsAFailure(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	w.Kill()
+	printed := w.Expect("dead respawn 4", "--respawn-cmd", "exec "+blankClient())
+	testenv.MustSay(t, printed, "holds another conversation", "--resume "+w.Conversation)
 }
 
 func TestAnExitJustAfterARespawnIsNotUndone(t *testing.T) {
 	w := standin.New(t, claude.Busy)
+	w.RunSessionEvents()
 	w.Kill()
-	const goodbye = `{"hook_event_name":"SessionEnd","reason":"prompt_input_exit","session_id":"talk"}`
-	leaves := "echo " + command.Quote(goodbye) + " | CLAUDE_PID=$$ " + command.Join(testenv.Binary(t), "hooks", "record-session")
-	w.Expect("dead respawn 2", "--respawn-cmd", leaves)
+	w.Expect("dead respawn 2", "--respawn-cmd", "echo /exit | "+standin.RespawnCmd())
 	w.Expect("stopped none 0")
+}
+
+func TestAnExitJustAfterARespawnIsNotUndoneWhenABlankClientCameBetween(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	w.RunSessionEvents()
+	w.Relaunch(blankClient() + "; exec sleep 600")
+	w.Expect("idle none 0")
+	w.Kill()
+	w.Expect("dead respawn 2", "--respawn-cmd", "echo /exit | "+standin.RespawnCmd())
+	w.Expect("stopped none 0")
+}
+
+func TestSessionEventsTellASignalFromAnExit(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	w.RunSessionEvents()
+	testenv.Must(t, w.Client.Signal(syscall.SIGTERM))
+	w.WaitForClients(0)
+	testenv.MustSay(t, w.Expect("dead respawn 2"), "was ended by a signal")
+
+	mustBeBack(w)
+	w.Server.Pane(recorded(w, "client.place.tmux_pane").Str).Keys("/exit", "Enter")
+	w.WaitForClients(0)
+	testenv.MustSay(t, w.Expect("stopped none 0"), "was ended from its keyboard")
 }

@@ -1,12 +1,15 @@
-// Package standin stages a cell with a shell script for its client, in a real tmux
-// server, for tests that inject faults or must not need npm.
+// Package standin stages a cell in a real tmux server, with a small program in the
+// client's place, for tests that inject faults or must not need npm.
 package standin
 
 import (
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -28,11 +31,51 @@ type Cell struct {
 	*testenv.Machine
 	Server *testenv.Tmux
 	Client proc.ID
+	// Conversation is the id that its first client began.
+	Conversation string
 }
 
-// Command is the shell line that runs a client with this status.
+// Program is the stand-in client, under the name "claude". It is built once, beside the
+// test binary, so that "go test" clears it away.
+var Program = sync.OnceValue(func() string {
+	self, err := os.Executable()
+	if err != nil {
+		panic(err)
+	}
+	program := filepath.Join(self+".stand-in", "claude")
+	build := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", program, ".")
+	build.Dir = testenv.Source("internal/test/standin/claude")
+	if out, err := build.CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("building the stand-in client: %v: %s", err, out))
+	}
+	return program
+})
+
+// Command is the shell line that runs a client which has had this status for an hour.
+// It begins a new conversation, unless --resume is appended.
 func Command(status claude.Status) string {
-	return command.Join(testenv.Source("testdata/stand-in-client.sh"), string(status))
+	return command.Join(Program(), "stand-in: "+string(status))
+}
+
+// RespawnCmd is a --respawn-cmd that resumes the cell's conversation.
+func RespawnCmd() string {
+	return "exec " + command.Word(Program()) + ` ${SWARPH_PROMPT:+"$SWARPH_PROMPT"} --resume "$SWARPH_SESSION_ID"`
+}
+
+// Resume is Command for the cell's own conversation.
+func (w *Cell) Resume(status claude.Status) string {
+	return Command(status) + " --resume " + w.Conversation
+}
+
+// Transcript is the path of the transcript of the cell's conversation.
+func (w *Cell) Transcript() string {
+	return w.Path("home/.claude/projects/-cell/" + w.Conversation + ".jsonl")
+}
+
+// RunSessionEvents installs that bundle, and has every client run its hooks from now on.
+func (w *Cell) RunSessionEvents() {
+	w.Output(".", testenv.Binary(w.T), "hooks", "install", "session-events")
+	w.Write("home/.claude/stand-in-runs-hooks", "")
 }
 
 // New stages the cell, and makes the test a parallel one.
@@ -46,6 +89,7 @@ func New(t *testing.T, status claude.Status) *Cell {
 	m.Output(m.Mkdir("a"), testenv.Binary(t), "init", "--register")
 	w.Server.Start("a", "a", Command(status)+"; exec sleep 600")
 	w.Client = w.WaitForClients(1)[0]
+	w.Conversation = claude.ReadSession(w.Path("home/.claude"), w.Client.PID).ID
 	w.Check("--dry-run")
 	// A laptop that has slept since boot would make the first pass wait.
 	w.EditRecord("clock_steps", "null")
@@ -98,7 +142,7 @@ func (w *Cell) Relaunch(line string) {
 
 // CheckArgs are the arguments of one pass.
 func CheckArgs(flags ...string) []string {
-	return append([]string{"watchdog", "--check", "--all", "--json", "--respawn-cmd", Command(claude.Idle)}, flags...)
+	return append([]string{"watchdog", "--check", "--all", "--json"}, flags...)
 }
 
 // Check makes a pass and returns "state action exit", and all that it printed.
