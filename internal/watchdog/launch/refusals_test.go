@@ -99,6 +99,7 @@ func TestWhatComesOfEachKindOfVariable(t *testing.T) {
 	row("MINE would be different", variableCase{name: plain, now: "new"})
 	row("MINE would be missing", variableCase{name: plain})
 	row("unset", variableCase{name: plain, command: "mine"})
+	row("set: old", variableCase{name: plain, command: "mine", stored: true})
 	row("unset", variableCase{name: plain, ignored: true})
 	row("unset", variableCase{name: plain, volatile: true})
 	row("unset", variableCase{name: "BROWSER"})
