@@ -85,7 +85,8 @@ func (p *Plan) adoptInPass(ctx context.Context, m *memory, clients []*inventory.
 }
 
 // isLeftAsItIs picks the clients that a pass leaves as they are: a cell's own, a second
-// session that has outlived the cell's client, and one in the directory of a cell on hold.
+// session that has outlived the cell's client, and one in the directory of a cell that is
+// on hold or is being respawned.
 func (p *Plan) isLeftAsItIs(client *inventory.Session) bool {
 	owner, remembered := p.cells.registeredOwner(client)
 	if remembered {
@@ -95,7 +96,8 @@ func (p *Plan) isLeftAsItIs(client *inventory.Session) bool {
 		return false
 	}
 	record := p.cells.records[client.Cell.Role]
-	return record.Held || slices.Contains(record.Bystanders, rule.ProcessID(client.Running))
+	isBystander := slices.Contains(record.Bystanders, rule.ProcessID(client.Running))
+	return isBystander || record.Held || record.Respawn.InProgress()
 }
 
 // forgetExpired forgets each cell that a pass adopted, whose file the operator has not

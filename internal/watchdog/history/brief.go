@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
 )
 
@@ -58,10 +59,13 @@ func (i *Incident) course() string {
 	var remedies []string
 	times := map[string]int{}
 	var failure, ending string
+	cause := i.Events[0].cause()
 	for _, e := range i.Events {
 		switch {
 		case e.Kind == store.State && Routine(e.State):
 			ending = e.headline()
+		case e.Kind == store.State && i.Events[0].State == rule.Unknown.String():
+			cause = cmp.Or(e.cause(), cause) // What it turned out to be says more than why that could not be told.
 		case e.Kind == store.Ruling:
 			remedy := e.remedy()
 			if times[remedy] == 0 {
@@ -77,7 +81,7 @@ func (i *Incident) course() string {
 		}
 	}
 
-	parts := []string{cmp.Or(strings.Join(remedies, ", "), i.Events[0].cause()), cmp.Or(ending, Gist(failure))}
+	parts := []string{cmp.Or(strings.Join(remedies, ", "), cause), cmp.Or(ending, Gist(failure))}
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	return strings.Join(parts, "; ")
 }

@@ -2,13 +2,9 @@ package rule
 
 import (
 	"fmt"
-	"time"
 
 	"swarph/internal/message/span"
 )
-
-// startTime is how long a new client's session file may have no status.
-const startTime = 30 * time.Second
 
 // classifyLive judges a cell that has a live session. The verdict is provisional while
 // evidence that could change it has yet to be read.
@@ -27,7 +23,7 @@ func (j *judge) byStatus() Verdict {
 	switch {
 	case status == StatusWaiting:
 		return j.atDialog()
-	case status == "" && j.since(j.Session.Started) < startTime:
+	case status == "" && j.since(j.Session.Started) < slowStart:
 		return verdict(Working, "it is starting")
 	case status != StatusBusy && !status.AtRest():
 		const unfamiliar = "the session file's status is %q; client 2.1.139 or later writes one that swarph knows"
