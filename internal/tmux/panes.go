@@ -26,6 +26,8 @@ type Pane struct {
 	Title string
 	// LastInput is the latest input from a client now attached to it.
 	LastInput time.Time
+	// LastServerInput is the latest input from any client now attached to its server.
+	LastServerInput time.Time
 	// LastVisit is the latest input to its session, also from a client now gone.
 	LastVisit time.Time
 	// Controlled is set while a control-mode client (tmux -CC) is attached to it. Such a
@@ -185,6 +187,9 @@ func parseClient(line string) (c client, err error) {
 func (c client) noteOn(panes []Pane) {
 	for i := range panes {
 		p := &panes[i]
+		if c.activity > p.LastServerInput.Unix() {
+			p.LastServerInput = time.Unix(c.activity, 0)
+		}
 		if p.sessionID != c.sessionID && p.windowID != c.windowID {
 			continue
 		}

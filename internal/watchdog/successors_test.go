@@ -137,3 +137,14 @@ func TestNoSecondWriterIsStartedWhenABlankClientCameBetween(t *testing.T) {
 	w.WaitForClients(1)
 	testenv.MustSay(t, w.Expect("dead none 0"), "there must not be two writers")
 }
+
+func TestAnIdleCopyIsNotEndedWhileAPersonIsAnywhereOnTheServer(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	w.Server.Start("elsewhere", ".", "echo their work; sleep 600")
+	attach := command.Join("tmux", "-S", w.Server.Socket, "attach", "-t", "=elsewhere")
+	w.Server.Start("desk", ".", "TMUX= "+attach).WaitFor("their work")
+	rival, printed := respawnBehind(w, blankClient()+" --resume "+w.Conversation)
+	if w.WaitForClients(1)[0] != rival {
+		t.Errorf("want the copy left as the only client:\n%s", printed)
+	}
+}

@@ -1,6 +1,6 @@
 // Package remedy carries a verdict out: it types, interrupts, stops and starts. It does
-// not decide whether a remedy is due. Every keystroke and signal passes one guard, and
-// is recorded first, so that the next pass can finish what a killed one began.
+// not decide whether a remedy is due. Every keystroke and signal for a cell's client passes
+// one guard, and is recorded first, so that the next pass can finish what a killed one began.
 package remedy
 
 import (

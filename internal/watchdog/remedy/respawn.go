@@ -173,7 +173,8 @@ func isOurs(seen rule.Evidence) bool {
 // moment. swarph's own has the cell's flags and variables, so the other goes if nothing
 // would be lost with it. One that has yet to say what it is doing is looked at again.
 func (r Remedy) leaveOneWriter(ctx context.Context, seen rule.Evidence) error {
-	personIsThere := r.Now().Sub(seen.Pane.LastInput) < r.InputGrace
+	// The other's pane has not been read, so a person anywhere on the server may be typing in it.
+	personIsThere := r.Now().Sub(seen.Pane.LastServerInput) < r.InputGrace
 	i := slices.IndexFunc(seen.Guests, func(g rule.Guest) bool { return g.ID == seen.Session.ID })
 	if i >= 0 && !personIsThere && r.Origin == rule.ByWatchdog {
 		copied := seen.Guests[i]

@@ -112,7 +112,7 @@ func (r *race) observe(context.Context) rule.Evidence {
 		return rule.Evidence{Presence: rule.Lost, Record: r.record}
 	}
 	seen := rule.Evidence{Presence: rule.Live, Session: rule.Session{ID: "old", Status: rule.StatusBusy}}
-	seen.Pane.LastInput = r.lastKey
+	seen.Pane.LastServerInput = r.lastKey
 	r.record.Client.Conversation.ID = "old"
 	r.record.Client.Process.PID = 3
 	if slices.Contains(r.ended, 3) {

@@ -12,6 +12,8 @@ type Pane struct {
 	MovedOn bool
 	// LastInput is from a tmux client attached now; LastVisit also from one since gone.
 	LastInput, LastVisit time.Time
+	// LastServerInput is from a tmux client attached now to any session of the server.
+	LastServerInput time.Time
 	// UnattributedKey is when the terminal last had input from anyone, swarph included. It is
 	// set only while a control-mode client (tmux -CC) is attached, whose keys tmux does not time.
 	UnattributedKey time.Time
