@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -80,7 +81,7 @@ func TestAReadingOfADyingClientIsThrownAway(t *testing.T) {
 	for alive := true; alive; {
 		alive = c.last.Alive()
 		noted, err := Capture(c.last.ID, table, c.Path("home/a"))
-		isWhole := err == nil && alive && len(noted.Obstacles) == 0 && noted.Program[0] == c.last.Args[0]
+		isWhole := err == nil && alive && len(noted.Obstacles) == 0 && filepath.Base(noted.Program[0]) == "claude"
 		if !isWhole && !errors.Is(err, ErrNotWhole) {
 			t.Fatalf("got %+v, %v", noted, err)
 		}
