@@ -114,7 +114,7 @@ func (c gatedCell) Signal(_ rule.ProcessID, signal syscall.Signal) error {
 	return c.goAhead("signal")
 }
 
-func (c gatedCell) Open(context.Context, rule.Client, launch.Plan) error { return c.goAhead("open") }
+func (c gatedCell) Open(context.Context, launch.Plan) error { return c.goAhead("open") }
 
 func TestEachCommandObeysTheGateAndTheGuard(t *testing.T) {
 	type command func(*Watchdog) error

@@ -145,7 +145,7 @@ func (m *simulated) StopJob(context.Context, rule.Client) error {
 	return errors.New("it is not parked")
 }
 
-func (m *simulated) Open(context.Context, rule.Client, launch.Plan) error {
+func (m *simulated) Open(context.Context, launch.Plan) error {
 	m.mayDie()
 	m.require(m.phase == dead, "started, though live or left on purpose")
 	m.require(!m.respawnIsBarred(), "started beside a guest that came after its end")

@@ -128,7 +128,7 @@ func (s *Snapshot) describe(sub subject, found sighting, activity activity) *Cel
 		OtherWriter:   found.blocker.otherWriter,
 		Looping:       found.blocker.looping,
 		Journal:       activity.journal,
-		Outside:       activity.markerSigns,
+		MarkerSigns:   activity.markerSigns,
 		Turn:          turn,
 		Notes:         slices.Concat(otherDirNotes(o.Identity), found.notes, activity.notes),
 	}

@@ -279,7 +279,7 @@ func TestAnotherUsersMarkerCountsOnlyWhereItIsNamed(t *testing.T) {
 	}
 	w := newWatched(t)
 	marker, cursor := w.Write("tmp/a-claude-active.txt", ""), w.Write("tmp/a-cursor.json", "")
-	signs := func() int { return len(w.look().Outside) }
+	signs := func() int { return len(w.look().MarkerSigns) }
 	got := signs()
 	if got != 2 {
 		t.Fatalf("our own files give %d signs", got)

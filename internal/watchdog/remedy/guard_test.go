@@ -106,7 +106,7 @@ func (c *fakeCell) StopJob(context.Context, rule.Client) error {
 	return errors.Join(c.step("stop-job"), c.stopJobErr)
 }
 
-func (c *fakeCell) Open(context.Context, rule.Client, launch.Plan) error { return c.step("open") }
+func (c *fakeCell) Open(context.Context, launch.Plan) error { return c.step("open") }
 
 func (c *fakeCell) remedy() Remedy {
 	return Remedy{

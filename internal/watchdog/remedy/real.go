@@ -57,7 +57,7 @@ func (o Real) StopJob(ctx context.Context, c rule.Client) error {
 }
 
 // Open starts the planned client in a pane.
-func (Real) Open(ctx context.Context, _ rule.Client, plan launch.Plan) error { return plan.Open(ctx) }
+func (Real) Open(ctx context.Context, plan launch.Plan) error { return plan.Open(ctx) }
 
 // ProcessesToStop are the recorded client and what it has started, or a launch that never came up.
 func (o Real) ProcessesToStop(r rule.Record) ([]rule.ProcessID, error) {

@@ -38,7 +38,7 @@ type Controls interface {
 	StopJob(context.Context, rule.Client) error
 
 	// Open starts a client by a plan that has been rehearsed.
-	Open(context.Context, rule.Client, launch.Plan) error
+	Open(context.Context, launch.Plan) error
 }
 
 // Remedy acts on one cell, whose lock the caller holds.

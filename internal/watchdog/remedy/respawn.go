@@ -60,7 +60,7 @@ func (r Remedy) Respawn(ctx context.Context, order Order) error {
 	if client.Known() && (client.Process.Boot != r.Record().Clock.Boot || !r.Alive(client.Place.Server)) {
 		settle = restoreTime
 	}
-	if err := r.Open(ctx, client, order.Plan); err != nil {
+	if err := r.Open(ctx, order.Plan); err != nil {
 		return err
 	}
 	return r.judgeStart(ctx, settle)

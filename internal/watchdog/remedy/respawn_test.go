@@ -40,7 +40,7 @@ func (*restartLoop) ProcessesToStop(rule.Record) ([]rule.ProcessID, error) { ret
 
 func (*restartLoop) Alive(rule.ProcessID) bool { return true }
 
-func (*restartLoop) Open(context.Context, rule.Client, launch.Plan) error {
+func (*restartLoop) Open(context.Context, launch.Plan) error {
 	return errors.New("a second client was started")
 }
 
@@ -88,7 +88,7 @@ type race struct {
 	ended    []int
 }
 
-func (r *race) Open(context.Context, rule.Client, launch.Plan) error {
+func (r *race) Open(context.Context, launch.Plan) error {
 	r.opened = true
 	return nil
 }

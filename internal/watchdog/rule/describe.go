@@ -74,7 +74,7 @@ func (j *judge) context(v Verdict) (context []string) {
 	for _, guest := range j.Guests {
 		context = append(context, guest.Name+" is "+string(guest.Status))
 	}
-	for _, sign := range slices.Concat(j.Outside, j.Journal.Signs) {
+	for _, sign := range slices.Concat(j.MarkerSigns, j.Journal.Signs) {
 		if j.adjustForClockSteps(sign.At).IsZero() {
 			context = append(context, "not counted, since it is dated in the future: "+sign.What)
 		}

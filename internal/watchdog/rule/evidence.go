@@ -43,9 +43,9 @@ type Evidence struct {
 	Looping bool
 
 	Journal Journal
-	// Outside are the marker and the cursor, where the journal does not account for them.
-	Outside []Sign
-	Turn    Turn
+	// MarkerSigns are the marker and the cursor, where the journal does not account for them.
+	MarkerSigns []Sign
+	Turn        Turn
 
 	// OnlyLooking is set when no remedy will follow, so that no launch has to be rehearsed.
 	OnlyLooking bool

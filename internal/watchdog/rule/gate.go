@@ -177,7 +177,7 @@ func (g gate) unreachable() Obstacle {
 func (g gate) leftInUse() Obstacle {
 	personIsThere := g.now.Sub(g.Pane.LastInput) < g.policy.PaneActivity
 	showsPrompt := g.Pane.HasPrompt && !g.Pane.Dialog
-	if !g.Pane.Read || personIsThere || g.Pane.MovedOn || !showsPrompt && g.Pane.Obstacle == "" {
+	if personIsThere || g.Pane.MovedOn || !showsPrompt && g.Pane.Obstacle == "" {
 		return Obstacle{}
 	}
 	why := g.Pane.Guard(g.Record, Ping, 0, g.now)
