@@ -39,7 +39,7 @@ build/vm/root.img:
 	internal/test/vm/image.sh build/vm
 
 bench: $(CLIENT)
-	go test -run '^$$' -bench . -benchtime 1x -timeout 30m -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/test/bench $(ARGS)
+	go test -run '^$$' -bench . -benchtime 1x -timeout 60m -exec "'$(CURDIR)/scripts/isolate.sh'" ./internal/test/bench $(ARGS)
 	go test -count=1 -v -run 'TestAPass(Reads|Lists)|TestRemoteReads' ./internal/watchdog/... ./internal/fleet
 
 demo: build

@@ -11,7 +11,7 @@ trap 'rm -rf "$work"' EXIT
 files=$work/files
 add() { mkdir -p "$files/$(dirname "$2")" && cat "$1" >"$files/$2"; }
 
-for path in docs/* README.md install.sh; do add "$path" "$path"; done
+for path in docs/* README.md CHANGELOG.md install.sh; do add "$path" "$path"; done
 go list -deps -tags urfave_cli_no_docs -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/swarph >"$work/modules"
 sort -u "$work/modules" | while read -r module dir; do
 	for licence in "$dir"/LICENSE* "$dir/NOTICE"; do

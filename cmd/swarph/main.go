@@ -12,7 +12,7 @@ import (
 	"swarph/internal/watchdog/spec"
 )
 
-const version = "0.2.0"
+const version = "0.3.0"
 
 // exitCode is an error that sets the exit status and prints nothing.
 type exitCode int
