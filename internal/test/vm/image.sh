@@ -54,7 +54,7 @@ mmdebstrap --variant=apt --include="$packages" \
 	--customize-hook="'$script' --finish \"\$1\"" \
 	--customize-hook="download /vmlinuz '$dir/vmlinuz'" \
 	--customize-hook="download /initrd.img '$dir/initrd.img'" \
-	bookworm "$dir/root" "${MIRROR:-http://deb.debian.org/debian}"
+	"${SUITE:-bookworm}" "$dir/root" "${MIRROR:-http://deb.debian.org/debian}"
 
 mkfs.ext4 -q -F -d "$dir/root" "$dir/root.new" 3G
 mv "$dir/root.new" "$dir/root.img"
