@@ -67,8 +67,8 @@ func (j *judge) adjustStamps() {
 	}
 }
 
-// steady allows for the suspends and clock steps since a stamp was made. A stamp in the
-// future becomes the zero time.
+// adjustForClockSteps allows for the suspends and clock steps since a stamp was made.
+// A stamp in the future becomes the zero time.
 func (j *judge) adjustForClockSteps(stamp time.Time) time.Time {
 	return j.Record.Steps.adjustForClockSteps(stamp, j.now)
 }

@@ -86,3 +86,10 @@ func TestThePromptSaysWhatWasLostAndNoMore(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyARehearsalRefusesARespawn(t *testing.T) {
+	doubted := with(func(e *Evidence) { e.Rehearsal = Rehearsal{Refusal: Refusal{Cause: "a crash would lose KEY"}} })
+	expect(t, "the record alone has doubts", needs(NeedRehearsal), is(Lost), doubted)
+	expect(t, "the rehearsal agrees", judged(Dead).tells(NoticeRefused),
+		is(Lost), doubted, with(func(e *Evidence) { e.Rehearsal.Read = true }))
+}

@@ -21,7 +21,13 @@ func (j *judge) restrain(v Verdict) Verdict {
 	if v.AtMenu {
 		request.Action = CloseMenu
 	}
-	if obstacles := j.gate(v.State, request); len(obstacles) > 0 {
+	obstacles := j.gate(v.State, request)
+	// The record alone cannot refuse a launch. The rehearsal may find a value in the live client.
+	awaitsRehearsal := !j.Rehearsal.Read && !j.OnlyLooking
+	if awaitsRehearsal {
+		obstacles = without(obstacles, func(o Obstacle) bool { return o.Kind == ObstacleNotItself })
+	}
+	if len(obstacles) > 0 {
 		return j.withhold(v, obstacles[0])
 	}
 	if v.Action != Respawn {
@@ -33,7 +39,7 @@ func (j *judge) restrain(v Verdict) Verdict {
 		v.next = why + ". To try at once: swarph watchdog release " + j.Role
 		return v.Because(why).Do(OpenBreaker).Notify(NoticeBreaker).about("")
 	}
-	if !j.Rehearsal.Read && !j.OnlyLooking {
+	if awaitsRehearsal {
 		return v.need(NeedRehearsal)
 	}
 	if j.Record.Breaker.Open() {
