@@ -36,6 +36,8 @@ func (c *cell) noteSuccession(earlier rule.Client) {
 		return
 	case c.seen.Predecessor.Died():
 		c.notePredecessor(earlier)
+	case c.seen.Predecessor.StaysDown():
+		c.record.Apply(rule.LossSettled{})
 	}
 
 	isNew := c.seen.HasOwnSession() && client != earlier.Process.ProcessID

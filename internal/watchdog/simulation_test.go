@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"swarph/internal/test/testenv"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -47,6 +48,13 @@ func TestSimulatedHistories(t *testing.T) {
 			t.Errorf("%q is too rare in these histories to show anything", event)
 		}
 	}
+}
+
+// In this history a person leaves a client that had been resumed, and then starts a blank
+// one. When that is lost, the conversation that they left must not come back.
+func TestAnExitSettlesAnEarlierLoss(t *testing.T) {
+	const seed = 13930
+	testenv.Must(t, newStory(seed, map[string]int{}).play(t.Context()))
 }
 
 func eventsToCover() []string {

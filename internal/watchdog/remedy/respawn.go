@@ -105,7 +105,7 @@ func (r Remedy) judgeStart(ctx context.Context, settle time.Duration) error {
 		if !isOurs(seen) {
 			return nil // The next pass gives it the prompt.
 		}
-		return r.Commit(rule.Respawned{})
+		return r.Commit(rule.LossSettled{})
 	case rule.Displaced:
 		resume := r.Record().Respawn.Resume
 		err := fmt.Errorf("%w. To resume the old one: %s", ErrDisplaced, resume)

@@ -155,10 +155,11 @@ type SuccessorDiffers []string
 
 func (e SuccessorDiffers) apply(r *Record) { r.Respawn.Changed = e }
 
-// Respawned is a client of swarph's that has come up on the old conversation.
-type Respawned struct{}
+// LossSettled leaves nothing to follow: swarph's client has come up on the old
+// conversation, or a person has ended a later client.
+type LossSettled struct{}
 
-func (Respawned) apply(r *Record) { r.Respawn = RespawnState{} }
+func (LossSettled) apply(r *Record) { r.Respawn = RespawnState{} }
 
 // LostItsPlace is the end of a respawn at which another conversation came up.
 type LostItsPlace struct{ Role string }
