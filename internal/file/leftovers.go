@@ -10,6 +10,14 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+const (
+	// fewestDigits ends the name of one of renameio's temporary files. A person's own copy,
+	// with a date and a time, has fewer.
+	fewestDigits = 15
+	// abandonedAfter is the age at which a temporary file cannot be in use any more.
+	abandonedAfter = 10 * time.Minute
+)
+
 // cutNumber splits a name into the digits that it ends with and what comes before them.
 func cutNumber(name string) (stem, number string) {
 	stem = strings.TrimRight(name, "0123456789")
@@ -20,7 +28,6 @@ func cutNumber(name string) (stem, number string) {
 // killed. Their names are a dot, the target's name and a long random number. An empty
 // name stands for any target. The caller must know that no such write is under way.
 func ClearLeftovers(dir, name string) {
-	const fewestDigits = 15 // A person's own copy, with a date and a time, has fewer.
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		rest, hasPrefix := strings.CutPrefix(entry.Name(), "."+name)
@@ -30,6 +37,23 @@ func ClearLeftovers(dir, name string) {
 			_ = os.Remove(filepath.Join(dir, entry.Name()))
 		}
 	}
+}
+
+// ClearAbandoned is ClearLeftovers for a directory in which writes may be under way. It
+// removes only the old ones.
+func ClearAbandoned(dir string) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		stem, number := cutNumber(entry.Name())
+		if strings.HasPrefix(stem, ".") && len(number) >= fewestDigits && isAbandoned(entry) {
+			_ = os.Remove(filepath.Join(dir, entry.Name()))
+		}
+	}
+}
+
+func isAbandoned(entry fs.DirEntry) bool {
+	info, err := entry.Info()
+	return err == nil && time.Since(info.ModTime()) > abandonedAfter
 }
 
 // Replace writes a file whole or not at all, and clears what a killed write of it left.
@@ -46,11 +70,7 @@ func Scratch(dir, prefix string) (string, error) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		stem, number := cutNumber(entry.Name())
-		if !entry.IsDir() || stem != prefix || number == "" {
-			continue
-		}
-		info, err := entry.Info()
-		if err == nil && time.Since(info.ModTime()) > 10*time.Minute {
+		if entry.IsDir() && stem == prefix && number != "" && isAbandoned(entry) {
 			_ = os.RemoveAll(filepath.Join(dir, entry.Name()))
 		}
 	}

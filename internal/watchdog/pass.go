@@ -40,7 +40,7 @@ type pass struct {
 
 func (w *Watchdog) newPass() pass {
 	if !w.DryRun && w.simulated == nil {
-		store.RemoveOldScripts(w.Env)
+		store.Tidy(w.Env)
 	}
 	taken := w.host().Now()
 	return pass{dog: w, shared: w.host().snapshot(), taken: taken, lookers: make(chan struct{}, lookingAtOnce)}

@@ -38,9 +38,9 @@ func (old oldLaunch) migrate() rule.Launch {
 	}
 }
 
-// RemoveOldScripts removes the launch scripts of releases before 0.3.0, and what a killed
+// removeOldScripts removes the launch scripts of releases before 0.3.0, and what a killed
 // write of one left. They can hold a user's messages.
-func RemoveOldScripts(env hooks.Env) {
+func removeOldScripts(env hooks.Env) {
 	dir := filepath.Dir(RecordPath(env, "any"))
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

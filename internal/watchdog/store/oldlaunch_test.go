@@ -39,7 +39,7 @@ func TestOnlyOldScriptsAreRemoved(t *testing.T) {
 	for _, name := range []string{"a.launch.sh", "forgotten.launch.sh", ".a.launch.sh1234567890123456", "a.json"} {
 		m.Write(dir+name, "a message")
 	}
-	RemoveOldScripts(m.Getenv)
+	Tidy(m.Getenv)
 	entries, err := os.ReadDir(m.Path(dir))
 	testenv.Must(t, err)
 	if len(entries) != 1 || entries[0].Name() != "a.json" {

@@ -105,8 +105,12 @@ func (f Files) Lock(ctx context.Context, role cellyaml.Role, patience time.Durat
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	if unlock, err = file.Lock(ctx, path(f.Env, role, ".lock"), patience); err == nil {
-		file.ClearLeftovers(dir, string(role)+".json")
-	}
-	return unlock, err
+	return file.Lock(ctx, path(f.Env, role, ".lock"), patience)
+}
+
+// Tidy removes what killed writes and earlier releases have left among the records. It
+// lists their directory, so it is for once in a pass and not for each cell.
+func Tidy(env hooks.Env) {
+	file.ClearAbandoned(filepath.Dir(path(env, "", ".json")))
+	removeOldScripts(env)
 }
