@@ -110,8 +110,19 @@ func hang(c *cell) {
 	}
 	c.awaitIdle()
 	before := c.requests()
-	_ = job.Signal(syscall.SIGKILL)
+	endWithChildren(job)
 	c.await(unplayed, "it has heard of the job's end", func() bool { return c.requests() > before })
+}
+
+// endWithChildren leaves no orphan, which a later respawn would rightly end and tell of.
+func endWithChildren(job proc.ID) {
+	table, _ := proc.ReadTable()
+	_ = job.Signal(syscall.SIGKILL)
+	for _, p := range table {
+		if p.Parent == job.PID {
+			_ = p.Signal(syscall.SIGKILL)
+		}
+	}
 }
 
 func (c *cell) allowPingAndInterrupt(since time.Time) {
