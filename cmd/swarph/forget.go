@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -49,15 +48,9 @@ func (c *call) forget(ctx context.Context, names []string, yes bool) error {
 
 // storedCells is an error unless something is stored for every name, so that a slip forgets none.
 func (c *call) storedCells(names []string) ([]adopt.Stored, error) {
-	var roles []cellyaml.Role
-	for _, name := range names {
-		role, err := parseRole(name)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(roles, role) {
-			roles = append(roles, role)
-		}
+	roles, err := parseRoles(names)
+	if err != nil {
+		return nil, err
 	}
 	if err := c.needHome(); err != nil {
 		return nil, err
