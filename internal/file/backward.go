@@ -28,12 +28,6 @@ func LogBackward(path string, limit int64, visit func(line []byte) bool) error {
 	return nil
 }
 
-// Tail is LogBackward for a file that must exist and is never rotated.
-func Tail(path string, limit int64, visit func(line []byte) bool) error {
-	_, _, err := backward(path, limit, visit)
-	return err
-}
-
 // backward visits the lines of one file from its end, in reads that grow. It returns the
 // number of bytes read, and whether visit wants more.
 func backward(path string, limit int64, visit func([]byte) bool) (read int64, more bool, err error) {
