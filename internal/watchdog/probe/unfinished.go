@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"strings"
 	"time"
 
 	"swarph/hooks"
@@ -35,8 +34,8 @@ func readUnfinished(t traces) (u rule.Unfinished) {
 	if u.Turn {
 		u.Tool = t.turn.Open.Name
 	}
-	delegates := u.Tool == "Agent" || u.Tool == "Task" // The dialog is then the subagent's.
-	if t.status == rule.StatusWaiting && strings.Contains(t.waitingFor, "permission") && !delegates {
+	delegates := rule.ToolCall{Name: u.Tool}.Delegates() // The dialog is then the subagent's.
+	if t.status == rule.StatusWaiting && rule.AsksPermission(t.waitingFor) && !delegates {
 		u.Fate = rule.CallNeverRan
 	}
 	if queued := claude.Undelivered(t.conversation.ConfigDir, t.conversation.ID); u.Turn && len(queued) > 0 {

@@ -47,7 +47,7 @@ func asks(s Session, tool, question string) string {
 	switch {
 	case question != "":
 		return `for an answer to "` + Excerpt(question, 200) + `"`
-	case strings.Contains(s.WaitingFor, "permission") && tool != "":
+	case AsksPermission(s.WaitingFor) && tool != "":
 		return "for permission to run " + tool
 	}
 	return strings.TrimSuffix("at a dialog: "+s.WaitingFor, ": ")
@@ -113,3 +113,6 @@ func (j *judge) doing(state State) string {
 	}
 	return "waiting for the model"
 }
+
+// AsksPermission reports whether the dialog that a session waits at is a permission prompt.
+func AsksPermission(waitingFor string) bool { return strings.Contains(waitingFor, "permission") }

@@ -104,12 +104,12 @@ func (j *judge) overLimit(call ToolCall) bool {
 		return false
 	}
 	// A call with no id is a person's own "!" command.
-	if call.ID == "" || call.delegates() {
+	if call.ID == "" || call.Delegates() {
 		return false
 	}
 	// An Escape for a subagent's call must not hit its parent's own work.
 	isParents := call == j.Turn.Open || call == j.Work.Open
-	parentOnlyWaits := j.Turn.Over || j.Turn.Open.delegates()
+	parentOnlyWaits := j.Turn.Over || j.Turn.Open.Delegates()
 	return (isParents || parentOnlyWaits) && j.since(call.At) > j.ToolLimit
 }
 

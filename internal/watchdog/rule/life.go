@@ -229,7 +229,7 @@ func (j *judge) progress() time.Time {
 // subagent is judged by the subagent's own transcript.
 func (j *judge) openCall() (oldest ToolCall) {
 	calls := []ToolCall{j.Work.Open}
-	if !j.Turn.Open.delegates() || len(j.Work.Subagents) == 0 {
+	if !j.Turn.Open.Delegates() || len(j.Work.Subagents) == 0 {
 		calls = append(calls, j.Turn.Open)
 	}
 	for _, agent := range j.Work.Subagents {
@@ -245,6 +245,7 @@ func (j *judge) openCall() (oldest ToolCall) {
 
 func (c ToolCall) isOpen() bool { return c.Name != "" }
 
-func (c ToolCall) delegates() bool { return c.Name == "Agent" || c.Name == "Task" }
+// Delegates reports whether the call hands its work to a subagent.
+func (c ToolCall) Delegates() bool { return c.Name == "Agent" || c.Name == "Task" }
 
 func (c ToolCall) isMCP() bool { return strings.HasPrefix(c.Name, "mcp__") }
