@@ -158,7 +158,16 @@ func outage(c *cell) {
 		c.allowLadder(time.Now())
 		c.awaitSuccessor(old)
 	}
-	time.Sleep(decoyLength)
+	// If the cell was respawned earlier in the night, its breaker opens sooner, and allows one
+	// more try before the outage ends. That client hangs too, and so has a ladder of its own.
+	last := c.own()
+	replaced := false
+	for end := time.Now().Add(decoyLength); time.Now().Before(end); time.Sleep(pollInterval) {
+		if !replaced && !last.Alive() {
+			replaced = true
+			c.allowLadder(time.Now())
+		}
+	}
 	c.mustCarryOn(time.Now())
 }
 
