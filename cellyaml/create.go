@@ -1,11 +1,12 @@
 package cellyaml
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 
 	"gopkg.in/yaml.v3"
+
+	"swarph/internal/file"
 )
 
 // Create writes a new cell file for the cell in dir. If anything is at path
@@ -27,13 +28,5 @@ func Create(path string, role Role, dir string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, writeErr := f.Write(text)
-	if err := errors.Join(writeErr, f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
+	return file.Create(path, text, 0o644)
 }

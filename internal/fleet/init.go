@@ -106,18 +106,11 @@ func (m *Monitor) starterConfig(ctx context.Context, home string) starterConfig 
 
 // writeIfMissing leaves a file that exists as it is, and leaves none if the write fails.
 func writeIfMissing(path, text string) error {
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	err := file.Create(path, []byte(text), 0o666)
 	if errors.Is(err, fs.ErrExist) {
 		return nil
 	}
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	if err := errors.Join(err, f.Close()); err != nil {
-		return errors.Join(err, os.Remove(path))
-	}
-	return nil
+	return err
 }
 
 // Instructions is what a new lane must be told. The lane puts its own name in place of LANE.
