@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"swarph/internal/command"
 	"swarph/internal/message/span"
 	"swarph/internal/proc"
+	"swarph/internal/service"
 	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/store"
@@ -174,7 +174,7 @@ func (e *examination) mendWatchdog(check Check, isRunning bool) Check {
 	case !e.service.Reachable && e.service.Installed:
 		return check.withAdvice("its service manager cannot be reached from here; log in afresh and run: " + armCommand)
 	case !e.service.Reachable:
-		cron := "* * * * * " + command.Word(e.Binary) + " watchdog --check --all >/dev/null"
+		cron := service.Job{Args: []string{e.Binary, "watchdog", "--check", "--all"}}.CronLine()
 		return check.withAdvice(`there is no service manager, so add this line with "crontab -e": ` + cron)
 	case !e.service.Installed:
 		return check.withFix("swarph watchdog --install-service --all --arm-respawn")
