@@ -53,11 +53,7 @@ func (c *call) strayName(stray watchdog.Stray) string {
 	if stray.Second {
 		return fmt.Sprintf("%s (pid %d)", stray.Cell.Role, stray.PID)
 	}
-	inHome, found := strings.CutPrefix(stray.Dir+"/", c.env.Home()+"/")
-	if !found {
-		return stray.Dir
-	}
-	return strings.TrimSuffix("~/"+inHome, "/")
+	return c.short(stray.Dir)
 }
 
 func (c *call) printTable(view overview) error {

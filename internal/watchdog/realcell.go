@@ -33,8 +33,7 @@ func (w *Watchdog) newObserver(s *probe.Snapshot, readOnly bool) snapshot {
 		found := s.Observe(ctx, role, record)
 		c := &realCell{Real: remedy.Real{Cell: found}, dog: w, record: record, readOnly: readOnly}
 		c.seen = found.Evidence()
-		remembered := record.Client.Process
-		c.seen.ClientAlive = remembered.Boot == s.Boot() && s.Table().Has(proc.ID(remembered.ProcessID))
+		c.seen.ClientAlive = s.IsRunning(record.Client.Process)
 		if c.seen.HasOwnSession() {
 			c.readLiveClient(ctx)
 		}

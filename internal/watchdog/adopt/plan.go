@@ -128,7 +128,7 @@ func (c *Candidate) skip(format string, args ...any) {
 func (c *Candidate) fail(err error) { c.Standing, c.Unprotected = Failed, err.Error() }
 
 func (c *Candidate) judge(report watchdog.Report) {
-	c.Protected, c.Unprotected = report.Unprotected == "", report.Unprotected
+	c.Protected, c.Unprotected = report.Protected(), report.Unprotected
 }
 
 // isOwnOf reports whether the session is the live client of the cell in a report.

@@ -35,7 +35,7 @@ func (s *Snapshot) sightAbsent(
 		found.client = s.succeededBy(f, found.client, sub)
 	}
 	client := found.client
-	if s.isRunning(client.Process) {
+	if s.IsRunning(client.Process) {
 		return found, whyUnlisted(client)
 	}
 	starting, err := s.isStarting(ctx, sub)

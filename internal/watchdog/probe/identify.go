@@ -124,7 +124,7 @@ func isGone(dir string) bool {
 
 func (s *Snapshot) explainGoneDir(role cellyaml.Role, client rule.Client, cause error) error {
 	live := s.inv.Process(client.Process.PID)
-	if live.Live() && s.isRunning(client.Process) && live.MovedFrom != "" {
+	if live.Live() && s.IsRunning(client.Process) && live.MovedFrom != "" {
 		return fmt.Errorf("its directory has moved to %s; to follow it: swarph adopt", live.Dir)
 	}
 	return fmt.Errorf("%w; if the cell is done with: swarph forget %s", cause, role)

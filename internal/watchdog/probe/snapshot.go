@@ -121,8 +121,8 @@ func (s *Snapshot) Boot() string { return s.inv.Clock.Boot }
 
 func (s *Snapshot) now() time.Time { return s.inv.Clock.Wall }
 
-// isRunning reports whether a remembered client is in the process table.
-func (s *Snapshot) isRunning(p rule.Process) bool {
+// IsRunning reports whether a remembered client is in the process table.
+func (s *Snapshot) IsRunning(p rule.Process) bool {
 	return p.Boot == s.Boot() && s.inv.Table.Has(proc.ID(p.ProcessID))
 }
 

@@ -39,7 +39,7 @@ func (r *Record) noteProgress(at time.Time) {
 
 // nextTry is when an open breaker allows one more respawn.
 func (b Breaker) nextTry(threshold time.Duration) time.Time {
-	wait := 2 * threshold << min(b.Tries, breakerDoublings)
+	wait := doubled(2*threshold, b.Tries, breakerDoublings)
 	return b.Since.Add(wait)
 }
 
