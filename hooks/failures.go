@@ -23,7 +23,10 @@ const (
 
 func failureLog(env Env) string { return under(env.StateDir(), "hook-errors.log") }
 
-// recordFailure logs why a hook failed. If that fails too, there is nobody left to tell.
+// lostFailure is an empty file. Its time is that of the last failure that could not be logged.
+func lostFailure(env Env) string { return under(env.StateDir(), "hook-errors.lost") }
+
+// recordFailure logs why a hook failed.
 func recordFailure(env Env, dir string, cause error) {
 	path := failureLog(env)
 	if path == "" {
@@ -33,7 +36,10 @@ func recordFailure(env Env, dir string, cause error) {
 	line := startLine(failureFormat, time.Now())
 	line = appendText(line, "project_dir", dir)
 	line = appendText(line, "error", text[:min(len(text), maxCause)])
-	_ = file.AppendLog(path, append(line, '}'))
+	if err := file.AppendLog(path, append(line, '}')); err != nil {
+		// A full disk still takes an empty file. If this fails too, there is nobody left to tell.
+		_ = touchMarker(lostFailure(env))
+	}
 }
 
 // Failures returns the hook's failures after a given time, newest first.
@@ -50,6 +56,10 @@ func Failures(env Env, after time.Time) (failures []Failure, err error) {
 		}
 		return true
 	})
+	lost, _ := markerTime(lostFailure(env)) // It is as a rule missing.
+	if lost.After(after) {
+		failures = append(failures, Failure{Time: lost, Cause: "the cause could not be logged, as on a full disk"})
+	}
 	slices.SortStableFunc(failures, func(a, b Failure) int { return b.Time.Compare(a.Time) })
 	return failures, err
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -161,6 +162,7 @@ func (s session) runHooks(input hookInput) {
 	for _, group := range settings.Hooks[input.Event] {
 		for _, hook := range group.Hooks {
 			cmd := exec.Command("/bin/sh", "-c", hook.Command)
+			cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // A hook has no terminal.
 			cmd.Stdin = bytes.NewReader(append(payload, '\n'))
 			cmd.Env = append(os.Environ(),
 				fmt.Sprint("CLAUDE_PID=", s.PID), "CLAUDE_PROJECT_DIR="+s.Cwd, "CLAUDE_CODE_ENTRYPOINT="+s.Entrypoint)
