@@ -42,7 +42,6 @@ type observation interface {
 	Unfinished() rule.Unfinished
 	leftBy(predecessor rule.Client) (conversation string, left rule.Unfinished)
 	daemons(rule.Record) []string
-	startedBySwarph() bool
 
 	forecast(context.Context) rule.Rehearsal
 	rehearse(context.Context, launchOrder) (launch.Plan, rule.Refusal)

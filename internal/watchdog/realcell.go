@@ -4,8 +4,6 @@ import (
 	"context"
 
 	"swarph/cellyaml"
-	"swarph/internal/proc"
-	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/remedy"
 	"swarph/internal/watchdog/rule"
@@ -68,14 +66,3 @@ func (c *realCell) leftBy(predecessor rule.Client) (string, rule.Unfinished) {
 }
 
 func (c *realCell) daemons(record rule.Record) []string { return probe.Daemons(record, c.Boot()) }
-
-// startedBySwarph reports whether the live client runs under the program that swarph puts in a pane.
-func (c *realCell) startedBySwarph() bool {
-	for p := range c.Table().Lineage(c.seen.Session.PID) {
-		started, _ := proc.ReadLaunch(p.PID)
-		if launch.RunsInPane(started, c.dog.Env, c.Identity.Cell.Role) {
-			return true
-		}
-	}
-	return false
-}

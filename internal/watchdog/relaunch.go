@@ -29,8 +29,9 @@ func (c *cell) noteSuccession(earlier rule.Client) {
 	if cannotTell || lossIsNoted {
 		return
 	}
+	startedByAnother := c.seen.HasOwnSession() && c.seen.Observed.OwnPane.PID == 0
 	switch {
-	case respawn.InProgress() && c.seen.HasOwnSession() && !c.found.startedBySwarph():
+	case respawn.InProgress() && startedByAnother:
 		c.record.Apply(rule.Overtaken{})
 	case respawn.InProgress():
 		return

@@ -85,6 +85,9 @@ func (l *simulatedLook) sightLive(p *process) {
 		l.seen.Predecessor = l.readEnd(l.remembered())
 	}
 	l.describeClient(p)
+	if p.origin == bySwarph {
+		l.seen.Observed.OwnPane = p.ProcessID // A pane goes by the id of its client here.
+	}
 	l.seen.Presence, l.seen.Session, l.seen.Whereabouts = rule.Live, l.traces.Session, "here"
 }
 
@@ -131,6 +134,10 @@ func (l *simulatedLook) readEnd(p *process) rule.Ending {
 	}
 	leftSinceLaunch := traces.PersonLeft && respawn.Phase == rule.PhaseLaunched && leaver.ended.After(respawn.Launched)
 	traces.Respawning = respawn.InProgress() && !leftSinceLaunch
+	if respawn.Phase == rule.PhaseLaunched && respawn.Pane.PID != 0 && respawn.LaunchedOnBoot == l.clock.Boot {
+		launched := l.processes[respawn.Pane.PID-1]
+		traces.NewPaneGone = launched.ending != nil && launched.ending.takesPane()
+	}
 	traces.EarlierBoot = p.Boot != l.clock.Boot
 	traces.SystemStopping = l.shuttingDown
 	if p == l.remembered() {
@@ -195,8 +202,6 @@ func (l *simulatedLook) leftBy(predecessor rule.Client) (string, rule.Unfinished
 	}
 	return p.conversation.id, rule.Unfinished{Turn: p.midTurn}
 }
-
-func (l *simulatedLook) startedBySwarph() bool { return l.subject.origin == bySwarph }
 
 func (l *simulatedLook) rehearse(_ context.Context, order launchOrder) (launch.Plan, rule.Refusal) {
 	l.rehearsed = order

@@ -91,6 +91,7 @@ func (m *simulated) Save(_ cellyaml.Role, r rule.Record) error {
 	m.mayDie()
 	m.record = r
 	m.settled = m.ownIsOnRecord() && !r.Respawn.InProgress()
+	m.paneIsOnRecord = r.Respawn.Phase == rule.PhaseLaunched && r.Respawn.Pane == m.own.ProcessID
 	m.maySuspend()
 	return nil
 }

@@ -62,6 +62,10 @@ type ending struct {
 	traces rule.Traces
 }
 
+func (e ending) takesPane() bool {
+	return e == closedPane || e.traces.ServerCrashed || e.traces.OOMKill
+}
+
 var (
 	crash      = ending{"a crash", dead, rule.Traces{LeftSessionFile: true}}
 	exit       = ending{"/exit", left, rule.Traces{PersonLeft: true, HadTerminal: true}}
@@ -117,7 +121,8 @@ func (w *world) startClient(how origin, holds *conversation) {
 	for _, guest := range w.live() {
 		guest.tookOver = false // It now runs beside the new client.
 	}
-	w.own, w.settled = w.spawn(how, holds), false
+	w.own = w.spawn(how, holds)
+	w.settled, w.paneIsOnRecord = false, false
 	held := w.own.conversation
 	w.traces = rule.Evidence{
 		Session: rule.Session{ID: held.id, PID: w.own.PID, Started: w.clock.Wall},
@@ -149,11 +154,11 @@ func (w *world) arrive(how origin) {
 }
 
 // endSomehow ends the cell's client in any way that can be traced. Of one that no pass has
-// settled on, that is only a crash, which leaves a file, or an exit from the cell's conversation.
+// seen, that is only a crash, which leaves a file, or an exit from the cell's conversation.
 func (w *world) endSomehow() {
 	choice := endings
 	switch {
-	case w.settled:
+	case w.settled, w.paneIsOnRecord:
 	case w.own.origin == blank:
 		choice = []ending{crash}
 	default:

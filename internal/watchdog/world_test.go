@@ -64,6 +64,8 @@ type world struct {
 	wanted *conversation
 	// settled is set once the record names own, with no respawn in progress.
 	settled bool
+	// paneIsOnRecord is set from when a respawn has seen own in its pane, until it is settled.
+	paneIsOnRecord bool
 
 	// prompt and queue hold swarph's text. stuckTokens is the count at which a response hung.
 	prompt, queue string

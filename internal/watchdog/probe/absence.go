@@ -38,11 +38,12 @@ func (s *Snapshot) sightAbsent(
 	if s.IsRunning(client.Process) {
 		return found, whyUnlisted(client)
 	}
-	starting, err := s.isStarting(ctx, sub)
+	pane, err := s.startingPane(ctx, sub)
 	switch {
 	case err != nil:
 		return found, err
-	case starting:
+	case pane.PID != 0:
+		found.ownPane = pane
 		found.presence = rule.Starting
 		found.whereabouts = "the client that swarph started has not come up; look at its pane"
 		return found, nil
@@ -154,16 +155,22 @@ func ranBeside(f *inventory.Session, c rule.Client, sub subject) bool {
 	return f.Started.Before(c.Conversation.Seen) || f.Started.Before(lastLine.Time)
 }
 
-// isStarting reports whether a pane that swarph opened for the cell is still running its launch.
-func (s *Snapshot) isStarting(ctx context.Context, sub subject) (bool, error) {
+// startingPane returns the first process of a pane that swarph opened for the cell, and that
+// is still running its launch. It is zero if there is none.
+func (s *Snapshot) startingPane(ctx context.Context, sub subject) (proc.ID, error) {
 	if !sub.record.Respawn.InProgress() {
-		return false, nil
+		return proc.ID{}, nil
 	}
 	panes, err := s.inv.Panes(ctx, s.Tmux(sub.record.Client))
-	return slices.ContainsFunc(panes, func(pane tmux.Pane) bool {
-		started, _ := proc.ReadLaunch(pane.PID) // The pane may be newer than the process table.
-		return launch.RunsInPane(started, s.Env, sub.cell.Role) && !s.holdsViewer(pane)
-	}), err
+	for _, pane := range panes {
+		// The pane may be newer than the process table.
+		first, _ := proc.Find(pane.PID)
+		started, _ := proc.ReadLaunch(pane.PID)
+		if launch.RunsInPane(started, s.Env, sub.cell.Role) && !s.holdsViewer(pane) {
+			return first.ID, err
+		}
+	}
+	return proc.ID{}, err
 }
 
 // holdsViewer tells the pane of an earlier launch, whose client has parked its conversation.

@@ -30,6 +30,7 @@ func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own
 	traces := rule.Traces{
 		WantedDown:      record.Want == rule.Down && client.Process.ProcessID == record.Client.Process.ProcessID,
 		Respawning:      record.Respawn.InProgress() && !leftSinceLaunch,
+		NewPaneGone:     s.newPaneIsGone(record.Respawn),
 		PersonLeft:      !left.IsZero(),
 		Earlier:         client.Ended,
 		EarlierBoot:     client.Process.Boot != s.Boot(),
@@ -38,9 +39,10 @@ func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own
 	if !traces.WantedDown {
 		traces.SystemStopping = s.systemIsStopping(ctx)
 	}
+	needsTraces := !client.Ended.Lasts() || traces.NewPaneGone
 	// The client's own service ends a parked session, at a person's word or by itself, with
 	// the same traces as a signal leaves.
-	if client.Place.Job == "" && !client.Ended.Lasts() {
+	if client.Place.Job == "" && needsTraces {
 		// On a full disk no end can be recorded, and no pass either. So the last sighting has to be fresh.
 		seenLately := s.now().Sub(client.Conversation.Seen) < freshSighting
 		traces.EndMissing = goodbye.Time.IsZero() && seenLately && s.wouldRecordEnd(sub, client, own)
@@ -49,6 +51,11 @@ func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own
 		traces.OOMKill = oomKillSince(client, s.oomKills, s.now())
 	}
 	return traces.Ending()
+}
+
+func (s *Snapshot) newPaneIsGone(respawn rule.RespawnState) bool {
+	wasSeen := respawn.Phase == rule.PhaseLaunched && respawn.Pane.PID != 0
+	return wasSeen && respawn.LaunchedOnBoot == s.Boot() && !proc.ID(respawn.Pane).Alive()
 }
 
 // endsClient leaves out the SessionEnd of /clear and /resume, after which the client goes on.
@@ -83,7 +90,8 @@ func (s *Snapshot) wouldRecordEnd(sub subject, c rule.Client, own lines) bool {
 	sawStart := slices.ContainsFunc(own, func(e hooks.Entry) bool { return e.Event == hooks.SessionStart })
 	boundInTime := len(own) > 0 && settingsChanged(c.Conversation.ConfigDir).Before(c.Conversation.Seen)
 	failed := slices.ContainsFunc(s.hookFails(), func(f hooks.Failure) bool {
-		return f.Time.After(c.Conversation.Seen) && (isWithin(file.RealPath(f.Dir), sub.cell.Dir) || isGone(f.Dir))
+		mayBeOurs := f.Dir == "" || isGone(f.Dir) || isWithin(file.RealPath(f.Dir), sub.cell.Dir)
+		return mayBeOurs && f.Time.After(c.Conversation.Seen)
 	})
 	return (sawStart || boundInTime) && !failed
 }

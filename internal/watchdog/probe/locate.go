@@ -36,7 +36,8 @@ func (s *Snapshot) locate(ctx context.Context, sub subject) (sighting, error) {
 	own, err := s.chooseOwn(ctx, sub, related, bystanders)
 	if own.holder != nil && !own.Remembered && !own.Launched && sub.record.Respawn.Phase == rule.PhaseLaunched {
 		// The client that swarph has started has the better claim, even if it is the slower to come up.
-		if starting, _ := s.isStarting(ctx, sub); starting {
+		pane, _ := s.startingPane(ctx, sub)
+		if pane.PID != 0 {
 			own = contender{}
 		}
 	}
@@ -51,6 +52,9 @@ func (s *Snapshot) locate(ctx context.Context, sub subject) (sighting, error) {
 	case own.holder != nil:
 		found = s.sightLive(sub, own)
 		found.bystanders = peopleAmong(related, own.viewer)
+		if own.Launched {
+			found.ownPane = s.inv.Table[found.pane.PID].ID
+		}
 	default:
 		found, err = s.sightAbsent(ctx, sub, related, guests)
 		found.bystanders = bystanders

@@ -185,6 +185,7 @@ func (o *Cell) Evidence() rule.Evidence {
 			Clock:      rule.Clock(o.inv.Clock),
 			Client:     o.found.client,
 			Bystanders: o.found.bystanders,
+			OwnPane:    rule.ProcessID(o.found.ownPane),
 		}
 	}
 	return seen

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"swarph/internal/claude"
+	"swarph/internal/proc"
 	"swarph/internal/tmux"
 	"swarph/internal/watchdog/inventory"
 	"swarph/internal/watchdog/rule"
@@ -30,6 +31,8 @@ type sighting struct {
 	viewer *inventory.Session
 	server tmux.Server
 	pane   tmux.Pane
+	// ownPane is the first process of the client's pane, if swarph opened that for it.
+	ownPane proc.ID
 
 	// guests are the other live sessions, oldest first. With onlyGuests, the cell has never
 	// had a session of its own, and what is described is the newest of them.

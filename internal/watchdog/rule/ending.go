@@ -31,6 +31,8 @@ type Traces struct {
 	WantedDown bool
 	// Respawning is set when swarph was replacing the client, and no new one came up.
 	Respawning bool
+	// NewPaneGone is set when the pane that swarph opened for that new client is gone.
+	NewPaneGone bool
 	// PersonLeft is set when the client's SessionEnd says so.
 	PersonLeft bool
 	// SystemStopping is set while the system or the user's service manager shuts down.
@@ -63,6 +65,8 @@ func (t Traces) Ending() Ending {
 		return EndedByPerson
 	case t.SystemStopping:
 		return EndedInShutdown
+	case t.NewPaneGone && !t.ServerCrashed && !t.OOMKill:
+		return EndedUntold
 	case t.Respawning:
 		return EndedInRespawn
 	case t.Earlier.Lasts():

@@ -28,7 +28,12 @@ func TestAnEndingIsTheFirstRowThatFits(t *testing.T) {
 		"a tmux crash":                 {Traces{ServerCrashed: true}, EndedWithServer, false},
 		"an OOM kill of its scope":     {Traces{OOMKill: true}, EndedOutOfMemory, false},
 		"a closed pane, then an OOM":   {Traces{OOMKill: true, Earlier: EndedUntold}, EndedUntold, true},
-		"a closed pane":                {Traces{}, EndedUntold, true},
+		"a respawn's closed pane":      {Traces{Respawning: true, NewPaneGone: true}, EndedUntold, true},
+		"a tmux crash in a respawn": {
+			Traces{Respawning: true, NewPaneGone: true, ServerCrashed: true}, EndedInRespawn, false,
+		},
+		"an OOM kill in a respawn": {Traces{Respawning: true, NewPaneGone: true, OOMKill: true}, EndedInRespawn, false},
+		"a closed pane":            {Traces{}, EndedUntold, true},
 	} {
 		got := c.traces.Ending()
 		if got != c.want || got.StaysDown() != c.down {

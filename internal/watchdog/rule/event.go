@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -33,6 +34,9 @@ func (e Observed) apply(r *Record) {
 	}
 	r.Client = e.Client
 	r.Bystanders = e.Bystanders
+	if r.Respawn.Phase == PhaseLaunched {
+		r.Respawn.Pane = cmp.Or(e.OwnPane, r.Respawn.Pane)
+	}
 }
 
 // ModeSeen is the permission mode that the client's screen shows.

@@ -129,6 +129,9 @@ type Observed struct {
 	Clock      Clock
 	Client     Client
 	Bystanders []ProcessID
+	// OwnPane is the first process of the pane in which swarph is running the cell's client.
+	// It is zero if someone else started that client.
+	OwnPane ProcessID
 	// Unsaved is set for a look that will not be remembered.
 	Unsaved bool
 }

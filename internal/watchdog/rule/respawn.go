@@ -22,6 +22,9 @@ type RespawnState struct {
 	// Launched is when swarph last started a client for it, and LaunchedOnBoot in which boot.
 	Launched       time.Time `json:"launched,omitzero"`
 	LaunchedOnBoot string    `json:"launched_on_boot,omitempty"`
+	// Pane is the first process of that client's pane, once a look has seen it. It outlasts
+	// the client, so it is gone only if the pane has been closed.
+	Pane ProcessID `json:"pane,omitzero"`
 }
 
 // RespawnPhase is how far a respawn has got.
