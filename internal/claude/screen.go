@@ -39,6 +39,8 @@ type Screen struct {
 	// Tokens is the spinner's count of what the model has sent in this turn, or 0 if none
 	// is shown. From a thousand it is rounded to hundreds.
 	Tokens int
+	// TokensCrowdedOut reports a spinner with no count, and no room for one.
+	TokensCrowdedOut bool
 	// Output is a digest of the end of the model's and its tools' output since the last
 	// prompt, or "" if there is none. It is needed beside Tokens because the client hides
 	// the spinner while it shows text that streams.
@@ -75,6 +77,7 @@ func ReadScreen(screen []string, cursor Cursor) Screen {
 	// Upwards from the box come the spinner, the queue and the conversation.
 	above, status := cutSpinner(parts.above)
 	s.Tokens, s.Hook, s.Retry = status.tokens(), status.hook(), status.retry()
+	s.TokensCrowdedOut = s.Tokens == 0 && s.Retry == 0 && status.fills(parts.width)
 	above, s.Queued = cutQueue(above)
 	s.Output = digest(above)
 	return s
@@ -88,6 +91,8 @@ type layout struct {
 	upperRule row
 	box       []row
 	footer    []row
+	// width is the pane's, which the box's lower rule spans.
+	width int
 	// cursorAtStart is set when the cursor is on the box's first character.
 	cursorAtStart bool
 }
@@ -104,6 +109,7 @@ func splitAtBox(rows []row, cursor Cursor) (parts layout, found bool) {
 		return layout{}, false
 	}
 	parts = layout{upperRule: rows[first-1], box: rows[first : first+height], footer: rows[first+height+1:]}
+	parts.width = len(rows[first+height])
 	parts.cursorAtStart = cursor == Cursor{X: promptColumn, Y: first}
 	if first >= 2 {
 		parts.above, parts.notices = rows[:first-2], rows[first-2]

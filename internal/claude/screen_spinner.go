@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // spinnerFrames are the characters that the spinner turns through.
@@ -66,6 +67,14 @@ func (s spinner) tokens() int {
 		}
 	}
 	return 0
+}
+
+// fills reports whether the spinner leaves too little of a pane's width for a token count.
+// The client then leaves the count out.
+func (s spinner) fills(width int) bool {
+	// That is the width of " · ↓ 100.0k tokens", and of the margin that the client keeps.
+	const countWidth = 18 + 3
+	return s != "" && utf8.RuneCountInString(string(s))+countWidth > width
 }
 
 // hook reads the first of the details. That is "running Stop hook", or "running Stop

@@ -165,13 +165,15 @@ func TestThePromptIsReadWhateverTheColoursWidthAndName(t *testing.T) {
 	queued := Screen{HasPrompt: true, Mode: "acceptEdits", Queued: "helloqueued"}
 	draft := queued
 	draft.Typed, draft.MayBeHint = "abc", true
+	narrow := queued
+	narrow.TokensCrowdedOut = true
 	mustShow(t, "prompts", map[string]Screen{
 		"plain-named":            {HasPrompt: true, Mode: "acceptEdits"},
 		"plain-try-again":        {HasPrompt: true, Mode: "acceptEdits"},
 		"plain-queued":           queued,
 		"plain-name-fills-rule":  queued,
 		"plain-name-cut":         queued,
-		"plain-20-columns":       queued,
+		"plain-20-columns":       narrow,
 		"plain-default-renderer": {HasPrompt: true, Mode: "auto", Queued: "squeued", Tokens: 199},
 		"plain-draft":            draft,
 	})
@@ -204,21 +206,22 @@ func TestTheSpinnerGivesTokensAndHooks(t *testing.T) {
 	for name, want := range map[string]Screen{
 		"thinking":              {Tokens: 92},
 		"thinking-long":         {Tokens: 1200},
-		"thinking-narrow":       {},
+		"thinking-narrow":       {TokensCrowdedOut: true},
 		"writing":               {Tokens: 98},
 		"compacting":            {Tokens: 126},
 		"reduced-motion":        {Tokens: 102},
 		"text":                  {},
 		"stop-hooks":            {Tokens: 1, Hook: "Stop hook"},
 		"stop-hooks-50-columns": {Tokens: 1, Hook: "Stop hook"},
-		"stop-hooks-30-columns": {Hook: "Stop hook"},
+		"stop-hooks-30-columns": {Hook: "Stop hook", TokensCrowdedOut: true},
 		"prompt-hook":           {Hook: "UserPromptSubmit hook"},
 		"tool-hook":             {Tokens: 1, Hook: "PostToolUse hook"},
 		"hook-with-message":     {Tokens: 2, Hook: "hook"},
 		"compact-hook":          {Hook: "PreCompact hook"},
 	} {
 		got := readCapture(t, captures[name])
-		if !got.HasPrompt || got.Tokens != want.Tokens || got.Hook != want.Hook {
+		sameCount := got.Tokens == want.Tokens && got.TokensCrowdedOut == want.TokensCrowdedOut
+		if !got.HasPrompt || !sameCount || got.Hook != want.Hook {
 			t.Errorf("%s: %+v", name, got)
 		}
 	}

@@ -49,6 +49,19 @@ func TestLeftAloneWhileOnlyTheTokenCountMoves(t *testing.T) {
 	}
 }
 
+func TestThinkingIsLeftAloneInAPaneWithNoRoomForTheTokenCount(t *testing.T) {
+	c := newCell(t).launch()
+	c.atRest()
+	c.server.Run("resize-window", "-t", c.pane.ID, "-x", "36")
+	c.api.Then(claudetest.Think(10 * time.Minute))
+	c.say("next")
+	c.pane.WaitFor("thinking")
+	// A longer threshold leaves a slow machine more time before swarph's patience ends.
+	time.Sleep(9 * time.Second)
+	c.mustBeBarred("no room for the token count", "--threshold", "8s")
+	c.expect("stalled", "ping", 1, "--threshold", "2s")
+}
+
 func TestAResponseThatStopsHalfWayIsAHang(t *testing.T) {
 	c := newCell(t, claudetest.StreamAndHang(time.Second)).launch("--settings", `{"prefersReducedMotion":true}`)
 	c.pane.WaitFor(" tokens")

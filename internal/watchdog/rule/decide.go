@@ -54,6 +54,9 @@ func (j *judge) busy() Verdict {
 		return j.atRest("the turn is over, and only its teammates keep it busy")
 	case len(j.Work.Subagents) > 0:
 		return j.stuckSubagent(j.Work.Subagents[0])
+	case j.mayBeRespondingUnseen():
+		return verdict(Unknown,
+			"its pane has no room for the token count, so a long response looks like a hang; widen it", j.lastSign())
 	}
 	return j.stalled("busy, with no tool call open, and silent for over " + span.Format(j.Threshold))
 }
@@ -90,6 +93,13 @@ func (j *judge) longCall() ToolCall {
 func (j *judge) waitsToRetry() bool { return j.Pane.Retry > 0 && j.screen.RetryEnds.After(j.now) }
 
 func (j *judge) waitsForHook() bool { return j.Pane.Hook != "" && j.quiet() }
+
+// mayBeRespondingUnseen reports that the screen would not show thinking or a long Write.
+// One response has a limit on its length, so this is no excuse for long.
+func (j *judge) mayBeRespondingUnseen() bool {
+	const mostThresholds = 4
+	return j.Pane.TokensCrowdedOut && j.since(j.life.At) <= mostThresholds*j.Threshold
+}
 
 // unreadTrace says why a place where work would show could not be read, or returns "".
 func (j *judge) unreadTrace() string {

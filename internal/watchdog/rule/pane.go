@@ -33,6 +33,8 @@ type Pane struct {
 
 	// Tokens is the spinner's count of the response so far, or 0 if it shows none.
 	Tokens int
+	// TokensCrowdedOut is set when the spinner has no room for that count.
+	TokensCrowdedOut bool
 	// Output is a digest of the text that the model has put out, or "" if there is none.
 	Output string
 	// Watched is set after a longer look, and Grew if the response grew during it.

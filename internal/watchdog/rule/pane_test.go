@@ -18,7 +18,7 @@ func TestARisingTokenCountIsLife(t *testing.T) {
 	expect(t, "it has risen", judged(Working), counted(1500, 1600))
 	expect(t, "it has appeared", judged(Working), counted(0, 12))
 	expect(t, "it stands still", judged(Stalled).gets(Ping), counted(1500, 1500))
-	expect(t, "a narrow pane has dropped it", judged(Stalled).gets(Ping), counted(1500, 0))
+	expect(t, "it has gone", judged(Stalled).gets(Ping), counted(1500, 0))
 	expect(t, "nothing to compare with", needs(NeedMotion), with(func(e *Evidence) { e.Pane.Tokens = 12 }))
 	expect(t, "exact, and still for 5s", judged(Stalled).gets(Ping), counted(900, 900), stillFor(5*time.Second))
 	expect(t, "rounded, and still for 5s", needs(NeedMotion), counted(1500, 1500), stillFor(5*time.Second))
@@ -26,6 +26,13 @@ func TestARisingTokenCountIsLife(t *testing.T) {
 
 	hidden, _ := decide(counted(1500, 0))
 	expect(t, "it is back, as it was", judged(Stalled).gets(Ping), counted(hidden.screen.Tokens, 1500))
+}
+
+func TestSilenceInAPaneWithNoRoomForTheCountIsAHangOnlyAfterFourThresholds(t *testing.T) {
+	crowded := with(func(e *Evidence) { e.Pane.TokensCrowdedOut = true })
+	expect(t, "within the threshold", judged(Working), crowded, active(29))
+	expect(t, "past it", judged(Unknown), crowded, turned(StatusBusy, 119))
+	expect(t, "past four", judged(Stalled).gets(Ping), crowded, turned(StatusBusy, 121))
 }
 
 func TestARunningHookIsNeverCutOff(t *testing.T) {
