@@ -35,10 +35,10 @@ type launchOrder struct {
 func (c *realCell) noteLaunch(ctx context.Context) error {
 	client := &c.seen.Observed.Client
 	inPane := client.InPane()
-	if !c.Table().Has(proc.ID(inPane)) {
+	if !c.snapshot.Table().Has(proc.ID(inPane)) {
 		return nil
 	}
-	isNoted := client.Launch.Client == inPane && c.record.Client.Process.Boot == c.Boot()
+	isNoted := client.Launch.Client == inPane && c.record.Client.Process.Boot == c.Boot
 	if !isNoted {
 		noted, err := c.captureLaunch(inPane)
 		if err != nil {
@@ -64,19 +64,20 @@ func (c *realCell) noteLaunch(ctx context.Context) error {
 
 func (c *realCell) captureLaunch(inPane rule.ProcessID) (rule.Launch, error) {
 	cell, earlier := c.Identity.Cell, c.record.Client
-	isSameClient := earlier.Process.Boot == c.Boot() && earlier.InPane() == inPane
+	isSameClient := earlier.Process.Boot == c.Boot && earlier.InPane() == inPane
 	dir := cell.Dir
 	if isSameClient {
 		dir = cmp.Or(earlier.Launch.Dir, dir)
 	}
-	noted, err := unlessHung(c, func() (rule.Launch, error) { return launch.Capture(proc.ID(inPane), c.Table(), dir) })
+	table := c.snapshot.Table()
+	noted, err := unlessHung(c, func() (rule.Launch, error) { return launch.Capture(proc.ID(inPane), table, dir) })
 	if err != nil {
 		return rule.Launch{}, err
 	}
 	if isSameClient && !slices.Equal(noted.Flags, earlier.Launch.Flags) {
 		noted.FirstFlags = earlier.Launch.Flags
 	}
-	return launch.Succeed(noted, earlier.Launch, c.Table(), launch.HomeOf(c.Env, cell.Role)), nil
+	return launch.Succeed(noted, earlier.Launch, table, launch.HomeOf(c.dog.Env, cell.Role)), nil
 }
 
 // launched is the cell's client as this look found it, or as recorded if the look found nothing.
@@ -98,7 +99,7 @@ func (c *realCell) request(order launchOrder) launch.Request {
 	r := launch.Request{
 		Launch:       client.Launch,
 		Role:         cell.Role,
-		Home:         launch.HomeOf(c.Env, cell.Role),
+		Home:         launch.HomeOf(c.dog.Env, cell.Role),
 		Dir:          cell.Dir,
 		FallbackRole: cell.File == "",
 		Ignores:      c.Settings.Ignores,
@@ -111,10 +112,10 @@ func (c *realCell) request(order launchOrder) launch.Request {
 		Variables:    c.variables(state),
 		Force:        order.force || hasNeverRun,
 		Session:      cell.TmuxSession,
-		Environ:      c.Environ,
+		Environ:      c.dog.Environ,
 		Memory:       c.dog.launches,
 		Looked:       c.seen.Observed.Clock.Awake,
-		Deadline:     c.Deadline,
+		Deadline:     c.dog.Deadline,
 	}
 	// The flags say what was chosen until the client started, but only if they are that client's.
 	if client.Launch.Client == client.Process.ProcessID {
@@ -129,8 +130,8 @@ func (c *realCell) request(order launchOrder) launch.Request {
 // requestWithPlace adds where the client is to run, which costs a search for tmux.
 func (c *realCell) requestWithPlace(order launchOrder) launch.Request {
 	r, client := c.request(order), c.launched()
-	r.Server = c.Tmux(client)
-	if client.Process.Boot == c.Boot() {
+	r.Server = c.dog.Tmux(client)
+	if client.Process.Boot == c.Boot {
 		r.OldServer, r.OldPane = proc.ID(client.Place.Server), tmux.PaneID(client.Place.Pane)
 	}
 	return r
@@ -190,12 +191,12 @@ func (c *realCell) rehearse(ctx context.Context, order launchOrder) (launch.Plan
 // variables may lead to one.
 func unlessHung[T any](c *realCell, step func() (T, error)) (T, error) {
 	// A step runs up to six programs in turn, each with a deadline of its own.
-	patience := 6 * cmp.Or(c.Deadline, command.DefaultDeadline)
+	patience := 6 * cmp.Or(c.dog.Deadline, command.DefaultDeadline)
 	type outcome struct {
 		value T
 		err   error
 	}
-	done, err := parallel.Within(c.Hung, "launch of "+string(c.Identity.Cell.Role), patience, func() outcome {
+	done, err := parallel.Within(c.dog.Hung, "launch of "+string(c.Identity.Cell.Role), patience, func() outcome {
 		value, err := step()
 		return outcome{value, err}
 	})

@@ -12,7 +12,8 @@ import (
 // realCell is one cell of this computer, as a snapshot shows it.
 type realCell struct {
 	remedy.Real
-	dog *Watchdog
+	dog      *Watchdog
+	snapshot *probe.Snapshot
 	// record is as it was before the look, but for its Mode. seen is what the look found.
 	record rule.Record
 	seen   rule.Evidence
@@ -29,7 +30,8 @@ func (w *Watchdog) readOnlyObserver(s *probe.Snapshot) snapshot { return w.newOb
 func (w *Watchdog) newObserver(s *probe.Snapshot, readOnly bool) snapshot {
 	return func(ctx context.Context, role cellyaml.Role, record rule.Record) observation {
 		found := s.Observe(ctx, role, record)
-		c := &realCell{Real: remedy.Real{Cell: found}, dog: w, record: record, readOnly: readOnly}
+		controls := remedy.Real{Cell: found, Machine: &w.Machine, Boot: s.Boot()}
+		c := &realCell{Real: controls, dog: w, snapshot: s, record: record, readOnly: readOnly}
 		c.seen = found.Evidence()
 		c.seen.ClientAlive = s.IsRunning(record.Client.Process)
 		if c.seen.HasOwnSession() {
@@ -65,4 +67,4 @@ func (c *realCell) leftBy(predecessor rule.Client) (string, rule.Unfinished) {
 	return probe.LeftBy(predecessor)
 }
 
-func (c *realCell) daemons(record rule.Record) []string { return probe.Daemons(record, c.Boot()) }
+func (c *realCell) daemons(record rule.Record) []string { return probe.Daemons(record, c.Boot) }

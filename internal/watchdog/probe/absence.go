@@ -161,12 +161,12 @@ func (s *Snapshot) startingPane(ctx context.Context, sub subject) (proc.ID, erro
 	if !sub.record.Respawn.InProgress() {
 		return proc.ID{}, nil
 	}
-	panes, err := s.inv.Panes(ctx, s.Tmux(sub.record.Client))
+	panes, err := s.inv.Panes(ctx, s.machine.Tmux(sub.record.Client))
 	for _, pane := range panes {
 		// The pane may be newer than the process table.
 		first, _ := proc.Find(pane.PID)
 		started, _ := proc.ReadLaunch(pane.PID)
-		if launch.RunsInPane(started, s.Env, sub.cell.Role) && !s.holdsViewer(pane) {
+		if launch.RunsInPane(started, s.machine.Env, sub.cell.Role) && !s.holdsViewer(pane) {
 			return first.ID, err
 		}
 	}

@@ -49,14 +49,14 @@ func (s *Snapshot) readActivity(sub subject, found sighting, journal *journal) a
 	// A live guest's entry may have come just after the journal was read.
 	touched, err := sub.cell.Touched()
 	mayBeGuests := len(found.guests) > 0 && !touched.Before(s.now().Add(-time.Second))
-	markerNamed := sub.cell.NamesMarker() || s.Overrides.Marker != ""
+	markerNamed := sub.cell.NamesMarker() || s.machine.Overrides.Marker != ""
 	if err != nil {
 		a.notes = []string{err.Error()}
 	} else if touched.After(anyones) && !mayBeGuests && (markerNamed || isOurs(sub.cell.Marker)) {
 		a.markerSigns = append(a.markerSigns, rule.Sign{At: touched, What: "the marker was touched"})
 	}
 	cursor, err := os.Stat(sub.cell.Cursor)
-	cursorNamed := sub.cell.NamesCursor() || s.Overrides.Cursor != ""
+	cursorNamed := sub.cell.NamesCursor() || s.machine.Overrides.Cursor != ""
 	if err == nil && (cursorNamed || isOurs(sub.cell.Cursor)) {
 		a.markerSigns = append(a.markerSigns, rule.Sign{At: cursor.ModTime(), What: "the cursor moved"})
 	}

@@ -252,7 +252,7 @@ func TestOnlyWhatRunsUnderAPaneOfSwarphsIsItsLaunch(t *testing.T) {
 func TestKeysThatTmuxDoesNotTimeAreReadFromTheTerminal(t *testing.T) {
 	w := newTown(t)
 	client := w.open("old", "a", "a", "")
-	server := machineOf(w.Machine).Snapshot().Tmux(w.record.Client)
+	server := machineOf(w.Machine).Tmux(w.record.Client)
 	panes, err := server.List(t.Context())
 	testenv.Must(t, err)
 	pane := panes[slices.IndexFunc(panes, func(p tmux.Pane) bool { return p.PID == client.PID })]

@@ -47,7 +47,7 @@ func (s *Snapshot) readEnd(ctx context.Context, sub subject, found sighting, own
 		seenLately := s.now().Sub(client.Conversation.Seen) < freshSighting
 		traces.EndMissing = goodbye.Time.IsZero() && seenLately && s.wouldRecordEnd(sub, client, own)
 		traces.HadTerminal = goodbye.Terminal == hooks.TerminalPresent
-		traces.ServerCrashed = s.servers.crashed(proc.ID(client.Place.Server))
+		traces.ServerCrashed = s.machine.servers.crashed(proc.ID(client.Place.Server))
 		traces.OOMKill = oomKillSince(client, s.oomKills, s.now())
 	}
 	return traces.Ending()

@@ -55,9 +55,9 @@ func (s *Snapshot) identify(role cellyaml.Role, record rule.Record, journal *jou
 	default:
 		sub.cell.Dir, sub.unresolved = remembered, err
 	}
-	sub.cell.Marker = cmp.Or(s.Overrides.Marker, cell.Marker)
-	sub.cell.Cursor = cmp.Or(s.Overrides.Cursor, cell.Cursor)
-	sub.cell.TmuxSession = cmp.Or(s.Overrides.TmuxSession, cell.TmuxSession)
+	sub.cell.Marker = cmp.Or(s.machine.Overrides.Marker, cell.Marker)
+	sub.cell.Cursor = cmp.Or(s.machine.Overrides.Cursor, cell.Cursor)
+	sub.cell.TmuxSession = cmp.Or(s.machine.Overrides.TmuxSession, cell.TmuxSession)
 	for e := range entries {
 		sub.recent = append(sub.recent, e)
 		if len(sub.recent) == recentEntries {
@@ -93,7 +93,7 @@ func isOtherCell(cell hooks.Cell, role cellyaml.Role) bool {
 // hook has yet to run, it offers the directories that the watchdog knows of.
 func (s *Snapshot) resolve(role cellyaml.Role, remembered string, entries iter.Seq[hooks.Entry]) (hooks.Cell, error) {
 	resolver := s.inv.Resolver
-	cell, err := resolver.FromJournal(role, cmp.Or(remembered, s.WorkDir), entries)
+	cell, err := resolver.FromJournal(role, cmp.Or(remembered, s.machine.WorkDir), entries)
 	if err != nil {
 		return hooks.Cell{}, err
 	}

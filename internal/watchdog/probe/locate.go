@@ -107,7 +107,7 @@ func (s *Snapshot) related(sub subject) ([]*inventory.Session, error) {
 
 // configDirsOf are where the cell's ended clients may have left their files.
 func (s *Snapshot) configDirsOf(sub subject) []string {
-	dirs := []string{claude.ConfigDir(s.Env), sub.record.Client.Conversation.ConfigDir}
+	dirs := []string{claude.ConfigDir(s.machine.Env), sub.record.Client.Conversation.ConfigDir}
 	for _, e := range sub.recent {
 		dirs = append(dirs, claude.ConfigDirOf(e.Transcript))
 	}
@@ -187,8 +187,8 @@ func (s *Snapshot) weigh(ctx context.Context, sub subject, viewer, holder *inven
 	c.place, err = s.inv.PlaceOn(ctx, viewer.PID, client.Place.Socket)
 	pane := c.place.Pane()
 	c.Eligible = here && c.place.Found()
-	c.Adopted = s.Adopting[sub.cell.Role] == viewer.Running
-	c.Launched = c.place.Found() && launch.RunsInPane(s.inv.Launch(pane.PID), s.Env, sub.cell.Role)
+	c.Adopted = s.machine.Adopting[sub.cell.Role] == viewer.Running
+	c.Launched = launch.RunsInPane(s.inv.Launch(pane.PID), s.machine.Env, sub.cell.Role)
 	c.HoldsConversation = viewer.ID == client.Conversation.ID || holder.ID == client.Conversation.ID
 	c.InLastPane = string(pane.ID) == client.Place.Pane && s.isLastServer(pane.ServerPID, client)
 	c.InTmuxSession = c.place.InSession(sub.cell.TmuxSession) || c.place.InSession(client.Place.Session)

@@ -20,9 +20,10 @@ import (
 
 // Cell is what a snapshot shows of one cell. Nothing changes it once Observe has returned it.
 type Cell struct {
-	*Snapshot
 	Identity
 
+	machine  *Machine
+	snapshot *Snapshot
 	evidence rule.Evidence
 	found    sighting
 	// own are the newest lines that its session has written.
@@ -53,8 +54,8 @@ func (s *Snapshot) Observe(ctx context.Context, role cellyaml.Role, record rule.
 	if s.inv.Err != nil {
 		return s.unknown(unread, s.inv.Err)
 	}
-	o, err := parallel.Within(s.Hung, string(role), 2*s.patience(), func() *Cell {
-		journal := openJournal(s.Env, role)
+	o, err := parallel.Within(s.machine.Hung, string(role), 2*s.machine.patience(), func() *Cell {
+		journal := openJournal(s.machine.Env, role)
 		o := s.observe(ctx, role, record, journal)
 		o.evidence.Faults = appendFault(o.evidence.Faults, journal.close())
 		return o
@@ -80,7 +81,7 @@ func (s *Snapshot) observe(ctx context.Context, role cellyaml.Role, record rule.
 		o = o.ended(s.readEnd(ctx, sub, found, activity.own))
 	}
 	if o.evidence.HasOwnSession() {
-		s.servers.watch(found.server, proc.ID(found.client.Place.Server))
+		s.machine.servers.watch(found.server, proc.ID(found.client.Place.Server))
 	}
 	o.evidence.Predecessor = s.predecessor(ctx, sub, found, journal)
 
@@ -88,7 +89,7 @@ func (s *Snapshot) observe(ctx context.Context, role cellyaml.Role, record rule.
 	case sub.unresolved == nil:
 		o.Settings, o.SpecErr = s.specs.Read(role, sub.cell)
 		if o.SpecErr == nil {
-			o.Settings, o.SpecErr = o.Settings.Or(s.Defaults)
+			o.Settings, o.SpecErr = o.Settings.Or(s.machine.Defaults)
 		}
 	case o.evidence.Ending.StaysDown() && isGone(sub.cell.Dir):
 		// That the directory of a stopped cell has gone is no news.
@@ -114,7 +115,7 @@ func (s *Snapshot) predecessor(ctx context.Context, sub subject, found sighting,
 
 // describe puts together what the readers found, with the end of each transcript.
 func (s *Snapshot) describe(sub subject, found sighting, activity activity) *Cell {
-	o := &Cell{Snapshot: s, Identity: s.identityOf(sub, found), found: found, own: activity.own}
+	o := &Cell{machine: s.machine, snapshot: s, Identity: s.identityOf(sub, found), found: found, own: activity.own}
 	turn, transcript := found.readTurn()
 	askQuestion(&turn, found.file(), transcript)
 	o.transcript = transcript
@@ -156,7 +157,7 @@ func (o Cell) ended(ending rule.Ending) *Cell {
 // unknown is a cell of which nothing could be read.
 func (s *Snapshot) unknown(sub subject, cause error) *Cell {
 	found := sub.asRecorded()
-	o := &Cell{Snapshot: s, Identity: s.identityOf(sub, found), found: found}
+	o := &Cell{machine: s.machine, snapshot: s, Identity: s.identityOf(sub, found), found: found}
 	o.Vacant = false
 	o.evidence.Faults = appendFault(nil, cause)
 	return o
@@ -182,7 +183,7 @@ func (o *Cell) Evidence() rule.Evidence {
 	}
 	if !seen.Foreign {
 		seen.Observed = rule.Observed{
-			Clock:      rule.Clock(o.inv.Clock),
+			Clock:      rule.Clock(o.snapshot.inv.Clock),
 			Client:     o.found.client,
 			Bystanders: o.found.bystanders,
 			OwnPane:    rule.ProcessID(o.found.ownPane),
@@ -194,18 +195,18 @@ func (o *Cell) Evidence() rule.Evidence {
 // Read returns the evidence with a costly piece added.
 func (o *Cell) Read(ctx context.Context, need rule.Need, seen rule.Evidence) rule.Evidence {
 	// The longest of these runs three programs, each with a deadline of its own.
-	patience := 4*o.patience() + rule.MotionTime
-	more, err := parallel.Within(o.Hung, string(o.Cell.Role), patience, func() rule.Evidence {
+	patience := 4*o.machine.patience() + rule.MotionTime
+	more, err := parallel.Within(o.machine.Hung, string(o.Cell.Role), patience, func() rule.Evidence {
 		more := seen
 		switch need {
 		case rule.NeedWork:
 			more.Work = o.readWork(ctx)
 		case rule.NeedPane:
-			more.Pane = readPaneWith(ctx, o.found.terminal(), o.lookerFor(ctx, o.found.server))
+			more.Pane = readPaneWith(ctx, o.found.terminal(), o.snapshot.lookerFor(ctx, o.found.server))
 		case rule.NeedMotion:
 			more.Pane = watchPane(ctx, o.found.terminal(), seen.Pane)
 		case rule.NeedRenewal:
-			more.Renewal = o.readRenewal(ctx, o.found.file().ConfigDir, seen.Turn.Moved)
+			more.Renewal = o.machine.readRenewal(ctx, o.found.file().ConfigDir, seen.Turn.Moved)
 		}
 		return more
 	})
@@ -239,9 +240,9 @@ func (o *Cell) Look(ctx context.Context) rule.Pane {
 // hookRanSince reports whether the session has written a line since the snapshot, or may have.
 func (o *Cell) hookRanSince() bool {
 	ran, read := false, 0
-	err := readJournal(o.Env, o.Cell.Role, file.WholeLog, func(e hooks.Entry) bool {
+	err := readJournal(o.machine.Env, o.Cell.Role, file.WholeLog, func(e hooks.Entry) bool {
 		known := slices.ContainsFunc(o.own, func(own hooks.Entry) bool { return own.Time.Equal(e.Time) })
-		fresh := e.Time.After(o.now()) && !rule.InFuture(e.Time, time.Now())
+		fresh := e.Time.After(o.snapshot.now()) && !rule.InFuture(e.Time, time.Now())
 		ran = fresh && !known && isActivity(e) && !byGuest(e, o.Cell, o.found.client)
 		read++
 		return !ran && (fresh || read < recentEntries)

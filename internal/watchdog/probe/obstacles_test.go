@@ -136,7 +136,7 @@ func TestTheLastLookReadsTheJournalAgain(t *testing.T) {
 	o := machineOf(testenv.New(t)).Snapshot().Observe(t.Context(), "a", rule.Record{})
 	o.found.client.Process.PID = 2
 	line := func(event hooks.Event, pid int, after time.Duration) hooks.Entry {
-		return hooks.Entry{Event: event, PID: pid, Time: o.now().Add(after)}
+		return hooks.Entry{Event: event, PID: pid, Time: o.snapshot.now().Add(after)}
 	}
 	fresh, old := line("PostToolUse", 2, time.Nanosecond), line("PostToolUse", 2, -time.Hour)
 	guests := line("PostToolUse", 3, time.Nanosecond)

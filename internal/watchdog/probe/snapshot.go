@@ -69,7 +69,7 @@ func hungMount(err error) error {
 
 // Snapshot is one look at the machine, shared by every cell of a pass.
 type Snapshot struct {
-	*Machine
+	machine  *Machine
 	inv      *inventory.Inventory
 	specs    spec.Reader
 	oomKills *int64
@@ -92,7 +92,7 @@ var readJournal = hooks.ReadAllEvents
 func (m *Machine) Snapshot() *Snapshot {
 	inv := m.Inventory()
 	return &Snapshot{
-		Machine:  m,
+		machine:  m,
 		inv:      inv,
 		specs:    spec.NewReader(m.Env),
 		oomKills: proc.OOMKills(),
@@ -127,14 +127,16 @@ func (s *Snapshot) IsRunning(p rule.Process) bool {
 }
 
 func (s *Snapshot) systemIsStopping(ctx context.Context) bool {
-	stopping, _ := s.stopping.Get(struct{}{}, func() (bool, error) { return service.Stopping(ctx, s.Environ), nil })
+	stopping, _ := s.stopping.Get(struct{}{}, func() (bool, error) {
+		return service.Stopping(ctx, s.machine.Environ), nil
+	})
 	return stopping
 }
 
 // cellAt is the cell that a directory belongs to now, or the zero Cell if that cannot be told.
 func (s *Snapshot) cellAt(dir string) hooks.Cell {
 	cell, _ := s.cellsAt.Get(dir, func() (hooks.Cell, error) {
-		return parallel.Within(s.Hung, dir, inventory.DirPatience, func() hooks.Cell {
+		return parallel.Within(s.machine.Hung, dir, inventory.DirPatience, func() hooks.Cell {
 			cell, _ := s.inv.Resolver.FromDir(dir)
 			return cell
 		})

@@ -20,7 +20,7 @@ func (s *Snapshot) ObserveStray(ctx context.Context, client *inventory.Session) 
 	cell.Dir, cell.TmuxSession = client.Dir, ""
 	sub := subject{cell: cell}
 	observe := func() *Cell { return s.observeStray(ctx, sub, client) }
-	o, err := parallel.Within(s.Hung, client.Dir, 2*s.patience(), observe)
+	o, err := parallel.Within(s.machine.Hung, client.Dir, 2*s.machine.patience(), observe)
 	if err != nil {
 		return s.unknown(sub, hungMount(err))
 	}

@@ -23,8 +23,8 @@ func (o *Cell) readWork(ctx context.Context) rule.Work {
 	session, turn := o.found.file(), o.evidence.Turn
 	work, err := readSubagents(o.transcript, o.found.born())
 	work.Read = true
-	work.Teammates = o.countTeammates(session.ID)
-	work.Open = cmp.Or(o.callOnlyTheHookSaw(), o.shellModeCommand(session.PID, turn.Moved))
+	work.Teammates = o.snapshot.countTeammates(session.ID)
+	work.Open = cmp.Or(o.callOnlyTheHookSaw(), o.snapshot.shellModeCommand(session.PID, turn.Moved))
 
 	// An open call explains the silence, unless it may be the one that waits for a subagent.
 	explained := work.Open.Name != "" || turn.Open.Name != "" && len(work.Subagents) == 0
@@ -110,14 +110,16 @@ func (o *Cell) readWorktree(ctx context.Context) ([]rule.Sign, error) {
 	if git.Top(dir) == "" {
 		return nil, nil
 	}
-	program := command.Find("git", o.Env("PATH")+":"+o.found.client.Launch.Path)
-	tool := git.Git{Program: program, Env: o.Environ, Deadline: o.Deadline}
+	program := command.Find("git", o.machine.Env("PATH")+":"+o.found.client.Launch.Path)
+	tool := git.Git{Program: program, Env: o.machine.Environ, Deadline: o.machine.Deadline}
 	tree, err := tool.ReadWorktree(ctx, dir, o.othersDirsBelow(dir)...)
 	if err != nil {
 		return nil, fmt.Errorf("its worktree cannot be read: %w", err)
 	}
 	signs := []rule.Sign{{At: tree.Head.Time, What: "a commit in its worktree"}}
-	marker, log, state := file.RealPath(o.Cell.Marker), file.RealPath(o.Log), file.RealPath(o.Env.StateDir())
+	marker := file.RealPath(o.Cell.Marker)
+	log := file.RealPath(o.machine.Log)
+	state := file.RealPath(o.machine.Env.StateDir())
 	for _, change := range tree.Changes {
 		isLog := strings.TrimSuffix(change.Path, ".1") == log
 		bySwarph := change.Path == marker || isLog || isWithin(change.Path, state)
@@ -131,8 +133,8 @@ func (o *Cell) readWorktree(ctx context.Context) ([]rule.Sign, error) {
 // othersDirsBelow returns the directories and worktrees inside dir that are another cell's,
 // or in which another person's session works.
 func (o *Cell) othersDirsBelow(dir string) []string {
-	dirs := slices.Clone(o.cellDirs())
-	live, _ := o.inv.Live()
+	dirs := slices.Clone(o.snapshot.cellDirs())
+	live, _ := o.snapshot.inv.Live()
 	for _, other := range live {
 		independent := other.CanBeCell() || other.Background
 		if independent && other != o.found.session && other != o.found.viewer {

@@ -15,7 +15,12 @@ import (
 )
 
 // Real is the controls of a cell on this machine.
-type Real struct{ *probe.Cell }
+type Real struct {
+	*probe.Cell
+	Machine *probe.Machine
+	// Boot is the one in which the cell was observed.
+	Boot string
+}
 
 // Paste sends text to the pane, with no Enter.
 func (o Real) Paste(ctx context.Context, text string) error {
@@ -43,16 +48,17 @@ func (Real) Alive(id rule.ProcessID) bool { return proc.ID(id).Alive() }
 
 // StopJob runs "claude stop", which returns before the session has ended.
 func (o Real) StopJob(ctx context.Context, c rule.Client) error {
-	env := []string{"HOME=" + o.Env.Home(), "PATH=" + c.Launch.Path}
-	if dir := c.Conversation.ConfigDir; !file.SameDir(dir, claude.DefaultConfigDir(o.Env.Home())) {
-		env = append(env, "CLAUDE_CONFIG_DIR="+dir)
+	home, configDir := o.Machine.Env.Home(), c.Conversation.ConfigDir
+	env := []string{"HOME=" + home, "PATH=" + c.Launch.Path}
+	if !file.SameDir(configDir, claude.DefaultConfigDir(home)) {
+		env = append(env, "CLAUDE_CONFIG_DIR="+configDir)
 	}
 	program := c.Launch.Program
 	if len(program) == 0 || !file.Exists(program[0]) {
 		program = []string{command.Find("claude", c.Launch.Path)}
 	}
 	args := slices.Concat(program, []string{"stop", c.Place.Job})
-	_, err := command.Cmd{Args: args, Env: env, Dir: "/", Deadline: o.Deadline}.Output(ctx)
+	_, err := command.Cmd{Args: args, Env: env, Dir: "/", Deadline: o.Machine.Deadline}.Output(ctx)
 	return err
 }
 
@@ -61,10 +67,10 @@ func (Real) Open(ctx context.Context, plan launch.Plan) error { return plan.Open
 
 // ProcessesToStop are the recorded client and what it has started, or a launch that never came up.
 func (o Real) ProcessesToStop(r rule.Record) ([]rule.ProcessID, error) {
-	ids, err := probe.ProcessesToStop(r, o.Boot())
+	ids, err := probe.ProcessesToStop(r, o.Boot)
 	if err != nil || o.Evidence().Presence != rule.Starting {
 		return ids, err
 	}
-	launched, err := probe.Launched(o.Env, o.Identity.Cell.Role)
+	launched, err := probe.Launched(o.Machine.Env, o.Identity.Cell.Role)
 	return append(ids, launched...), err
 }

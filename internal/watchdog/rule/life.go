@@ -119,7 +119,8 @@ func (j *judge) findFailure() APIFailure {
 // findActivity leaves out what is only the echo of our own remedy, which would otherwise
 // send a hung cell back to the foot of the ladder for ever.
 func (j *judge) findActivity() Sign {
-	sign := newest(j.newestOf(j.MarkerSigns), j.newestOf(j.Work.Changes), Sign{j.Session.Started, "the session started"})
+	started := Sign{j.Session.Started, "the session started"}
+	sign := newest(j.newestOf(j.MarkerSigns), j.newestOf(j.Work.Changes), started)
 	for _, agent := range j.Work.Subagents {
 		sign = newest(sign, Sign{agent.Moved, "a subagent's transcript moved"})
 	}

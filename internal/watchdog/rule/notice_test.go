@@ -43,17 +43,19 @@ func TestEachNoticeIsGivenOnce(t *testing.T) {
 		exited   = changes{is(ExitedCleanly)}
 	)
 	for want, passes := range map[string][]changes{
-		"":                        {working, unknown, working, append(dialog, held), atWork},
-		"blocked well":            {dialog, dialog, unknown, dialog, working, working},
-		"unknown well":            {unknown, unknown, unknown, working},
-		"usage-limit":             {limited, limited},
-		"throttled well":          {throttled, retried, throttled, retried, working},
-		"hook-gone hook-gone":     {unhooked, unhooked, retried, unhooked, working, unhooked},
-		"guest guest":             {guest, guest, working, guest},
-		"guest":                   {loop, loop},
-		"breaker-closed":          {append(retried, breakerOpen(5, 1)), append(working, breakerOpen(5, 1))},
-		"respawned":               {append(working, launched)},
-		"blocked blocked stopped": {dialog, append(dialog, inCall("Bash", 40)), {turned(StatusWaiting, 1)}, exited, exited},
+		"":                    {working, unknown, working, append(dialog, held), atWork},
+		"blocked well":        {dialog, dialog, unknown, dialog, working, working},
+		"unknown well":        {unknown, unknown, unknown, working},
+		"usage-limit":         {limited, limited},
+		"throttled well":      {throttled, retried, throttled, retried, working},
+		"hook-gone hook-gone": {unhooked, unhooked, retried, unhooked, working, unhooked},
+		"guest guest":         {guest, guest, working, guest},
+		"guest":               {loop, loop},
+		"breaker-closed":      {append(retried, breakerOpen(5, 1)), append(working, breakerOpen(5, 1))},
+		"respawned":           {append(working, launched)},
+		"blocked blocked stopped": {
+			dialog, append(dialog, inCall("Bash", 40)), {turned(StatusWaiting, 1)}, exited, exited,
+		},
 	} {
 		var got []string
 		for _, m := range news(passes...) {
