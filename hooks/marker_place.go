@@ -55,17 +55,17 @@ func hasMarkerName(path string) bool {
 func (r *Resolver) isPlaceForMarker(cell Cell) bool {
 	marker := resolveExisting(cell.Marker)
 	home := r.realHome()
-	if state := r.env.StateDir(); state != "" && isWithin(marker, resolveExisting(state)) {
+	if state := r.env.StateDir(); state != "" && file.IsWithin(marker, resolveExisting(state)) {
 		// An empty file in one of these would be taken for a damaged script or record.
 		return !slices.ContainsFunc([]string{"hooks", "bundles", "watchdog"}, func(name string) bool {
-			return isWithin(marker, resolveExisting(filepath.Join(state, name)))
+			return file.IsWithin(marker, resolveExisting(filepath.Join(state, name)))
 		})
 	}
 	for _, dir := range []string{cell.Dir, r.env.tempDir(cell.Dir), defaultTempDir} {
 		dir = resolveExisting(dir)
 		// A home that is under /tmp is still a home.
-		onlyAboveHome := isWithin(marker, home) && !isWithin(dir, home)
-		if isWithin(marker, dir) && !onlyAboveHome {
+		onlyAboveHome := file.IsWithin(marker, home) && !file.IsWithin(dir, home)
+		if file.IsWithin(marker, dir) && !onlyAboveHome {
 			return true
 		}
 	}
@@ -87,9 +87,4 @@ func resolveExisting(path string) string {
 		return path
 	}
 	return filepath.Join(resolveExisting(parent), filepath.Base(path))
-}
-
-// isWithin reports whether a clean path is dir or is under it. Nothing is within "".
-func isWithin(path, dir string) bool {
-	return dir != "" && strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
 }

@@ -100,7 +100,7 @@ func (r *Resolver) parent(dir string) string {
 		return ""
 	}
 	parent := filepath.Dir(dir)
-	if parent == "/" || isWithin(r.realHome(), parent) {
+	if parent == "/" || file.IsWithin(r.realHome(), parent) {
 		return ""
 	}
 	return parent

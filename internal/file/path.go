@@ -3,6 +3,7 @@ package file
 import (
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // SameDir reports whether two paths lead to one directory. "" leads nowhere.
@@ -28,4 +29,13 @@ func RealPath(path string) string {
 		return path
 	}
 	return resolved
+}
+
+// IsWithin reports whether a path is dir or is under it. Both must be clean, and no link is
+// followed. Nothing is within "", and "" is within nothing.
+func IsWithin(path, dir string) bool {
+	if path == "" || dir == "" {
+		return false
+	}
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -80,7 +79,7 @@ func (r *replacer) successorsDir(ctx context.Context, oldCell hooks.Cell) (strin
 	if err != nil {
 		return "", err
 	}
-	insideOrNoWorktree := strings.HasPrefix(oldCell.Dir+"/", dir+"/")
+	insideOrNoWorktree := dir == "" || file.IsWithin(oldCell.Dir, dir)
 	if oldCell.File != "" && insideOrNoWorktree {
 		dir = oldCell.Dir
 	}

@@ -90,7 +90,8 @@ func (s *Snapshot) wouldRecordEnd(sub subject, c rule.Client, own lines) bool {
 	sawStart := slices.ContainsFunc(own, func(e hooks.Entry) bool { return e.Event == hooks.SessionStart })
 	boundInTime := len(own) > 0 && settingsChanged(c.Conversation.ConfigDir).Before(c.Conversation.Seen)
 	failed := slices.ContainsFunc(s.hookFails(), func(f hooks.Failure) bool {
-		mayBeOurs := f.Dir == "" || isGone(f.Dir) || isWithin(file.RealPath(f.Dir), sub.cell.Dir)
+		placeUnknown := f.Dir == "" || sub.cell.Dir == "" || isGone(f.Dir)
+		mayBeOurs := placeUnknown || file.IsWithin(file.RealPath(f.Dir), sub.cell.Dir)
 		return mayBeOurs && f.Time.After(c.Conversation.Seen)
 	})
 	return (sawStart || boundInTime) && !failed

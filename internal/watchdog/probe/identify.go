@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"swarph/cellyaml"
@@ -136,16 +135,13 @@ func homeOf(e hooks.Entry, cell hooks.Cell) string {
 	switch {
 	case e.CellFile != "" && e.CellFile == cell.File:
 		return cell.Dir
-	case filepath.Base(e.CellFile) == cellyaml.Name && isWithin(e.ProjectDir, fileDir):
+	case filepath.Base(e.CellFile) == cellyaml.Name && file.IsWithin(e.ProjectDir, fileDir):
 		return fileDir
-	case cell.File != "" && isWithin(e.ProjectDir, cell.Dir):
+	case cell.File != "" && file.IsWithin(e.ProjectDir, cell.Dir):
 		return cell.Dir
 	}
 	return cmp.Or(e.ProjectDir, cell.Dir)
 }
-
-// isWithin reports whether a path is dir or lies below it.
-func isWithin(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
 
 func (s *Snapshot) identityOf(sub subject, found sighting) Identity {
 	watch := sub.record.Watch

@@ -122,7 +122,7 @@ func (o *Cell) readWorktree(ctx context.Context) ([]rule.Sign, error) {
 	state := file.RealPath(o.machine.Env.StateDir())
 	for _, change := range tree.Changes {
 		isLog := strings.TrimSuffix(change.Path, ".1") == log
-		bySwarph := change.Path == marker || isLog || isWithin(change.Path, state)
+		bySwarph := change.Path == marker || isLog || file.IsWithin(change.Path, state)
 		if !bySwarph {
 			signs = append(signs, rule.Sign{At: change.Time, What: "a change to " + change.Path})
 		}
@@ -142,7 +142,7 @@ func (o *Cell) othersDirsBelow(dir string) []string {
 		}
 	}
 	return slices.DeleteFunc(dirs, func(other string) bool {
-		return other == dir || other == o.Cell.Dir || !isWithin(other, dir)
+		return other == dir || other == o.Cell.Dir || !file.IsWithin(other, dir)
 	})
 }
 
