@@ -172,6 +172,7 @@ func TestUninstallUndoesSetupAndLeavesTheSessionRunning(t *testing.T) {
 	original := slices.Sorted(maps.Keys(filesOf(w)))
 	w.Swarph(".", "setup", "--yes", "--arm-respawn")
 	w.Swarph("api", "hooks", "touch-activity")
+	w.Write("home/.swarph/hook-errors.lost", "")
 
 	for _, flags := range [][]string{{"--purge", "--dry-run"}, {"--purge"}} {
 		got := w.Swarph(".", append([]string{"uninstall"}, flags...)...)

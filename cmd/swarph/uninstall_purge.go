@@ -67,7 +67,7 @@ func (u *uninstall) ownFiles() []string {
 	paths := slices.Concat(u.defaultMarkers(), []string{spec.ConfigPath(u.env)}, registered)
 	for _, name := range []string{
 		"activity", "watchdog", "watchdog.log", "watchdog.log.1", "hook-errors.log", "hook-errors.log.1",
-		"backups", "bundles", "install.lock",
+		"hook-errors.lost", "backups", "bundles", "install.lock",
 	} {
 		paths = append(paths, filepath.Join(u.env.StateDir(), name))
 	}

@@ -178,7 +178,8 @@ func TestAWatchdogOfAllCellsVouchesOnlyBrieflyForOneThatItHasNotChecked(t *testi
 	}()
 	testenv.Eventually(t, "it checks b and not a", func() bool {
 		said := w.Swarph(".", "status").Stdout + w.Swarph(".", "doctor").Stdout
-		return strings.Contains(said, "It is not watching a") && strings.Contains(said, "no watchdog has ever checked a")
+		statusSays := strings.Contains(said, "It is not watching a")
+		return statusSays && strings.Contains(said, "no watchdog has ever checked a")
 	})
 }
 

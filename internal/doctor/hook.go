@@ -175,9 +175,11 @@ func (e *examination) hookErrors() Check {
 		return fine("none in the last day")
 	}
 	last := failures[0]
-	ago := span.Format(time.Since(last.Time))
-	const text = "%d in the last day; the latest, %s ago in %s: %s"
-	return warning(text, len(failures), ago, last.Dir, last.Cause).withAdvice(advice)
+	latest := span.Format(time.Since(last.Time)) + " ago"
+	if last.Dir != "" {
+		latest += " in " + last.Dir
+	}
+	return warning("%d in the last day; the latest, %s: %s", len(failures), latest, last.Cause).withAdvice(advice)
 }
 
 // hookRan faults only a hook that has had a reason to run since its settings last changed.

@@ -142,6 +142,8 @@ func TestScriptAndClient(t *testing.T) {
 			finding{"bundles=warning", "forget it with: rm /"}},
 		{"a hook error", shell("SWARPH_CELL=a swarph hooks touch-activity"),
 			finding{"hook-errors=warning", "belongs to"}},
+		{"a hook error that could not be logged", write("home/.swarph/hook-errors.lost", ""),
+			finding{"hook-errors=warning", " ago: the cause could not be logged"}},
 		{"a client too old", write("bin/claude", "#!/bin/sh\necho 2.1.77"), finding{"client=broken", "needs 2.1.78"}},
 		{"a client old enough", write("bin/claude", "#!/bin/sh\necho 2.1.78"), finding{"client=warning", "2.1.139"}},
 		{"no client", shell("rm bin/claude"), finding{"client=could-not-check", "not on PATH"}},
