@@ -18,9 +18,9 @@ import (
 func (d *desk) beforePass(adoptNew bool) {
 	d.T.Helper()
 	w := watchdog.New(d.Getenv, d.Env)
-	w.Log = store.DefaultLog(d.Getenv)
+	w.Machine.Log = store.DefaultLog(d.Getenv)
 	w.Policy.Threshold = time.Nanosecond
-	w.Notifier = notify.Sender{Command: `echo "$SWARPH_MESSAGE" >>~/notices`, Environ: w.Environ}
+	w.Notifier = notify.Sender{Command: `echo "$SWARPH_MESSAGE" >>~/notices`, Environ: w.Machine.Environ}
 	testenv.Must(d.T, adopt.BeforePass(d.T.Context(), w, adoptNew))
 }
 

@@ -50,7 +50,7 @@ func (c *call) attach(ctx context.Context, name string) error {
 		return err
 	}
 	report := reports[0]
-	server := w.Tmux(report.Client)
+	server := w.Machine.Tmux(report.Client)
 	panes, err := server.List(ctx)
 	if err != nil {
 		return err

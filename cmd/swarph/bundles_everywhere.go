@@ -66,7 +66,7 @@ func (c *call) settingsInUse() []string {
 // each cell last used. What cannot be read is left out; doctor reports it.
 func (c *call) configDirsInUse() []string {
 	dirs := []string{claude.DefaultConfigDir(c.env.Home())}
-	inventory := c.newWatchdog().Inventory()
+	inventory := c.newWatchdog().Machine.Inventory()
 	sessions, _ := inventory.Live()
 	for _, session := range sessions {
 		dirs = append(dirs, session.ConfigDir)

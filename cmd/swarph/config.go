@@ -19,7 +19,7 @@ func (c *call) applyConfig(w *watchdog.Watchdog, config spec.Config) {
 	w.Policy.Cycle = times.Cycle
 	w.Policy.ToolCeiling = times.ToolCeiling
 	w.Policy.ToolLimit = times.ToolLimit
-	w.Defaults = config.Settings
+	w.Machine.Defaults = config.Settings
 	w.Notifier = c.sender(config, "")
 }
 

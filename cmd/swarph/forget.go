@@ -55,7 +55,7 @@ func (c *call) storedCells(names []string) ([]adopt.Stored, error) {
 	if err := c.needHome(); err != nil {
 		return nil, err
 	}
-	cells, err := adopt.Lookup(c.env, c.newWatchdog().Inventory(), roles)
+	cells, err := adopt.Lookup(c.env, c.newWatchdog().Machine.Inventory(), roles)
 	for _, cell := range cells {
 		if len(cell.Files) == 0 {
 			return nil, badCall{c.suggest(fmt.Errorf("nothing is stored for a cell %s", cell.Role), cell.Role)}

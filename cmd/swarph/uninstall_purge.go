@@ -35,7 +35,7 @@ func (u *uninstall) purgeFiles(_ context.Context, dryRun bool) error {
 		return nil
 	}
 
-	if live, _ := u.newWatchdog().Inventory().Live(); len(live) > 0 {
+	if live, _ := u.newWatchdog().Machine.Inventory().Live(); len(live) > 0 {
 		time.Sleep(reloadTime)
 		paths = u.ownFiles()
 	}

@@ -30,10 +30,10 @@ func (c *call) newWatchdog() *watchdog.Watchdog {
 
 // ready gives a watchdog what depends on where it is run.
 func (c *call) ready(w *watchdog.Watchdog) error {
-	w.WorkDir = workDir()
+	w.Machine.WorkDir = workDir()
 	w.Warn = c.report
 	if !w.DryRun {
-		w.Log = cmp.Or(w.Log, store.DefaultLog(c.env))
+		w.Machine.Log = cmp.Or(w.Machine.Log, store.DefaultLog(c.env))
 	}
 	return c.needHome()
 }
@@ -56,7 +56,7 @@ type watchdogFlags struct {
 
 // settings are the flags that a service is given as they are.
 func (f *watchdogFlags) settings() []cli.Flag {
-	policy, overrides, commands := &f.Policy, &f.Overrides, &f.Commands
+	policy, overrides, commands := &f.Policy, &f.Machine.Overrides, &f.Commands
 	return []cli.Flag{
 		spanFlag("threshold", "a cell may be silent for this `TIME`", &policy.Threshold),
 		spanFlag("cycle", "a ping or an interrupt may go unanswered for this `TIME`", &policy.Cycle),
@@ -68,14 +68,14 @@ func (f *watchdogFlags) settings() []cli.Flag {
 		spanFlag("tool-ceiling", "report a tool call that runs longer than this `TIME`", &policy.ToolCeiling),
 		spanFlag("tool-limit", "interrupt a tool call after this `TIME`; off unless set", &policy.ToolLimit),
 		switchFlag("no-interrupt", "never send Escape to a hung turn or a long tool call", &policy.NoInterrupt),
-		spanFlag("deadline", "give up on a probe or one of your commands after this `TIME`", &f.Deadline),
+		spanFlag("deadline", "give up on a probe or one of your commands after this `TIME`", &f.Machine.Deadline),
 		pathFlag("cursor", "the cursor `FILE`, for one cell", &overrides.Cursor),
 		pathFlag("activity-marker", "the marker `FILE`, for one cell", &overrides.Marker),
 		textFlag("tmux-session", "the tmux session's `NAME`, for one cell", &overrides.TmuxSession),
 		textFlag("pending-cmd", "shell `COMMAND` that exits 0 if work is waiting and 1 if none is", &commands.Pending),
 		textFlag("notify-cmd", "shell `COMMAND` that passes on $SWARPH_MESSAGE", &f.notifyCmd),
 		textFlag("respawn-cmd", "shell `COMMAND` that starts the client, not the remembered one", &commands.Respawn),
-		pathFlag("log", "append JSON lines to this `FILE` (default: ~/.swarph/watchdog.log)", &f.Log),
+		pathFlag("log", "append JSON lines to this `FILE` (default: ~/.swarph/watchdog.log)", &f.Machine.Log),
 		jsonFlag(&f.json),
 	}
 }
@@ -146,8 +146,8 @@ func (c *call) chosenCells(f *watchdogFlags) ([]cellyaml.Role, error) {
 
 // configure checks the flags against each other, and returns the cells they choose.
 func (c *call) configure(f *watchdogFlags) ([]cellyaml.Role, error) {
-	if log, err := os.Lstat(f.Log); err == nil && !log.Mode().IsRegular() {
-		return nil, fmt.Errorf("--log %s: the log is rotated, so it must be a regular file", f.Log)
+	if log, err := os.Lstat(f.Machine.Log); err == nil && !log.Mode().IsRegular() {
+		return nil, fmt.Errorf("--log %s: the log is rotated, so it must be a regular file", f.Machine.Log)
 	}
 	if err := c.ready(f.Watchdog); err != nil {
 		return nil, err
@@ -156,7 +156,7 @@ func (c *call) configure(f *watchdogFlags) ([]cellyaml.Role, error) {
 	if err != nil {
 		return nil, err
 	}
-	overridden := f.Overrides != (probe.Overrides{})
+	overridden := f.Machine.Overrides != (probe.Overrides{})
 	if overridden && (f.all || len(roles) > 1) {
 		return nil, errors.New("--cursor, --activity-marker and --tmux-session are for one cell")
 	}

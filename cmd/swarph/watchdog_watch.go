@@ -94,7 +94,7 @@ func (w *watch) keepRunning(ctx context.Context) error {
 func (w *watch) watchTmuxServers(ctx context.Context) (stop func()) {
 	const timeToKillThem = 200 * time.Millisecond
 	ctx, cancel := context.WithCancel(ctx)
-	w.flags.WatchTmuxServers(ctx)
+	w.flags.Machine.WatchTmuxServers(ctx)
 	return func() {
 		cancel()
 		time.Sleep(timeToKillThem)
@@ -159,10 +159,10 @@ func (w *watch) watchdog() *watchdog.Watchdog {
 		dog.Policy.ToolLimit = given.Policy.ToolLimit
 	}
 	if w.isSet("respawn-cmd") {
-		dog.Defaults.Command = ""
+		dog.Machine.Defaults.Command = ""
 	}
 	if w.isSet("pending-cmd") {
-		dog.Defaults.PendingCmd = ""
+		dog.Machine.Defaults.PendingCmd = ""
 	}
 	dog.Notifier = w.sender()
 	return &dog
@@ -170,7 +170,7 @@ func (w *watch) watchdog() *watchdog.Watchdog {
 
 func (w *watch) sender() notify.Sender {
 	sender := w.call.sender(w.config, w.flags.notifyCmd)
-	sender.Deadline = w.flags.Deadline
+	sender.Deadline = w.flags.Machine.Deadline
 	return sender
 }
 

@@ -68,7 +68,7 @@ func (e *examination) cellFiles() (faults []Check) {
 		report(err, mendNamedFile)
 	}
 	// A refusal that comes with a hint is about this directory, and faults no file.
-	if _, err := e.resolver.FromDir(e.Cells.WorkDir); message.Hint(err) == "" {
+	if _, err := e.resolver.FromDir(e.Cells.Machine.WorkDir); message.Hint(err) == "" {
 		report(err, mendNamedFile)
 	}
 

@@ -92,9 +92,9 @@ func (d Doctor) Run(ctx context.Context) Diagnosis {
 }
 
 func (d Doctor) examine(ctx context.Context) *examination {
-	e := &examination{Doctor: d, env: d.Cells.Env, resolver: hooks.NewResolver(d.Cells.Env)}
+	e := &examination{Doctor: d, env: d.Cells.Machine.Env, resolver: hooks.NewResolver(d.Cells.Machine.Env)}
 	e.registered = e.registeredFiles()
-	e.service = d.Service.State(ctx, d.Cells.Environ)
+	e.service = d.Service.State(ctx, d.Cells.Machine.Environ)
 	e.job, _ = d.Service.Job() // A service that was edited by hand is judged by its passes alone.
 	e.awaitFirstPass(ctx)
 
@@ -110,7 +110,7 @@ func (d Doctor) examine(ctx context.Context) *examination {
 }
 
 func (e *examination) resolvedCells() (resolved []watchdog.Report) {
-	here, err := e.resolver.FromDir(e.Cells.WorkDir)
+	here, err := e.resolver.FromDir(e.Cells.Machine.WorkDir)
 	addHere := err == nil && here.File != ""
 	for _, r := range e.reports {
 		if r.Cell.Marker != "" {

@@ -135,7 +135,7 @@ func (c throwawayCell) markerMoved() bool {
 func (e *examination) clientVersion(ctx context.Context) Check {
 	const update = "update Claude Code, as with: claude update"
 	const tryByHand = `see that "claude --version" works`
-	out, err := command.Cmd{Args: []string{"claude", "--version"}, Env: e.Cells.Environ}.Output(ctx)
+	out, err := command.Cmd{Args: []string{"claude", "--version"}, Env: e.Cells.Machine.Environ}.Output(ctx)
 	if errors.Is(err, exec.ErrNotFound) {
 		return unchecked("claude is not on PATH").withAdvice("run doctor from the shell in which you start claude")
 	}

@@ -35,7 +35,7 @@ func (h handover) staged() string { return h.path + ".new" }
 
 // planHandover changes nothing. It picks up where an interrupted one left off.
 func (r *replacer) planHandover(ctx context.Context) (handover, error) {
-	env := r.Cells.Env
+	env := r.Cells.Machine.Env
 	registry := env.RegistryDir()
 	if registry == "" {
 		return handover{}, errors.New("HOME is not set to an absolute path")
@@ -93,7 +93,7 @@ func (r *replacer) successorsDir(ctx context.Context, oldCell hooks.Cell) (strin
 // checkDirIsFree fails if a file other than the predecessor's registered one makes dir a cell.
 func (r *replacer) checkDirIsFree(dir string) error {
 	// What the resolver finds wrong there is left to the start, which reports it.
-	there, _ := hooks.NewResolver(r.Cells.Env).FromDir(dir)
+	there, _ := hooks.NewResolver(r.Cells.Machine.Env).FromDir(dir)
 	switch {
 	case there.File == "" || !file.SameDir(there.Dir, dir):
 		return nil

@@ -22,7 +22,7 @@ func (m *Monitor) forgeRepo(repo string) forge.Repo {
 // else its clone's origin. That may be a mirror or an alias of ssh's, so it counts
 // only if gh can be asked about it.
 func (p *probes) hostOf(ctx context.Context, repo string) forge.Host {
-	named := cmp.Or(p.Config.Host, p.Cells.Env("GH_HOST"))
+	named := cmp.Or(p.Config.Host, p.Cells.Machine.Env("GH_HOST"))
 	if named != "" || repo == "" || p.Config.Forge == "" {
 		return forge.HostOf(named)
 	}
@@ -59,7 +59,7 @@ func (m *Monitor) gh(host forge.Host) forge.GitHub {
 // A lane or a cloned config can name any host, and gh would send it the operator's token.
 func (m *Monitor) mayAsk(ctx context.Context, host forge.Host) bool {
 	switch host {
-	case "", forge.Public, forge.HostOf(m.Cells.Env("GH_HOST")):
+	case "", forge.Public, forge.HostOf(m.Cells.Machine.Env("GH_HOST")):
 		return true
 	}
 	return m.gh(host).HasLogin(ctx)

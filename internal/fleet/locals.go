@@ -61,14 +61,14 @@ func (l *Local) isIn(worktree string) bool { return slices.Contains(l.worktrees,
 
 // readLocals judges every cell and every live session of this machine.
 func (m *Monitor) readLocals(ctx context.Context) ([]*Local, error) {
-	if m.Cells.Env.Home() == "" {
+	if m.Cells.Machine.Env.Home() == "" {
 		return nil, nil // Sessions are found through HOME.
 	}
 	cells, strays, err := m.Cells.Overview(ctx)
 	if err != nil {
 		return nil, err
 	}
-	list := localList{sessions: m.Cells.Inventory(), listed: map[int]bool{}}
+	list := localList{sessions: m.Cells.Machine.Inventory(), listed: map[int]bool{}}
 	for _, cell := range cells {
 		// A role without a cell file may describe a session that is not its own.
 		if cell.Cell.File != "" || !cell.Guest {

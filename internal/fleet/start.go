@@ -29,7 +29,7 @@ func (r *replacer) predecessorRole() cellyaml.Role {
 
 // knownRoles ignores a failure to list them, which has already barred HUNG.
 func (r *replacer) knownRoles() []cellyaml.Role {
-	known, _ := hooks.NewResolver(r.Cells.Env).Known()
+	known, _ := hooks.NewResolver(r.Cells.Machine.Env).Known()
 	return known
 }
 

@@ -36,7 +36,7 @@ func (c *realCell) variables(state rule.State) []string {
 // workDir is where the operator's commands run: the cell's directory, or "" if that cannot be used.
 func (c *realCell) workDir() string {
 	dir := c.Identity.Cell.Dir
-	exists, _ := parallel.Within(c.dog.Hung, dir, dirPatience, func() bool { return file.Exists(dir) })
+	exists, _ := parallel.Within(c.dog.Machine.Hung, dir, dirPatience, func() bool { return file.Exists(dir) })
 	if !exists {
 		return ""
 	}
@@ -45,7 +45,7 @@ func (c *realCell) workDir() string {
 
 // command prepares one of the operator's lines to run for the cell.
 func (c *realCell) command(line string, state rule.State) command.Cmd {
-	cmd := command.Shell(line, slices.Concat(c.dog.Environ, c.variables(state)), c.dog.Deadline)
+	cmd := command.Shell(line, slices.Concat(c.dog.Machine.Environ, c.variables(state)), c.dog.Machine.Deadline)
 	cmd.Dir = c.workDir()
 	return cmd
 }

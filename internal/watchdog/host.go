@@ -53,7 +53,7 @@ func (w *Watchdog) host() host {
 	if w.simulated != nil {
 		return w.simulated
 	}
-	return thisComputer{Files: store.Files{Env: w.Env, Log: w.Log}, dog: w}
+	return thisComputer{Files: store.Files{Env: w.Machine.Env, Log: w.Machine.Log}, dog: w}
 }
 
 type thisComputer struct {
@@ -71,4 +71,4 @@ func (thisComputer) ReadClock() (rule.Clock, error) {
 	return rule.Clock(clock), err
 }
 
-func (h thisComputer) snapshot() snapshot { return h.dog.observer(h.dog.Snapshot()) }
+func (h thisComputer) snapshot() snapshot { return h.dog.observer(h.dog.Machine.Snapshot()) }

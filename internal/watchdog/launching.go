@@ -77,7 +77,7 @@ func (c *realCell) captureLaunch(inPane rule.ProcessID) (rule.Launch, error) {
 	if isSameClient && !slices.Equal(noted.Flags, earlier.Launch.Flags) {
 		noted.FirstFlags = earlier.Launch.Flags
 	}
-	return launch.Succeed(noted, earlier.Launch, table, launch.HomeOf(c.dog.Env, cell.Role)), nil
+	return launch.Succeed(noted, earlier.Launch, table, launch.HomeOf(c.dog.Machine.Env, cell.Role)), nil
 }
 
 // launched is the cell's client as this look found it, or as recorded if the look found nothing.
@@ -99,7 +99,7 @@ func (c *realCell) request(order launchOrder) launch.Request {
 	r := launch.Request{
 		Launch:       client.Launch,
 		Role:         cell.Role,
-		Home:         launch.HomeOf(c.dog.Env, cell.Role),
+		Home:         launch.HomeOf(c.dog.Machine.Env, cell.Role),
 		Dir:          cell.Dir,
 		FallbackRole: cell.File == "",
 		Ignores:      c.Settings.Ignores,
@@ -112,10 +112,10 @@ func (c *realCell) request(order launchOrder) launch.Request {
 		Variables:    c.variables(state),
 		Force:        order.force || hasNeverRun,
 		Session:      cell.TmuxSession,
-		Environ:      c.dog.Environ,
+		Environ:      c.dog.Machine.Environ,
 		Memory:       c.dog.launches,
 		Looked:       c.seen.Observed.Clock.Awake,
-		Deadline:     c.dog.Deadline,
+		Deadline:     c.dog.Machine.Deadline,
 	}
 	// The flags say what was chosen until the client started, but only if they are that client's.
 	if client.Launch.Client == client.Process.ProcessID {
@@ -130,7 +130,7 @@ func (c *realCell) request(order launchOrder) launch.Request {
 // requestWithPlace adds where the client is to run, which costs a search for tmux.
 func (c *realCell) requestWithPlace(order launchOrder) launch.Request {
 	r, client := c.request(order), c.launched()
-	r.Server = c.dog.Tmux(client)
+	r.Server = c.dog.Machine.Tmux(client)
 	if client.Process.Boot == c.Boot {
 		r.OldServer, r.OldPane = proc.ID(client.Place.Server), tmux.PaneID(client.Place.Pane)
 	}
@@ -191,12 +191,13 @@ func (c *realCell) rehearse(ctx context.Context, order launchOrder) (launch.Plan
 // variables may lead to one.
 func unlessHung[T any](c *realCell, step func() (T, error)) (T, error) {
 	// A step runs up to six programs in turn, each with a deadline of its own.
-	patience := 6 * cmp.Or(c.dog.Deadline, command.DefaultDeadline)
+	patience := 6 * cmp.Or(c.dog.Machine.Deadline, command.DefaultDeadline)
 	type outcome struct {
 		value T
 		err   error
 	}
-	done, err := parallel.Within(c.dog.Hung, "launch of "+string(c.Identity.Cell.Role), patience, func() outcome {
+	task := "launch of " + string(c.Identity.Cell.Role)
+	done, err := parallel.Within(c.dog.Machine.Hung, task, patience, func() outcome {
 		value, err := step()
 		return outcome{value, err}
 	})

@@ -40,7 +40,7 @@ type pass struct {
 
 func (w *Watchdog) newPass() pass {
 	if !w.DryRun && w.simulated == nil {
-		store.Tidy(w.Env)
+		store.Tidy(w.Machine.Env)
 	}
 	taken := w.host().Now()
 	return pass{dog: w, shared: w.host().snapshot(), taken: taken, lookers: make(chan struct{}, lookingAtOnce)}
@@ -53,7 +53,7 @@ func (p pass) turn(ctx context.Context, role cellyaml.Role, doneLooking func()) 
 		unlock, err := w.host().Lock(ctx, role, 0)
 		if errors.Is(err, file.ErrLocked) {
 			doneLooking()
-			unlock, err = w.host().Lock(ctx, role, w.Deadline)
+			unlock, err = w.host().Lock(ctx, role, w.Machine.Deadline)
 		}
 		if err != nil {
 			return w.open(role, rule.ByWatchdog).lockedOut(ctx, err)
@@ -86,7 +86,7 @@ func (c *cell) lockedOut(ctx context.Context, err error) Result {
 	v := c.inspect(ctx, c.host.snapshot()).Do("").Notify("")
 	v.Unsure = true
 	if errors.Is(err, file.ErrLocked) || ctx.Err() != nil {
-		waited := span.Format(c.dog.Deadline)
+		waited := span.Format(c.dog.Machine.Deadline)
 		held := fmt.Errorf("another swarph has held its lock for over %s, and may be suspended", waited)
 		return Result{Report: c.report(v.Because(held.Error())), Err: c.tellLockedOut(ctx, v, held)}
 	}
@@ -137,7 +137,7 @@ func (c *cell) watch(last rule.Watch) rule.Watch {
 	singlePass := w.Every == 0 && !w.DryRun
 	anotherWatches := c.found.identity().Watched && (last.Every > 0 || w.ByHand)
 	if singlePass && anotherWatches {
-		last.Log = w.Log
+		last.Log = w.Machine.Log
 		return last
 	}
 	watch := rule.Watch{
@@ -148,7 +148,7 @@ func (c *cell) watch(last rule.Watch) rule.Watch {
 		Policy:     w.Policy,
 		NotifyCmd:  w.Notifier.Enabled(),
 		RespawnCmd: w.Commands.Respawn != "",
-		Log:        w.Log,
+		Log:        w.Machine.Log,
 	}
 	if w.Every > 0 {
 		self, _ := proc.Find(os.Getpid())
@@ -168,7 +168,7 @@ func (c *cell) logState(v rule.Verdict) (rule.Watch, error) {
 	if history.Routine(line.State) && v.Action == "" {
 		line.Evidence = nil // These are most of the log.
 	}
-	sameLog := last.Log == c.dog.Log
+	sameLog := last.Log == c.dog.Machine.Log
 	changed := last.State != line.State || c.dog.DryRun && last.Action != v.Action
 	switch {
 	case sameLog && last.Overdue(now):

@@ -123,7 +123,7 @@ func (c *cell) earlierLossStands(conversation string) bool {
 // resumeCommand is what a person types to resume a conversation of the cell's.
 func (c *cell) resumeCommand(configDir, conversation string) string {
 	client := "claude"
-	if !file.SameDir(configDir, claude.DefaultConfigDir(c.dog.Env.Home())) {
+	if !file.SameDir(configDir, claude.DefaultConfigDir(c.dog.Machine.Env.Home())) {
 		client = "CLAUDE_CONFIG_DIR=" + command.Word(configDir) + " claude"
 	}
 	return fmt.Sprintf("cd %s && %s --resume %s", command.Word(c.found.identity().Cell.Dir), client, conversation)

@@ -41,7 +41,7 @@ type Report struct {
 // Status judges cells without changing anything. With no role named, it judges
 // every cell that is registered or has a journal.
 func (w *Watchdog) Status(ctx context.Context, roles ...cellyaml.Role) (reports []Report, err error) {
-	s := w.Snapshot()
+	s := w.Machine.Snapshot()
 	if len(roles) == 0 {
 		roles, err = s.Known()
 	}

@@ -28,7 +28,7 @@ type Stray struct {
 // Overview judges every cell, and every session that is no cell's own. It leaves out a
 // fallback role that stands for nothing.
 func (w *Watchdog) Overview(ctx context.Context) (cells []Report, strays []Stray, err error) {
-	s := w.Snapshot()
+	s := w.Machine.Snapshot()
 	roles, err := s.Known()
 	if err != nil {
 		return nil, nil, err

@@ -76,7 +76,7 @@ func (c *cell) tellUnrecorded(ctx context.Context, v rule.Verdict, cause error) 
 	memory := c.dog.unrecorded.get(c.role, now)
 	told := rule.Told{Notice: m.Notice, About: m.About}
 	fromCron := c.dog.Every == 0
-	if slices.Contains(memory.told, told) || fromCron && store.Hushed(c.dog.Env, c.role, now) {
+	if slices.Contains(memory.told, told) || fromCron && store.Hushed(c.dog.Machine.Env, c.role, now) {
 		return nil
 	}
 	arrived, err := c.found.notify(ctx, m)
@@ -85,7 +85,7 @@ func (c *cell) tellUnrecorded(ctx context.Context, v rule.Verdict, cause error) 
 	}
 	memory.told = append(memory.told, told)
 	if fromCron {
-		err = errors.Join(err, store.Hush(c.dog.Env, c.role, now.Add(unrecordedRepeat)))
+		err = errors.Join(err, store.Hush(c.dog.Machine.Env, c.role, now.Add(unrecordedRepeat)))
 	}
 	return err
 }

@@ -22,7 +22,7 @@ const defaultDeadline = 20 * time.Second
 
 // Watchdog watches cells from one environment.
 type Watchdog struct {
-	probe.Machine
+	Machine  probe.Machine
 	Policy   rule.Policy
 	Commands Commands
 	Notifier notify.Sender

@@ -60,7 +60,7 @@ func (p *Plan) leaveFallbackRoles(ctx context.Context, c *Candidate) (left []cel
 				return left, err
 			}
 		}
-		if err := remove(ctx, p.dog.Env, old, []string{store.RecordPath(p.dog.Env, old)}); err != nil {
+		if err := remove(ctx, p.dog.Machine.Env, old, []string{store.RecordPath(p.dog.Machine.Env, old)}); err != nil {
 			return left, err
 		}
 		left = append(left, old)
@@ -74,9 +74,9 @@ func (p *Plan) remember(ctx context.Context, candidates []*Candidate) {
 		return
 	}
 	dog := *p.dog
-	dog.Adopting = map[cellyaml.Role]proc.ID{}
+	dog.Machine.Adopting = map[cellyaml.Role]proc.ID{}
 	for _, c := range candidates {
-		dog.Adopting[c.Role] = c.client.Running
+		dog.Machine.Adopting[c.Role] = c.client.Running
 	}
 	for i, result := range dog.RememberAll(ctx, rolesOf(candidates)) {
 		switch c := candidates[i]; {

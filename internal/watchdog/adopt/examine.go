@@ -56,7 +56,7 @@ func (p *Plan) examine(ctx context.Context, client *inventory.Session, report wa
 		c.skip("it is not in tmux. Exit it, run tmux, and there: %s", p.howToResume(c))
 	case dirErr != nil:
 		c.skip("its directory cannot be used: %v", dirErr)
-	case !sharesRegistry(client.Env, p.dog.Env):
+	case !sharesRegistry(client.Env, p.dog.Machine.Env):
 		c.skip("its hook reads another registry. To adopt it there: XDG_CONFIG_HOME=%s swarph adopt",
 			command.Word(client.Env.ConfigHome()))
 	case remembered && client.MovedFrom != "" && !file.Exists(owner.Cwd):
@@ -98,7 +98,7 @@ func (c *Candidate) followMove(owner registration) {
 // take for the cell. It can be given to a cell that has no use for another client.
 func (p *Plan) examineGuest(c *Candidate, report watchdog.Report) {
 	cell, hadClient := c.client.Cell, report.Client.Known()
-	naming, _ := cellyaml.Load(cell.File, p.dog.Env.Home()) // The resolver has just read it.
+	naming, _ := cellyaml.Load(cell.File, p.dog.Machine.Env.Home()) // The resolver has just read it.
 	if naming.TmuxSession == "" {
 		naming = p.cells.byDir[c.Dir].File
 	}
@@ -143,7 +143,7 @@ func ClientCommand(env hooks.Env, configDir string) string {
 
 // howToResume is a command line that carries a session's conversation on.
 func (p *Plan) howToResume(c *Candidate) string {
-	client := ClientCommand(p.dog.Env, c.ConfigDir)
+	client := ClientCommand(p.dog.Machine.Env, c.ConfigDir)
 	line := "cd " + command.Word(c.Dir) + " && "
 	job := c.client.ParkedJobID
 	if job != "" {

@@ -76,7 +76,7 @@ func (p *Plan) claimsOnRoles() (roleClaims, error) {
 
 // label makes a valid role of a directory's name, short enough to be joined to another.
 func (p *Plan) label(dir string) string {
-	if file.SameDir(dir, p.dog.Env.Home()) {
+	if file.SameDir(dir, p.dog.Machine.Env.Home()) {
 		return "home"
 	}
 	const punctuation = "._-"

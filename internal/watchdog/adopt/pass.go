@@ -31,10 +31,10 @@ func BeforePass(ctx context.Context, w *watchdog.Watchdog, adoptNew bool) error 
 	if w.DryRun {
 		return nil
 	}
-	return withMemory(ctx, w.Env, w.Deadline, func(m *memory) error {
-		snapshot := w.Snapshot()
+	return withMemory(ctx, w.Machine.Env, w.Machine.Deadline, func(m *memory) error {
+		snapshot := w.Machine.Snapshot()
 		inv := snapshot.Sessions()
-		cells, err := readCells(w.Env, inv)
+		cells, err := readCells(w.Machine.Env, inv)
 		if err != nil {
 			return err
 		}
@@ -111,7 +111,7 @@ func (p *Plan) forgetExpired(ctx context.Context, m *memory) (err error) {
 		if !p.hasExpired(role) {
 			continue
 		}
-		failure := remove(ctx, p.dog.Env, role, filesOf(p.dog.Env, role, p.cells.registry))
+		failure := remove(ctx, p.dog.Machine.Env, role, filesOf(p.dog.Machine.Env, role, p.cells.registry))
 		if failure == nil {
 			delete(m.Adopted, role)
 			failure = p.log(role, loggedForgetting, "forgotten, a week after its client was exited")
@@ -130,6 +130,6 @@ func (p *Plan) hasExpired(role cellyaml.Role) bool {
 }
 
 func (p *Plan) log(role cellyaml.Role, kind store.Kind, text string) error {
-	files := store.Files{Env: p.dog.Env, Log: p.dog.Log}
+	files := store.Files{Env: p.dog.Machine.Env, Log: p.dog.Machine.Log}
 	return files.Append(store.Line{Time: time.Now(), Role: role, Kind: kind, Origin: rule.ByWatchdog, Message: text})
 }

@@ -61,8 +61,8 @@ type Plan struct {
 
 // Survey finds the sessions and gives each new one a role. It changes nothing.
 func Survey(ctx context.Context, w *watchdog.Watchdog) (*Plan, error) {
-	inv := w.Inventory()
-	cells, err := readCells(w.Env, inv)
+	inv := w.Machine.Inventory()
+	cells, err := readCells(w.Machine.Env, inv)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ func (p *Plan) register(c *Candidate) error {
 }
 
 func (p *Plan) newFile(role cellyaml.Role) string {
-	return filepath.Join(p.dog.Env.RegistryDir(), string(role)+".yaml")
+	return filepath.Join(p.dog.Machine.Env.RegistryDir(), string(role)+".yaml")
 }
 
 // setCwd changes one line of a file that the user may have written, once the result is
