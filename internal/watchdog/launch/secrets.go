@@ -24,7 +24,8 @@ const (
 		SWARPH_SELF SWARPH_CELL USER USERNAME LOGNAME NAME HOSTNAME HOST HOSTTYPE OSTYPE MACHTYPE VENDOR GROUP
 		LANG LANGUAGE LC_* TZ DISPLAY WAYLAND_DISPLAY DBUS_SESSION_BUS_ADDRESS WSL_DISTRO_NAME
 		EDITOR VISUAL PAGER *_EDITOR *_PAGER MANPAGER LESS PATH MANPATH PYTHONPATH DEBUG RUST_LOG
-		NODE_OPTIONS GOOS GOARCH GODEBUG GORACE RUSTUP_TOOLCHAIN CC CXX *FLAGS CMAKE_ARGS BUILD build_alias host_alias
+		NODE_OPTIONS GOOS GOARCH GODEBUG GORACE RUSTUP_TOOLCHAIN CC CXX CMAKE_ARGS BUILD build_alias host_alias
+		CFLAGS CXXFLAGS CPPFLAGS LDFLAGS FFLAGS FORTRANFLAGS DEBUG_*FLAGS GOFLAGS CGO_*FLAGS RUSTFLAGS MAKEFLAGS
 		VIRTUAL_ENV_PROMPT CONDA_PROMPT_MODIFIER CONDA_TOOLCHAIN_* FNM_LOGLEVEL FNM_VERSION_FILE_STRATEGY
 		XML_CATALOG_FILES MKL_INTERFACE_LAYER _CONDA_PYTHON_SYSCONFIGDATA_NAME`
 
@@ -44,7 +45,7 @@ const (
 	// keyShape is a URL with a user or a query, a value that is labelled as a secret,
 	// or a run of characters that no person would write.
 	keyShape = `://[^/\s]*@|://\S*\?\S*=|\bsk-[\w-]{8}|[A-Za-z0-9]{32}|` +
-		`(?i:bearer\s+\S{8}|(key|token|secret|password)"?\s*[=:]\s*\S)`
+		`(?i:bearer\s+\S{8}|(key|token|secret|password)"?\s*[=:]\s*\S|(pass|pwd)=\S)`
 )
 
 // expressions are compiled on first use, because the hook would pay for it at init.
@@ -58,8 +59,8 @@ func like(text, expression string) bool {
 	return compiled.MatchString(text)
 }
 
-// fingerprint tells whether a secret is the same, and is too short to confirm a
-// guess at it with certainty.
+// fingerprint tells whether a secret is the same. It is kept short, so that it gives
+// nothing away of a random key. Like any hash, it can confirm a guess at a weak password.
 func fingerprint(salt, name, value string) string {
 	sum := sha256.Sum256([]byte(salt + name + "=" + value))
 	return hex.EncodeToString(sum[:4])
@@ -123,7 +124,8 @@ func isSecretValue(flag, value string, secrets []string) bool {
 	if strings.HasPrefix(strings.TrimSpace(value), "{") {
 		return !gjson.Valid(value) || isSecretJSON("", flag, gjson.Parse(value))
 	}
-	return like(flag, secretWord) || holdsKey(value)
+	isCount := strings.HasSuffix(flag, "-tokens") && like(value, plainSwitch)
+	return like(flag, secretWord) && !isCount || holdsKey(value)
 }
 
 // isSecretJSON judges a member of settings, or of a list of agents or MCP servers.

@@ -22,6 +22,7 @@ func TestWhichVariablesAreStored(t *testing.T) {
 			"DRY_RUN=1",
 			"NODE_ENV=production",
 			"EDITOR=code --wait",
+			"DEBUG_CFLAGS=-march=nocona -isystem /opt/conda/include",
 			"GOPATH=/usr/go:/nowhere/go",
 		},
 		false: {
@@ -43,6 +44,10 @@ func TestWhichVariablesAreStored(t *testing.T) {
 			"STRIPE=/9j4AAQ/SkZJRgAB+AQ",
 			"CONNECT=/usr/bin/mysql -pswordfish",
 			"ANYTHING=swordfish",
+			"MYSQL_FLAGS=-uroot -pswordfish",
+			"CURL_FLAGS=-u me:swordfish",
+			"DOCKER_ENV=DB_PASS=swordfish",
+			"GOFLAGS=-ldflags=-X=main.pwd=swordfish",
 		},
 	} {
 		for _, variable := range variables {
@@ -82,5 +87,11 @@ func TestWhichFlagValuesAreSecret(t *testing.T) {
 				t.Errorf("%s: want secret = %v", value, want)
 			}
 		}
+	}
+}
+
+func TestACountOfTokensIsNoSecret(t *testing.T) {
+	if isSecretValue("--max-thinking-tokens", "8000", nil) || !isSecretValue("--token", "8000", nil) {
+		t.Error("want only the second to be secret")
 	}
 }
