@@ -25,9 +25,7 @@ func (r Request) arguments(ctx context.Context, env environment, loginPath strin
 		return r.commandArguments(ctx, choices)
 	case r.RespawnCmd != "":
 		maps.Copy(env, parseEnvironment(r.Variables))
-		if r.SessionID != "" {
-			env["SWARPH_SESSION_ID"] = r.SessionID // The last client may have held a blank conversation.
-		}
+		env["SWARPH_SESSION_ID"] = r.SessionID // The last client may have held a blank conversation.
 		env["SWARPH_PROMPT"], env["SWARPH_PERMISSION_MODE"] = r.Prompt, choices.Mode
 		return []string{"/bin/sh", "-c", r.RespawnCmd}, nil
 	}

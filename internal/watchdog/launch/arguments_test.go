@@ -79,10 +79,11 @@ func TestRespawnCmd(t *testing.T) {
 	r := c.first("claude --verbose")
 	c.server.Run("set-environment", "-g", "SERVERS", "1")
 	r.RespawnCmd = `claude "$SWARPH_CELL" "$SWARPH_PROMPT" "$SWARPH_PERMISSION_MODE"`
-	r.Variables, r.Prompt, r.Mode.Name = []string{"SWARPH_CELL=a"}, "$(it's) text", "plan"
+	r.Variables = []string{"SWARPH_CELL=a", "SWARPH_SESSION_ID=has-no-message-to-resume"}
+	r.Prompt, r.Mode.Name = "$(it's) text", "plan"
 	next := c.respawn(r)
 	c.mustRun("a", r.Prompt, "plan")
-	c.mustHave("SERVERS=1")
+	c.mustHave("SERVERS=1", "SWARPH_SESSION_ID=")
 	if slices.Contains(notedNames(next.Launch), "SWARPH_PROMPT") {
 		t.Error("the prompt was noted")
 	}
