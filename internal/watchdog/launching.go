@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"swarph/internal/claude"
 	"swarph/internal/command"
@@ -31,7 +32,7 @@ type launchOrder struct {
 }
 
 // noteLaunch reads how the cell's live client was started, if no look has yet. A look
-// that is read-only runs no login shell.
+// that is read-only runs no login shell, unless it is doctor's.
 func (c *realCell) noteLaunch(ctx context.Context) error {
 	client := &c.seen.Observed.Client
 	inPane := client.InPane()
@@ -47,23 +48,35 @@ func (c *realCell) noteLaunch(ctx context.Context) error {
 		c.seen.ChangedVariables = launch.Changed(client.Launch, inPane.PID, c.Settings.Ignores)
 		client.Launch = noted
 	}
+	if len(client.Launch.OnlyInClient) > 0 && c.mayReconsider() {
+		client.Launch = launch.Reconsider(ctx, c.request(launchOrder{}))
+	}
 	if c.readOnly {
 		return nil
 	}
 	if c.dog.Every > 0 {
 		c.dog.launches.Hold(c.Identity.Cell.Role, client.Launch)
 	}
-	switch {
-	case !client.Launch.Compared:
+	if !client.Launch.Compared {
 		client.Launch = launch.Compare(ctx, c.requestWithPlace(launchOrder{}))
-	case c.dog.Every == 0 && len(client.Launch.OnlyInClient) > 0:
-		client.Launch = launch.Reconsider(ctx, c.request(launchOrder{}))
 	}
 	return nil
 }
 
+// mayReconsider reports whether this look may ask the login shell again for the variables
+// that only the client had. That matters only under cron, whose passes ask once an hour,
+// since each run of a profile may leave a daemon behind.
+func (c *realCell) mayReconsider() bool {
+	if c.readOnly {
+		return c.dog.CheckCredentials
+	}
+	thisHour := c.seen.Observed.Clock.Wall.Truncate(time.Hour)
+	return c.dog.Every == 0 && c.record.Watch.Checked.Before(thisHour)
+}
+
 func (c *realCell) captureLaunch(inPane rule.ProcessID) (rule.Launch, error) {
 	cell, earlier := c.Identity.Cell, c.record.Client
+	// A live client is read a second time only if its record came from an older format.
 	isSameClient := earlier.Process.Boot == c.Boot && earlier.InPane() == inPane
 	dir := cell.Dir
 	if isSameClient {
@@ -163,17 +176,20 @@ func (c *realCell) checkLaunch() rule.Rehearsal {
 func (c *realCell) forecast(ctx context.Context) rule.Rehearsal {
 	r := c.asWatched(c.requestWithPlace(launchOrder{}))
 	keepsRunning, isLive := !c.isWatchedByCron(), c.seen.HasOwnSession()
-	afterReboot, err := unlessHung(c, func() (rule.Refusal, error) {
+	rehearsal, err := unlessHung(c, func() (rule.Rehearsal, error) {
 		if isLive && !r.Launch.Compared {
 			r.Launch = launch.Compare(ctx, r) // As the next pass will.
 		}
 		afterCrash, afterReboot := launch.Forecast(ctx, r, keepsRunning)
-		return refusalOf(afterReboot), afterCrash
+		if afterCrash != nil {
+			return rule.Rehearsal{Read: true, Refusal: refusalOf(afterCrash)}, nil
+		}
+		return rule.Rehearsal{Read: true, AfterReboot: refusalOf(afterReboot)}, nil
 	})
 	if err != nil {
 		return rule.Rehearsal{Read: true, Refusal: refusalOf(err)}
 	}
-	return rule.Rehearsal{Read: true, AfterReboot: afterReboot}
+	return rehearsal
 }
 
 // rehearse works out how this process would start the cell's client. It starts nothing.
@@ -190,8 +206,8 @@ func (c *realCell) rehearse(ctx context.Context, order launchOrder) (launch.Plan
 // unlessHung gives up on a step that waits for a hung mount, as any path among a client's
 // variables may lead to one.
 func unlessHung[T any](c *realCell, step func() (T, error)) (T, error) {
-	// A step runs up to six programs in turn, each with a deadline of its own.
-	patience := 6 * cmp.Or(c.dog.Machine.Deadline, command.DefaultDeadline)
+	// A step runs up to eight programs in turn, each with a deadline of its own.
+	patience := 8 * cmp.Or(c.dog.Machine.Deadline, command.DefaultDeadline)
 	type outcome struct {
 		value T
 		err   error

@@ -3,12 +3,14 @@ package watchdog
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"swarph/internal/claude"
 	"swarph/internal/file"
 	"swarph/internal/test/standin"
+	"swarph/internal/test/testenv"
 )
 
 func TestAnOldRecordIsCompletedByAPassAndStatusRunsNoLoginShell(t *testing.T) {
@@ -39,5 +41,33 @@ func TestAnOldRecordIsCompletedByAPassAndStatusRunsNoLoginShell(t *testing.T) {
 	w.Expect("idle none 0")
 	if logins() > first {
 		t.Error("a second pass ran the login shell again")
+	}
+}
+
+func TestCronSeldomAsksTheLoginShellForASecretThatOnlyTheClientHas(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	const secret = "SOME_TOKEN=hunter2-hunter2"
+	w.Relaunch("env " + secret + " " + w.Resume(claude.Idle) + "; exec sleep 600")
+	w.Expect("idle none 0")
+	testenv.MustSay(t, w.Swarph("/", "status").Stdout, "a crash would lose SOME_TOKEN")
+
+	// Each run of a profile may leave a daemon behind, as "eval $(ssh-agent)" does.
+	w.Write("home/.profile", "echo >>~/logins\n")
+	w.Write("home/logins", "")
+	for range 4 {
+		w.Expect("idle none 0")
+	}
+	if runs := strings.Count(w.Read("home/logins"), "\n"); runs > 1 { // An hour may have begun meanwhile.
+		t.Errorf("four passes ran the login shell %d times", runs)
+	}
+
+	w.Write("home/.profile", "export "+secret+"\n")
+	if got := w.Swarph("/", "doctor").Stdout; strings.Contains(got, "SOME_TOKEN") {
+		t.Errorf("doctor has not seen the mended profile:\n%s", got)
+	}
+	w.EditRecord("watch.checked", `"`+time.Now().Add(-time.Hour).Format(time.RFC3339)+`"`)
+	w.Expect("idle none 0")
+	if got := w.Swarph("/", "status").Stdout; strings.Contains(got, "SOME_TOKEN") {
+		t.Errorf("the next hour's pass has not seen the mended profile:\n%s", got)
 	}
 }

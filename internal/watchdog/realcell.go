@@ -17,7 +17,7 @@ type realCell struct {
 	// record is as it was before the look, but for its Mode. seen is what the look found.
 	record rule.Record
 	seen   rule.Evidence
-	// readOnly is set for a look that nothing will remember. It runs no login shell.
+	// readOnly is set for a look that nothing will remember.
 	readOnly bool
 }
 
