@@ -31,7 +31,8 @@ func Compare(ctx context.Context, r Request) rule.Launch {
 	var same, volatile []string
 	for _, name := range notedNames(noted) {
 		value, given := first.env[name]
-		if !given || name == "PATH" {
+		// The shell was handed the client's own XDG directories, so it says nothing about them.
+		if !given || name == "PATH" || matches(name, "XDG_*_HOME") {
 			continue
 		}
 		if hadValue(noted, name, value) {
@@ -93,9 +94,8 @@ func CheckWithoutMemory(r Request) error {
 func Changed(earlier rule.Launch, pid int, ignores func(name string) bool) (names []string) {
 	env := environmentOf(pid)
 	for _, name := range notedNames(earlier) {
-		followsLogin := slices.Contains(earlier.FromLogin, name) && !matches(name, accountVariables)
-		mayChange := followsLogin || slices.Contains(earlier.Volatile, name) || ignores(name) ||
-			name == "PATH" || matches(name, dispensableVariables)
+		isLeftOut := name == "PATH" || ignores(name) || matches(name, dispensableVariables)
+		mayChange := isLeftOut || followsLogin(earlier, name)
 		value, has := env[name]
 		if !mayChange && (!has || !hadValue(earlier, name, value)) {
 			names = append(names, message.Text(name))

@@ -41,17 +41,24 @@ func (r Request) loginInputs() environment {
 	for _, env := range []environment{own, r.Launch.Variables} {
 		for name, value := range env {
 			isCronsShell := name == "SHELL" && value == "/bin/sh"
-			if matches(name, loginInputs) && !isCronsShell && !isStale(value) {
+			if matches(name, inputVariables) && !isCronsShell && !isStale(value) {
 				inputs[name] = value
 			}
 		}
+	}
+	// ZDOTDIR is as a rule set in ~/.zshenv, which zsh would skip if it had that already.
+	if file.Exists(filepath.Join(inputs["HOME"], ".zshenv")) {
+		delete(inputs, "ZDOTDIR")
 	}
 	return inputs
 }
 
 // isStale reports whether a value is the path of something that has gone, as a socket
-// does with a reboot.
+// does with a reboot, or is a D-Bus address with such a path.
 func isStale(value string) bool {
+	if address, isBus := strings.CutPrefix(value, "unix:path="); isBus {
+		value, _, _ = strings.Cut(address, ",")
+	}
 	return filepath.IsAbs(value) && !strings.Contains(value, ":") && !file.Exists(value)
 }
 
@@ -122,6 +129,19 @@ func usersShell(ctx context.Context, deadline time.Duration) string {
 		return "/bin/sh"
 	}
 	return string(shell)
+}
+
+// usersOwnLogin is what the user's own shell gives, for a client whose SHELL named another.
+// It is empty otherwise, and if that shell gives no answer.
+func (r Request) usersOwnLogin(ctx context.Context) environment {
+	inputs := r.loginInputs()
+	own := usersShell(ctx, r.Deadline)
+	if inputs["SHELL"] == "" || file.RealPath(inputs["SHELL"]) == file.RealPath(own) {
+		return nil
+	}
+	inputs["SHELL"] = own
+	shell, _ := runLogin(ctx, inputs, r.userHome(), r.Deadline)
+	return shell.env
 }
 
 // loginInCell runs the login shell in the cell's directory, and then direnv if the old

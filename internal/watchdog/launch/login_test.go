@@ -54,6 +54,31 @@ setenv ANTHROPIC_API_KEY ` + key + "\n"
 	}
 }
 
+func TestAZshenvThatMovesTheOtherStartUpFilesIsStillRead(t *testing.T) {
+	c := newCell(t)
+	zsh := testenv.Need(t, "zsh")
+	c.Write("home/.config/zsh/.zshrc", "")
+	c.Write("home/.zshenv", "export ZDOTDIR=~/.config/zsh ANTHROPIC_API_KEY="+key+"\n")
+	r := c.firstUnder("env", "SHELL="+zsh, zsh, "-l", "-i", "-c", "~/bin/claude; exec sleep 300")
+	c.reboot()
+	c.respawn(r)
+	c.mustHave("ANTHROPIC_API_KEY="+key, "ZDOTDIR="+c.Path("home/.config/zsh"))
+}
+
+func TestAClientThatWasGivenAnotherShellGetsTheKeyFromTheUsersOwn(t *testing.T) {
+	if filepath.Base(usersShell(t.Context(), time.Minute)) != "bash" {
+		t.Skip("this user's own shell is not bash")
+	}
+	c := newCell(t)
+	dash := testenv.Need(t, "dash")
+	c.Write("home/.profile", "")
+	c.Write("home/.bash_profile", "export ANTHROPIC_API_KEY="+key+"\n")
+	r := c.first("SHELL=" + dash + " ~/bin/claude")
+	c.reboot()
+	c.respawn(r)
+	c.mustHave("ANTHROPIC_API_KEY="+key, "SHELL="+dash)
+}
+
 func TestStartUpFilesThatTakeOver(t *testing.T) {
 	for name, rc := range map[string]string{
 		"another shell": "exec /bin/sh",

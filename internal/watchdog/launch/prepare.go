@@ -26,7 +26,8 @@ type Plan struct {
 // Prepare runs the user's login shell, but no client, and plans a launch. It changes
 // nothing, so it can be asked while the old client still runs.
 func Prepare(ctx context.Context, r Request) (Plan, error) {
-	sources := slices.Concat(r.clientSources(), []source{r.ownSource()}, r.tmuxSources(ctx, 0))
+	const noPaneIsClosing = 0
+	sources := slices.Concat(r.clientSources(), []source{r.ownSource()}, r.tmuxSources(ctx, noPaneIsClosing))
 	return r.plan(ctx, r.newRestorer(ctx, sources...))
 }
 

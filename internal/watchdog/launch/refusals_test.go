@@ -111,7 +111,8 @@ func TestWhatComesOfEachKindOfVariable(t *testing.T) {
 
 	row("GH_TOKEN would be different", variableCase{name: account, fromLogin: true, now: "new"})
 	row("GH_TOKEN would be missing", variableCase{name: account, volatile: true})
-	row("set: new", variableCase{name: account, volatile: true, now: "new"})
+	row("GH_TOKEN would be different", variableCase{name: account, volatile: true, now: "new"})
+	row("set: new", variableCase{name: account, volatile: true, ignored: true, now: "new"})
 	row("renewed: new", variableCase{name: account, fromLogin: true, force: true, now: "new"})
 	row("set: old", variableCase{name: account, fromLogin: true, force: true, now: "old"})
 	row("set: old", variableCase{name: account, fromLogin: true, force: true, now: "new", stored: true})

@@ -11,6 +11,7 @@ import (
 	"swarph/internal/claude"
 	"swarph/internal/file"
 	"swarph/internal/message"
+	"swarph/internal/watchdog/rule"
 )
 
 // keepVariable is the way out of a refusal over a variable.
@@ -22,8 +23,9 @@ type restorer struct {
 	request Request
 	// atHome is the login shell in the user's home, and inCell in the cell's directory.
 	atHome, inCell func() (login, error)
-	// sources are tried in turn for a value that the record does not hold.
-	sources []source
+	// sources are tried in turn for a value that the record does not hold. quickSources
+	// are the first of them, which run the login shell only in the user's home.
+	sources, quickSources []source
 	// onlyLosses is set when env will not be used, so no time is spent on what cannot be lost.
 	onlyLosses bool
 
@@ -41,11 +43,11 @@ func (r Request) newRestorer(ctx context.Context, others ...source) *restorer {
 		atHome:  r.Memory.login(ctx, r, r.Looked).first,
 		inCell:  sync.OnceValues(func() (login, error) { return r.loginInCell(ctx) }),
 	}
-	s.sources = slices.Concat(
-		[]source{lazily(func() environment { return environmentFrom(s.atHome) })},
-		others,
-		[]source{lazily(func() environment { return environmentFrom(s.inCell) })},
-	)
+	atHome := lazily(func() environment { return environmentFrom(s.atHome) })
+	inCell := lazily(func() environment { return environmentFrom(s.inCell) })
+	usersOwn := lazily(func() environment { return r.usersOwnLogin(ctx) })
+	s.quickSources = slices.Concat([]source{atHome}, others)
+	s.sources = slices.Concat(s.quickSources, []source{inCell, usersOwn})
 	return s
 }
 
@@ -90,8 +92,8 @@ func (s *restorer) restoreVariable(name string) {
 	noted := s.request.Launch
 	shell, err := s.atHome()
 	fresh, given := shell.env[name]
-	isAccount := matches(name, accountVariables)
-	isVolatile := slices.Contains(noted.Volatile, name)
+	// A profile that cannot fetch a value, as from a locked vault, exports it empty.
+	loginFailed := err != nil || given && fresh == ""
 	wasLogins := slices.Contains(noted.FromLogin, name)
 	_, isSecret := noted.Hashes[name]
 
@@ -100,10 +102,8 @@ func (s *restorer) restoreVariable(name string) {
 		s.env.takeFrom(environmentFrom(s.inCell), name)
 	case matches(name, dispensableVariables):
 		s.restoreDispensable(name)
-	case err == nil && !isAccount && (wasLogins || isVolatile):
+	case followsLogin(noted, name) && !loginFailed:
 		s.env.takeFrom(shell.env, name)
-	case given && isVolatile:
-		s.env[name] = fresh
 	case given && wasLogins && isSecret && s.request.Force && !hadValue(noted, name, fresh):
 		s.env[name] = fresh
 		s.renewed = append(s.renewed, name)
@@ -117,13 +117,20 @@ func (s *restorer) restoreVariable(name string) {
 	}
 }
 
+// followsLogin reports whether a variable comes back as the login shell then gives it.
+func followsLogin(noted rule.Launch, name string) bool {
+	isLogins := slices.Contains(noted.FromLogin, name) || slices.Contains(noted.Volatile, name)
+	return isLogins && !matches(name, accountVariables)
+}
+
 // restoreDispensable does not run a second login shell for a variable that a cell can do without.
 func (s *restorer) restoreDispensable(name string) {
 	if s.onlyLosses {
 		return
 	}
-	value, found := s.oldValue(name, s.sources[:len(s.sources)-1])
-	if found && !isStale(value) {
+	value, found := s.oldValue(name, s.quickSources)
+	agentIsGone := name == "SSH_AGENT_PID" && isStale(s.request.Launch.Variables["SSH_AUTH_SOCK"])
+	if found && !isStale(value) && !agentIsGone {
 		s.env[name] = value
 	} else {
 		s.env.takeFrom(environmentFrom(s.atHome), name)

@@ -124,6 +124,41 @@ func TestTheProfilesOwnVariablesFollowItButNoAccountDoes(t *testing.T) {
 	}
 }
 
+func TestAnAccountSetByHandOutlastsAProfileThatMakesANewKeyEachTime(t *testing.T) {
+	c := newCell(t)
+	c.memory = &Memory{}
+	c.bashrc("export AWS_ACCESS_KEY_ID=production-$$")
+	r := c.first("AWS_ACCESS_KEY_ID=" + key + " claude")
+	c.mustForecast(r, "", "AWS_ACCESS_KEY_ID would be different")
+	c.crash()
+	c.respawn(r)
+	c.mustHave("AWS_ACCESS_KEY_ID=" + key)
+}
+
+func TestAProfileWhoseVaultIsLockedEmptiesNoVariable(t *testing.T) {
+	c := newCell(t)
+	c.memory = &Memory{}
+	vault := c.Write("home/vault", key)
+	c.bashrc("export NPM_TOKEN=$(cat ~/vault)")
+	r := c.first("claude")
+	testenv.Must(t, os.Remove(vault))
+	c.crash()
+	r = c.respawn(r)
+	c.mustHave("NPM_TOKEN=" + key)
+	c.reboot()
+	c.mustRefuse(r, "NPM_TOKEN would be different")
+}
+
+func TestASandboxThatARebootHasClearedIsStillTheCells(t *testing.T) {
+	c := newCell(t)
+	sandbox := c.Mkdir("sandbox")
+	r := c.first("XDG_CONFIG_HOME=" + sandbox + " claude")
+	c.reboot()
+	testenv.Must(t, os.Remove(sandbox))
+	c.respawn(r)
+	c.mustHave("XDG_CONFIG_HOME=" + sandbox)
+}
+
 func TestARotatedKeyIsTakenOnlyByForce(t *testing.T) {
 	c := newCell(t)
 	c.bashrc(production + " ANTHROPIC_API_KEY=" + key)
@@ -198,12 +233,16 @@ func TestOrdinaryLoginsComeBackAfterAReboot(t *testing.T) {
 func TestAnAgentIsKeptWhileItsSocketLasts(t *testing.T) {
 	c := newCell(t)
 	mine, logins := c.Write("mine", ""), c.Write("logins", "")
-	c.bashrc("export SSH_AUTH_SOCK=" + logins)
-	r := c.respawn(c.first("SSH_AUTH_SOCK=" + mine + " claude"))
-	c.mustHave("SSH_AUTH_SOCK=" + mine)
+	agents := func(socket, pid string) []string {
+		bus := "DBUS_SESSION_BUS_ADDRESS=unix:path=" + socket + ",guid=1"
+		return []string{"SSH_AUTH_SOCK=" + socket, "SSH_AGENT_PID=" + pid, bus}
+	}
+	c.bashrc("export " + strings.Join(agents(logins, "22"), " "))
+	r := c.respawn(c.first(strings.Join(agents(mine, "11"), " ") + " claude"))
+	c.mustHave(agents(mine, "11")...)
 	testenv.Must(t, os.Remove(mine))
 	c.respawn(r)
-	c.mustHave("SSH_AUTH_SOCK=" + logins)
+	c.mustHave(agents(logins, "22")...)
 }
 
 func TestAVersionManagersDirectoryKeepsItsPlaceOnThePath(t *testing.T) {

@@ -47,8 +47,8 @@ const (
 		_OLD_VIRTUAL_* _OLD_FISH_* npm_command npm_lifecycle_* npm_package_* npm_config_user_agent
 		npm_config_npm_version npm_config_call BYOBU_* S_COLORS which_declare SNAP_* *_VSCODE_SNAP_ORIG`
 
-	// loginInputs are what a login gives to a shell before any start-up file has run.
-	loginInputs = connectionVariables + `SHELL USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR TMUX_TMPDIR
+	// inputVariables are what a login gives to a shell before any start-up file has run.
+	inputVariables = connectionVariables + `SHELL USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR TMUX_TMPDIR
 		ZDOTDIR XDG_*_HOME`
 
 	// accountVariables choose an account, a provider or the way to it. An edit to the
