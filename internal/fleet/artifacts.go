@@ -181,6 +181,9 @@ func (p *probes) readWorktree(ctx context.Context, lane *Lane) Artifact {
 	case dir == "" && lane.Assignment.Branch == "":
 		return unassignedRead(lane)
 	case dir == "":
+		if err := p.checkBranchWasNotLeft(ctx, lane); err != nil {
+			return unread(err)
+		}
 		return absent("no worktree is on " + lane.Assignment.Branch)
 	}
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {

@@ -163,6 +163,37 @@ func TestWorkIsSeenWhateverStateTheWorktreeIsIn(t *testing.T) {
 	}
 }
 
+func TestALaneWhoseWorktreeHasLeftItsBranchIsNotHung(t *testing.T) {
+	t.Parallel()
+	for name, script := range map[string]string{
+		"for a new one":     "git checkout -q -b fix",
+		"and deleted it":    "git switch -q -c other; git switch -q -c fix; git branch -q -D lane/a",
+		"by a new name":     "git branch -m fix",
+		"and is mid-rebase": "git checkout -q -b fix; git rebase -q --root --exec false || true",
+		"with no reflog": "git config core.logAllRefUpdates false; rm $(git rev-parse --git-path logs/HEAD)\n" +
+			"git checkout -q -b fix",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := hungLane(t)
+			r.sh("-3h", addWorktree+"cd tree; "+script+"; echo two >file")
+			worktree := r.mustBe("a", "HUNG-CANDIDATE").Get(`artifacts.#(kind=="worktree")`)
+			testenv.MustSay(t, worktree.Raw, "unread", "swarph fleet assign a --branch")
+			r.fleet(0, "assign", "a", "--branch", "fix")
+			r.mustBe("a", "MOVING")
+		})
+	}
+}
+
+func TestALaneWhoseWorktreeWasRemovedCanBeHung(t *testing.T) {
+	r := hungLane(t)
+	r.sh("-3h", addWorktree+`
+		cd repos/app
+		git worktree remove ../../tree
+		git checkout -q -b lane/ab
+		git checkout -q main`)
+	r.mustBe("a", "HUNG")
+}
+
 func TestWorkThatWasStashedStillAnswersThePing(t *testing.T) {
 	r := hungLane(t)
 	r.sh("-3h", addWorktree+"rm run/monitor.jsonl")

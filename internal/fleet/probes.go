@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"time"
@@ -32,6 +33,7 @@ type probes struct {
 	remotes   parallel.Memo[string, git.Remote]
 	commits   parallel.Memo[string, map[string]git.Commit]
 	worktrees parallel.Memo[string, map[string]string]
+	left      parallel.Memo[string, map[string]string]
 	hosts     parallel.Memo[string, forge.Host]
 	logins    parallel.Memo[forge.Host, forge.GitHub]
 	pulls     parallel.Memo[string, []forge.Pull]
@@ -100,6 +102,24 @@ func (p *probes) assignedWorktree(ctx context.Context, lane *Lane) (string, erro
 		return p.clone(repo).Worktrees(ctx)
 	})
 	return byBranch[branch], err
+}
+
+// checkBranchWasNotLeft fails if a lane whose branch is in no worktree may be at work on another
+// branch. A worktree that has left the branch is not taken for the lane's, since it could as well
+// be that of a person who looked at the lane's work.
+func (p *probes) checkBranchWasNotLeft(ctx context.Context, lane *Lane) error {
+	repo, branch := lane.Config.Repo, lane.Assignment.Branch
+	left, err := p.left.Get(repo, func() (map[string]string, error) {
+		return p.clone(repo).LeftBranches(ctx)
+	})
+	if err == nil && left[branch] != "" {
+		err = fmt.Errorf("%s was", left[branch])
+	}
+	if err == nil {
+		return nil
+	}
+	remedy := fmt.Sprintf(`run "swarph fleet assign %s --branch BRANCH", or check the branch out again`, lane.Name)
+	return fmt.Errorf("no worktree is on %s, but %w; %s", branch, err, remedy)
 }
 
 // worktreeOf is where a lane works, or "". With no assignment, that is its session's

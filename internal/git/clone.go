@@ -163,15 +163,46 @@ func (c Clone) detachedFrom(ctx context.Context, dir string) string {
 			return strings.TrimPrefix(strings.TrimSpace(string(ref)), "refs/heads/")
 		}
 	}
-	moves, _ := c.git.run(ctx, dir, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--")
-	for move := range strings.Lines(moves) {
-		rest, isCheckout := strings.CutPrefix(move, "checkout: moving from ")
-		from, _, _ := strings.Cut(rest, " ")
-		if isCheckout && !isHash(from) {
-			return from
+	left := c.branchesLeftBy(ctx, dir)
+	if len(left) == 0 {
+		return ""
+	}
+	return left[0]
+}
+
+// LeftBranches maps each branch that a worktree has had, and has left or renamed, to that worktree.
+func (c Clone) LeftBranches(ctx context.Context) (map[string]string, error) {
+	if c.git.value(ctx, c.dir, "config", "--get", "core.logAllRefUpdates") == "false" {
+		return nil, errors.New("core.logAllRefUpdates is false, so git has not recorded whether one was")
+	}
+	out, err := c.git.run(ctx, c.dir, "worktree", "list", "--porcelain")
+	worktrees := map[string]string{}
+	for line := range strings.SplitSeq(out, "\n") {
+		dir, isWorktree := strings.CutPrefix(line, "worktree ")
+		if !isWorktree {
+			continue
+		}
+		for _, branch := range c.branchesLeftBy(ctx, dir) {
+			worktrees[branch] = dir
 		}
 	}
-	return ""
+	return worktrees, err
+}
+
+// branchesLeftBy reads from a worktree's reflog the branches that it has left, the latest first.
+func (c Clone) branchesLeftBy(ctx context.Context, dir string) []string {
+	var branches []string
+	moves, _ := c.git.run(ctx, dir, "log", "--walk-reflogs", "--format=%gs", "HEAD", "--")
+	for move := range strings.Lines(moves) {
+		for _, prefix := range []string{"checkout: moving from ", "Branch: renamed refs/heads/"} {
+			rest, found := strings.CutPrefix(move, prefix)
+			from, _, _ := strings.Cut(rest, " ")
+			if found && !isHash(from) {
+				branches = append(branches, from)
+			}
+		}
+	}
+	return branches
 }
 
 func isHash(name string) bool {
