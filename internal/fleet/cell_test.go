@@ -229,3 +229,39 @@ func TestALaneThatWasNoCellGetsAPlainClientInItsWorktree(t *testing.T) {
 		t.Error(started)
 	}
 }
+
+// namesakeElsewhere has an idle cell a, and a silent lane a whose repository that cell is not in.
+func namesakeElsewhere(t *testing.T) (*fleetRun, *standin.Cell) {
+	r, w := localLane(t, claude.Idle)
+	r.cloneApp()
+	r.sh("-3h", addWorktree)
+	r.Write("fleet.json", `{"logRoot": "run", "repoRoot": "repos", "defaultRepo": "app"}`)
+	r.fleet(0, "assign", "a", "--branch", "lane/a")
+	return r, w
+}
+
+func TestAnotherProjectsCellIsNeitherTypedIntoNorStopped(t *testing.T) {
+	r, w := namesakeElsewhere(t)
+	testenv.MustSay(t, r.mustNudge(1, "a ping not sent"), "is not in its repository", "swarph fleet register a")
+	r.pingedACycleAgo("a")
+	r.fleet(1, "replace", "a", "--stop", "--session", "s")
+	if !w.Client.Alive() || len(w.Typed()) > 0 {
+		t.Errorf("it was stopped, or given %q", w.Typed())
+	}
+	r.Write("run/registry.md", r.dated("| {-9h} | a | cell a |\n"))
+	r.mustBe("a", "HUNG")
+}
+
+func TestALateStartLeavesAnotherProjectsCellAlone(t *testing.T) {
+	r, w := namesakeElsewhere(t)
+	r.pingedACycleAgo("a")
+	withNoCells := runOn(t, r.With("HOME="+r.Mkdir("another-home")))
+	withNoCells.fleet(0, "replace", "a", "--stopped", "--session", "cell a-2")
+
+	// The cell is live, so taking it for the predecessor would be a refusal that asks for --stop.
+	plan := r.fleet(0, "replace", "a", "--start", "--dry-run")
+	testenv.MustSay(t, plan, "would be started in "+r.Path("tree"))
+	if !w.Client.Alive() {
+		t.Error("it was stopped")
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"swarph/cellyaml"
+	"swarph/internal/file"
 	"swarph/internal/git"
 	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/inventory"
@@ -58,6 +59,15 @@ func (l *Local) addDir(dir string) {
 
 // isIn reports whether it is in the worktree with this real path.
 func (l *Local) isIn(worktree string) bool { return slices.Contains(l.worktrees, worktree) }
+
+// worksOn reports whether it is in a worktree of a repository, or in a directory that holds the repository.
+func (l *Local) worksOn(repository string) bool {
+	return slices.ContainsFunc(append([]string{l.Cell.Dir}, l.dirs...), func(dir string) bool {
+		isItsWorktree := func(worktree string) bool { return file.SameDir(git.Home(worktree), repository) }
+		holdsIt := file.IsWithin(repository, file.RealPath(dir))
+		return holdsIt || slices.ContainsFunc(git.WorktreesOf(dir), isItsWorktree)
+	})
+}
 
 // readLocals judges every cell and every live session of this machine.
 func (m *Monitor) readLocals(ctx context.Context) ([]*Local, error) {

@@ -1,11 +1,13 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"swarph/internal/file"
+	"swarph/internal/git"
 	"swarph/internal/watchdog/rule"
 )
 
@@ -50,18 +52,58 @@ func (p *probes) findSessions(ctx context.Context, lanes []*Lane) {
 		}
 		// A worktree that cannot be found is unread as an artifact of its own.
 		worktree, _ := p.assignedWorktree(ctx, lane)
-		lane.Match = p.census.match(lane, file.RealPath(worktree), locals)
+		lane.Match = p.census.match(lane, file.RealPath(worktree), p.repositoryOf(lane), locals)
 	}
 }
 
-// match chooses a lane's session: the one that has its name, that it registered, or that is
-// in its worktree. It never chooses between two, since the other could be the one at work.
-func (c *Census) match(lane *Lane, worktree string, locals []*Local) Match {
-	var sessions, helpers, stopped []*Local
+// repositoryOf is the directory on which all worktrees of a lane's clone agree, or "" if it has no clone.
+func (m *Monitor) repositoryOf(lane *Lane) string {
+	clone := file.RealPath(m.Config.Clone(lane.Config.Repo))
+	if lane.Config.Repo == "" || !file.Exists(clone) {
+		return ""
+	}
+	return cmp.Or(git.Home(clone), clone)
+}
+
+// match finds a lane's session: the one that it registered, that is in its worktree, or that has
+// its name in its repository. A namesake anywhere else may belong to another project.
+func (c *Census) match(lane *Lane, worktree, repository string, locals []*Local) Match {
+	var fits, namesakes []*Local
 	for _, local := range locals {
 		switch {
-		case !local.hasNameOf(lane) && !local.isRegisteredAs(lane) && !local.isIn(worktree):
-			continue
+		case local.isRegisteredAs(lane), local.isIn(worktree):
+			fits = append(fits, local)
+		case local.hasNameOf(lane) && local.worksOn(repository):
+			fits = append(fits, local)
+		case local.hasNameOf(lane):
+			namesakes = append(namesakes, local)
+		}
+	}
+	switch {
+	case len(fits) > 0:
+		return c.choose(lane, fits)
+	case repository == "":
+		return c.choose(lane, namesakes)
+	}
+	for _, local := range namesakes {
+		if local.State != rule.Stopped {
+			return Match{Doubt: namesakeDoubt(lane, local)}
+		}
+	}
+	return Match{}
+}
+
+func namesakeDoubt(lane *Lane, local *Local) string {
+	register := fmt.Sprintf("swarph fleet register %s '%s'", lane.Name, cellAddress(local.role()))
+	return fmt.Sprintf(`%s has the lane's name, but is not in its repository; if it is the lane's, run "%s"`,
+		local, register)
+}
+
+// choose never chooses between two live sessions, since the other could be the one at work.
+func (c *Census) choose(lane *Lane, candidates []*Local) Match {
+	var sessions, helpers, stopped []*Local
+	for _, local := range candidates {
+		switch {
 		case local.isHelper:
 			helpers = append(helpers, local)
 		case local.State == rule.Stopped:

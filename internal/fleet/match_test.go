@@ -14,7 +14,9 @@ import (
 func TestWhichSessionIsALanes(t *testing.T) {
 	m := testenv.New(t)
 	m.Mkdir("app-ui/.git")
-	m.Mkdir("app-api/.git")
+	m.Write("app-api/.git", "gitdir: ../app-ui/.git")
+	m.Mkdir("other/.git")
+	repository := m.Path("app-ui")
 	cell := func(role cellyaml.Role, dir string, state rule.State) *Local {
 		local := &Local{IsCell: true}
 		local.addDir(m.Mkdir(dir))
@@ -37,7 +39,7 @@ func TestWhichSessionIsALanes(t *testing.T) {
 	check := func(name string, address rundir.Session, want string, locals ...*Local) {
 		lane := &Lane{Lane: &rundir.Lane{Name: "ui", Row: rundir.Row{Session: address}}}
 		census := &Census{Lanes: []*Lane{{Lane: &rundir.Lane{Name: "api"}}, lane}}
-		lane.Match = census.match(lane, m.Path("app-ui"), locals)
+		lane.Match = census.match(lane, m.Path("app-ui"), repository, locals)
 		read := new(probes).readCell(t.Context(), lane)
 		got := string(read.Result) + ": " + read.Detail
 		if !strings.HasPrefix(got, want) {
@@ -66,4 +68,15 @@ func TestWhichSessionIsALanes(t *testing.T) {
 	check("a helper beside a cell at work", "", "moved: cell ui", working, helper)
 	check("a helper beside an idle cell", "", "unread: cell ui", idle, helper)
 	check("only a helper", "", "still: the session with pid 9", helper)
+
+	namesake, exited := cell("ui", "other", rule.Idle), cell("app-ui", "app-ui", rule.Stopped)
+	check("a namesake and its own", "", "still: the session with pid 1", namesake, session(1, "app-ui"))
+	check("a namesake and its own, stopped", "", "still: cell app-ui", namesake, exited)
+	check("only a namesake", "", "unread: cell ui has the lane's name", namesake)
+	check("only a namesake, stopped", "", "absent", cell("ui", "other", rule.Stopped))
+	check("a namesake that it registered", "cell ui", "still: cell ui", namesake)
+	check("a namesake above its repository", "", "still: cell ui", cell("ui", ".", rule.Idle))
+	repository = ""
+	check("a namesake, with no clone to go by", "", "still: cell ui", namesake)
+	check("the same, and its own, stopped", "cell app-ui", "still: cell app-ui", namesake, exited)
 }

@@ -118,7 +118,13 @@ func (r *replacer) findRuledCell(ctx context.Context) {
 		return
 	}
 	reports, _ := r.Cells.Status(ctx, role) // It fails only when it has to list the roles.
-	r.lane.Match = Match{Local: &Local{Report: reports[0], IsCell: true}}
+	cell := &Local{Report: reports[0], IsCell: true}
+	if cell.hasNameOf(r.lane) {
+		// A ruling names no cell that has the lane's name, so this one may be another project's.
+		r.lane.Match.Local = r.census.match(r.lane, "", r.repositoryOf(r.lane), []*Local{cell}).Local
+		return
+	}
+	r.lane.Match = Match{Local: cell}
 }
 
 func (r *replacer) notStarted(cause error) error {
