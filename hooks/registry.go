@@ -165,6 +165,33 @@ func (r *Resolver) doubtfulClaim(dir string) error {
 	return dirs.doubtfulByID[r.identify(dir)]
 }
 
+// registeredElsewhere returns an existing directory for which a role is registered, unless the
+// role is registered for dir. It looks at no directory if a file spells dir out.
+func (r *Resolver) registeredElsewhere(role cellyaml.Role, dir string) string {
+	if role == "" {
+		return ""
+	}
+	var others []string
+	for _, c := range r.registry().byRole[role] {
+		if c.Cwd == dir {
+			return ""
+		}
+		others = append(others, c.Cwd)
+	}
+	ids := identifyOthers(others, r.identify)
+	elsewhere := ""
+	for _, other := range others {
+		if !ids[other].exists() {
+			continue
+		}
+		if ids[other] == r.identify(dir) {
+			return ""
+		}
+		elsewhere = other
+	}
+	return elsewhere
+}
+
 // sharedMarker is an error if a cell's role is registered for another directory
 // too, and the hook there would touch the same marker.
 func (r *Resolver) sharedMarker(cell Cell) error {

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -61,15 +62,17 @@ func (r *Resolver) nearest(dir string) (Cell, error) {
 	if err != nil {
 		return Cell{}, fmt.Errorf("the session's directory cannot be read: %w", err)
 	}
-	var copied cellyaml.File
+	var copyErr error
 	for dir := start; dir != ""; dir = r.parent(dir) {
 		if dir == start || !r.isAnotherUsers(filepath.Join(dir, cellyaml.Name)) {
 			local, err := r.localFile(dir)
-			switch {
-			case err != nil:
+			if err != nil {
 				return Cell{}, err
-			case r.isCopy(local, dir):
-				copied = local
+			}
+			original := r.originalOf(local, dir)
+			switch {
+			case original != "":
+				copyErr = fmt.Errorf("%s is a copy: cell %s lives in %s", local.Path, local.Role, original)
 			case local.Path != "":
 				return newCell(local, SourceCellFile, dir, r.env.tempDir(dir)), nil
 			}
@@ -85,10 +88,9 @@ func (r *Resolver) nearest(dir string) (Cell, error) {
 			return Cell{}, err
 		}
 	}
-	if copied.Path != "" {
-		return Cell{}, message.WithHint(
-			fmt.Errorf("%s is a copy: cell %s lives in %s", copied.Path, copied.Role, copied.Cwd),
-			`to make this directory a cell of its own, run "swarph init --register ROLE" in it`)
+	if copyErr != nil {
+		const hint = `to make this directory a cell of its own, run "swarph init --register ROLE" in it`
+		return Cell{}, message.WithHint(copyErr, hint)
 	}
 	return r.fallback(start)
 }
@@ -138,9 +140,33 @@ func (r *Resolver) isAnotherUsers(path string) bool {
 	return unix.Stat(path, &target) == nil && target.Uid != r.uid
 }
 
-// isCopy reports whether a cell.yaml in dir came there with a clone or a
-// worktree: its cwd is another directory that holds a file for the same role.
-func (r *Resolver) isCopy(local cellyaml.File, dir string) bool {
+// originalOf returns the directory of the cell whose cell.yaml came to dir with a clone or
+// a worktree. It returns "" if the file is dir's own.
+func (r *Resolver) originalOf(local cellyaml.File, dir string) string {
+	if r.namesOriginal(local, dir) {
+		return local.Cwd
+	}
+	registered := r.registeredElsewhere(local.Role, dir)
+	if registered == "" || isWrittenFor(local, dir, registered) {
+		return ""
+	}
+	return registered
+}
+
+// isWrittenFor reports whether a cell.yaml was meant for dir and not for the registered
+// directory. With a relative cwd, one and the same text names both.
+func isWrittenFor(local cellyaml.File, dir, registered string) bool {
+	if !file.SameDir(local.Cwd, dir) {
+		return false
+	}
+	own, _ := file.Read(local.Path, 1)
+	theirs, _ := file.Read(filepath.Join(registered, cellyaml.Name), 1)
+	return !bytes.Equal(own, theirs)
+}
+
+// namesOriginal reports whether the cwd of a cell.yaml in dir is another directory that
+// has a file for the same role.
+func (r *Resolver) namesOriginal(local cellyaml.File, dir string) bool {
 	if local.Cwd == "" || local.Cwd == dir {
 		return false
 	}

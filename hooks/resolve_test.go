@@ -210,6 +210,40 @@ func TestFromDir(t *testing.T) {
 			dir:  "c",
 			want: "error: @/c/cell.yaml is a copy",
 		},
+		"a registered cell's file with no cwd": {
+			files: layout{"a/": "", registered + "a.yaml": "role: a\ncwd: @/a", "c/cell.yaml": "role: a"},
+			dir:   "c",
+			want:  "error: @/c/cell.yaml is a copy: cell a lives in @/a",
+		},
+		"or with a teammate's": {
+			files: layout{"a/": "", registered + "a.yaml": "role: a\ncwd: @/a", "c/cell.yaml": "role: a\ncwd: /gone"},
+			dir:   "c",
+			want:  "error: @/c/cell.yaml is a copy: cell a lives in @/a",
+		},
+		"or with a relative one": {
+			files: layout{
+				registered + "a.yaml": "role: a\ncwd: @/a",
+				"a/cell.yaml":         "role: a\ncwd: .",
+				"c/cell.yaml":         "role: a\ncwd: .",
+			},
+			dir:  "c",
+			want: "error: @/c/cell.yaml is a copy: cell a lives in @/a",
+		},
+		"written for a second directory": {
+			files: layout{"a/": "", registered + "a.yaml": "role: a\ncwd: @/a", "c/cell.yaml": "role: a\ncwd: @/c"},
+			dir:   "c",
+			want:  "a cell.yaml",
+		},
+		"registered here through a link": {
+			files: layout{"link": "-> @/a", registered + "a.yaml": "role: a\ncwd: @/link", "a/cell.yaml": "role: a"},
+			dir:   "a",
+			want:  "a cell.yaml",
+		},
+		"registered for a directory that is gone": {
+			files: layout{registered + "a.yaml": "role: a\ncwd: @/gone", "a/cell.yaml": "role: a"},
+			dir:   "a",
+			want:  "a cell.yaml",
+		},
 		"invalid file": {
 			files: layout{"a/cell.yaml": "role: a", "a/b/cell.yaml": "role: /"},
 			dir:   "a/b",
