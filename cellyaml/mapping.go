@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"gopkg.in/yaml.v3"
+
+	"swarph/internal/file"
 )
 
 // mapping reads a file's top-level keys and keeps the first fault. It walks the
@@ -102,26 +104,20 @@ func (m *mapping) directory(key string) string {
 	if value.isTilde {
 		value.text = "~"
 	}
-	return m.absolute(value)
+	dir := m.absolute(value)
+	// $HOME is a fault, but the file still claims the directory that was meant, so that
+	// a session there is told of the fault and does not become another cell.
+	first, rest, _ := strings.Cut(value.text, "/")
+	if m.home != "" && (first == "$HOME" || first == "${HOME}") {
+		return filepath.Join(m.home, rest)
+	}
+	return dir
 }
 
 func (m *mapping) absolute(value scalar) string {
-	path := value.text
-	switch {
-	case path == "":
-		return ""
-	case filepath.IsAbs(path):
-		return filepath.Clean(path)
-	case !strings.HasPrefix(path, "~"):
-		return filepath.Join(filepath.Dir(m.path), path)
-	case path != "~" && !strings.HasPrefix(path, "~/"):
-		err := fmt.Errorf("%s: another user's home (%s) is not expanded; write the full path", value.key, path)
-		m.fail(value.line, err)
-		return ""
-	case m.home == "":
-		m.fail(value.line, fmt.Errorf("%s starts with ~, but HOME is not set", value.key))
-		return ""
-	default:
-		return filepath.Join(m.home, path[1:])
+	path, err := file.Expand(value.text, filepath.Dir(m.path), m.home)
+	if err != nil {
+		m.fail(value.line, fmt.Errorf("%s %w", value.key, err))
 	}
+	return path
 }

@@ -121,3 +121,11 @@ func TestAPanicIsRecorded(t *testing.T) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
+
+func TestARegisteredCwdThatStartsWithAVariableIsRefusedAndNotPassedOver(t *testing.T) {
+	for _, cwd := range []string{"$HOME/e", "${HOME}/e"} {
+		m := layout{"home/e/": "", registered + "e.yaml": "role: e\ncwd: " + cwd}.build(t)
+		cell, err := NewResolver(m.Getenv).FromDir(m.Path("home/e"))
+		testenv.MustSay(t, outcome(m, cell, err), "e.yaml:2: cwd starts with $")
+	}
+}

@@ -1,6 +1,8 @@
 package file
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,6 +31,27 @@ func RealPath(path string) string {
 		return path
 	}
 	return resolved
+}
+
+// Expand makes absolute a path that a person wrote in a file in dir. "" stays "", and "~" is home.
+// The text of an error is meant to follow the name of the key that gave the path.
+func Expand(path, dir, home string) (string, error) {
+	switch {
+	case path == "":
+		return "", nil
+	case filepath.IsAbs(path):
+		return filepath.Clean(path), nil
+	case strings.HasPrefix(path, "$"):
+		return "", errors.New("starts with $, but variables are not expanded; write ~/ or the full path")
+	case !strings.HasPrefix(path, "~"):
+		return filepath.Join(dir, path), nil
+	case path != "~" && !strings.HasPrefix(path, "~/"):
+		return "", fmt.Errorf("is in another user's home (%s), which is not expanded; write the full path", path)
+	case home == "":
+		return "", errors.New("starts with ~, but HOME is not set")
+	default:
+		return filepath.Join(home, path[1:]), nil
+	}
 }
 
 // IsWithin reports whether a path is dir or is under it. Both must be clean, and no link is
