@@ -59,7 +59,7 @@ func (f *fleetCall) staleFlag() cli.Flag {
 func (f *fleetCall) namedConfig() string { return cmp.Or(f.config.text, f.env("FLEET_CONFIG")) }
 
 func (f *fleetCall) loadConfig() (rundir.Config, error) {
-	config, err := rundir.LoadConfig(f.namedConfig(), f.logRoot.text)
+	config, err := rundir.LoadConfig(f.namedConfig(), f.logRoot.text, f.env.Home())
 	if err != nil || !f.stale.given {
 		return config, err
 	}

@@ -38,9 +38,10 @@ type starterConfig struct {
 // Init gives the repository around the working directory a config, unless one is found
 // already, and makes the run directory. It sets m.Config, and overwrites nothing.
 func (m *Monitor) Init(ctx context.Context, named string) (path string, created bool, err error) {
+	userHome := m.Cells.Machine.Env.Home()
 	path = named
 	if path == "" {
-		path = rundir.FindConfig()
+		path = rundir.FindConfig(userHome)
 	}
 	if path == "" {
 		path, err = m.writeStarterConfig(ctx)
@@ -49,7 +50,7 @@ func (m *Monitor) Init(ctx context.Context, named string) (path string, created 
 		}
 		created = true
 	}
-	m.Config, err = rundir.LoadConfig(path, "")
+	m.Config, err = rundir.LoadConfig(path, "", userHome)
 	if err != nil {
 		return "", false, err
 	}

@@ -104,3 +104,30 @@ func TestAConfigAboveTheRepositoryCountsIfItIsTheUsersOwn(t *testing.T) {
 	}
 	testenv.MustSay(t, r.fleetIn("tree/src", 2, "hb", "a", "working", "t"), "swarph fleet init")
 }
+
+func TestAConfigsPathsAreReadAsACellFilesAre(t *testing.T) {
+	r := newFleetRun(t, "")
+	r.sh("-3h", "mv repos home/; git -C home/repos/app remote remove origin; git -C home/repos/app switch -qc lane/a")
+	r.Write("home/runs/app/heartbeats/a.md", r.dated("{-2h} | working | t\n"))
+	for _, clone := range []string{`"repoRoot": "~/repos"`, `"defaultClone": "~/repos/app"`} {
+		r.Write("fleet.config.json", `{"logRoot": "~/runs/app", "defaultRepo": "app", `+clone+`}`)
+		r.fleet(0, "assign", "a", "--branch", "lane/a")
+		testenv.MustSay(t, r.fleet(1, "census"), "worktree: still")
+	}
+	r.Write("fleet.config.json", `{"logRoot": "$HOME/runs/app"}`)
+	testenv.MustSay(t, r.fleet(2, "hb", "a", "working", "t"), `"logRoot" starts with $`)
+	if file.Exists(r.Path("~")) || file.Exists(r.Path("$HOME")) {
+		t.Error("a directory has the literal name")
+	}
+}
+
+func TestARunThatIsStoredUnderTheLiteralPathCarriesOn(t *testing.T) {
+	r := newFleetRun(t, "")
+	for _, logRoot := range []string{"~/runs/app", "$HOME/runs/app"} {
+		r.Write("fleet.config.json", `{"logRoot": "`+logRoot+`"}`)
+		stored := r.Write("./"+logRoot+"/heartbeats/a.md", r.dated("{-2h} | working | before\n"))
+		r.fleet(0, "hb", "a", "working", "after")
+		testenv.MustSay(t, r.Read(stored), "before", "after")
+		testenv.MustSay(t, r.fleet(0, "census"), "the run is in "+r.Path("./"+logRoot))
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"swarph/internal/file"
@@ -38,7 +39,7 @@ type Config struct {
 	defaults LaneConfig
 	// defaultClone is where the default repository's clone is, if not under repoRoot.
 	repoRoot, defaultClone string
-	// notes quote the entries that were skipped.
+	// notes quote the entries that were skipped or are not read as they were meant.
 	notes []string
 }
 
@@ -75,7 +76,7 @@ func ParseMinutes(text string) (time.Duration, error) {
 }
 
 // readConfig reads one file. Root is "" if the file has no logRoot.
-func readConfig(path string) (Config, error) {
+func readConfig(path, userHome string) (Config, error) {
 	text, err := file.ReadText(path, configLimitMB)
 	if err != nil {
 		return Config{}, err
@@ -89,12 +90,11 @@ func readConfig(path string) (Config, error) {
 		return Config{}, err
 	}
 
-	r := configReader{dir: dir}
+	r := configReader{dir: dir, userHome: userHome}
 	root := doc.Root()
 	times := r.member(root, "heartbeat", jsondoc.Object)
 	forge := r.member(root, "forge", jsondoc.Object)
 	config := Config{
-		Root:         Dir(r.path(root, "logRoot")),
 		Cycle:        r.minutes(times, "intervalMinutes", DefaultCycle),
 		Stale:        r.minutes(times, "staleMinutes", DefaultStale),
 		Forge:        r.text(forge, "kind"),
@@ -105,6 +105,7 @@ func readConfig(path string) (Config, error) {
 		repoRoot:     cmp.Or(r.path(root, "repoRoot"), dir),
 		defaultClone: r.path(root, "defaultClone"),
 	}
+	r.setRoot(&config, root)
 	switch {
 	case config.Forge == "" && config.Owner != "":
 		config.Forge = "github"
@@ -120,8 +121,10 @@ func readConfig(path string) (Config, error) {
 // configReader reads the values of one config, and keeps the first fault that it meets.
 type configReader struct {
 	// dir is where the config's paths count from.
-	dir   string
-	fault error
+	dir string
+	// userHome is what "~" stands for.
+	userHome string
+	fault    error
 }
 
 func (r *configReader) fail(err error) { r.fault = cmp.Or(r.fault, err) }
@@ -138,11 +141,26 @@ func (r *configReader) text(object jsondoc.Value, key string) string {
 
 // path returns an absolute path, or "" if the key is not there.
 func (r *configReader) path(object jsondoc.Value, key string) string {
-	path := r.text(object, key)
-	if path == "" || filepath.IsAbs(path) {
-		return path
+	value := r.member(object, key, jsondoc.String)
+	path, err := file.Expand(value.Str, r.dir, r.userHome)
+	if err != nil {
+		r.fail(value.Errorf("%q %v", key, err))
 	}
-	return filepath.Join(r.dir, path)
+	return path
+}
+
+// setRoot keeps to a run that is stored under a literal "~" or "$HOME", where swarph 0.2.0 puts it.
+func (r *configReader) setRoot(config *Config, object jsondoc.Value) {
+	value := r.member(object, "logRoot", jsondoc.String)
+	literal := filepath.Join(r.dir, value.Str)
+	isMeantForShell := strings.HasPrefix(value.Str, "~") || strings.HasPrefix(value.Str, "$")
+	if !isMeantForShell || !file.Exists(literal) {
+		config.Root = Dir(r.path(object, "logRoot"))
+		return
+	}
+	config.Root = Dir(literal)
+	const note = `the run is in %s, which is "logRoot" taken literally; move it, and give its path with ~/ or in full`
+	config.notes = append(config.notes, value.Errorf(note, literal).Error())
 }
 
 func (r *configReader) minutes(object jsondoc.Value, key string, fallback time.Duration) time.Duration {

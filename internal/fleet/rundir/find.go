@@ -20,16 +20,16 @@ const (
 )
 
 // LoadConfig reads the config at path, or the one that FindConfig finds if path is "".
-// A logRoot that is given overrides the config's, and needs no config.
-func LoadConfig(path, logRoot string) (Config, error) {
+// A logRoot that is given overrides the config's, and needs no config. In the config, "~" is userHome.
+func LoadConfig(path, logRoot, userHome string) (Config, error) {
 	named := path != ""
 	if !named {
-		path = FindConfig()
+		path = FindConfig(userHome)
 	}
 	config := Config{Cycle: DefaultCycle, Stale: DefaultStale}
 	if path != "" {
 		var err error
-		config, err = readConfig(path)
+		config, err = readConfig(path, userHome)
 		if err != nil {
 			return config, err
 		}
@@ -55,7 +55,7 @@ func LoadConfig(path, logRoot string) (Config, error) {
 
 // FindConfig returns the config that serves the working directory, or "". It looks up to
 // the top of the worktree, then in the main worktree, and then above both.
-func FindConfig() string {
+func FindConfig(userHome string) string {
 	here := workDir()
 	if here == "" {
 		return ""
@@ -68,7 +68,7 @@ func FindConfig() string {
 	for _, dir := range upwards[:inWorktree] {
 		path := configIn(dir)
 		if path != "" {
-			return originalOf(path, top, home)
+			return originalOf(path, top, home, userHome)
 		}
 	}
 	for _, dir := range slices.Concat([]string{home}, upwards[inWorktree:], withParents(home)) {
@@ -116,13 +116,13 @@ func configIn(dir string) string {
 // originalOf returns the main worktree's config in place of a linked worktree's copy. A config
 // that is committed is checked out in every worktree, and each copy's logRoot would lead to
 // a different run. A copy whose run has already begun is kept.
-func originalOf(path, top, home string) string {
+func originalOf(path, top, home, userHome string) string {
 	inside, err := filepath.Rel(top, path)
 	original := filepath.Join(home, inside)
 	if err != nil || original == path || !file.Exists(original) {
 		return path
 	}
-	copied, err := readConfig(path)
+	copied, err := readConfig(path, userHome)
 	if err == nil && file.Exists(copied.Root.Heartbeats()) {
 		return path
 	}
