@@ -17,6 +17,7 @@ import (
 
 	"swarph/bundles"
 	"swarph/internal/file"
+	"swarph/internal/jsondoc"
 	"swarph/internal/test/testenv"
 )
 
@@ -65,7 +66,8 @@ func (f fixture) timesBound(text string) map[string]int {
 	for event, groups := range settings.Hooks {
 		for _, group := range groups {
 			for _, hook := range group.Hooks {
-				isOurs := hook.Command == f.Target.command(marker) && hook.Type == "command"
+				spellings := []string{f.Target.command(marker), "~/.swarph/hooks/activity-marker.sh"}
+				isOurs := slices.Contains(spellings, hook.Command) && hook.Type == "command"
 				if isOurs && hook.Timeout == 5 && group.Matcher == "" {
 					counts[event]++
 				}
@@ -174,6 +176,31 @@ func TestOtherSpellingsAndStrayBindingsAreOurs(t *testing.T) {
 		t.Errorf("before: %s", got)
 	}
 	f.mustBeBound(f.apply(f.Target.Install(marker)))
+}
+
+func TestACommandThatRunsTheScriptKeepsItsSpelling(t *testing.T) {
+	const script = "/.swarph/hooks/activity-marker.sh"
+	for _, tc := range []struct {
+		home, command string
+		want          State
+	}{
+		{"plain", "~" + script, Installed},
+		{"plain", "$HOME" + script, Installed},
+		{"two words", "~" + script, Installed},
+		{"two words", `"${HOME}` + script + `"`, Installed},
+		{"two words", "$HOME" + script, Outdated},
+	} {
+		f := newFixture(t)
+		f.Target.Home = f.Mkdir(tc.home)
+		absolute := f.apply(f.Target.Install(marker))
+		respelt := strings.ReplaceAll(absolute, jsondoc.Quote(f.Target.command(marker)), jsondoc.Quote(tc.command))
+		f.Write(f.Target.Settings, respelt)
+		state := f.state()
+		isKept := f.apply(f.Target.Install(marker)) == respelt
+		if respelt == absolute || state != tc.want || isKept != (tc.want == Installed) {
+			t.Errorf("%+v: it is %s; kept: %v", tc, state, isKept)
+		}
+	}
 }
 
 func TestBadInputIsRefusedWithItsLineAndNothingIsWritten(t *testing.T) {

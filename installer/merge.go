@@ -104,7 +104,7 @@ func (t Target) nextEdit(
 		}
 		missing = slices.Delete(missing, i, i+1)
 
-		if command := e.Member("command"); command.Str != t.command(b) {
+		if command := e.Member("command"); !t.shellRuns(command.Str, b) {
 			return command.Replace(jsondoc.Quote(t.command(b))), true
 		}
 		if !e.hasTimeout(b) {

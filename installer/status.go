@@ -92,7 +92,7 @@ func missingEvents(found []entry, b bundles.Bundle) []string {
 
 func (t Target) bindingsProblem(found []entry, b bundles.Bundle) string {
 	missing := missingEvents(found, b)
-	isStale := func(e entry) bool { return e.Member("command").Str != t.command(b) || !e.hasTimeout(b) }
+	isStale := func(e entry) bool { return !t.shellRuns(e.Member("command").Str, b) || !e.hasTimeout(b) }
 	switch {
 	case len(missing) > 0:
 		return "not bound to " + strings.Join(missing, ", ")

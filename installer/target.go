@@ -5,6 +5,7 @@ package installer
 
 import (
 	"path/filepath"
+	"strings"
 
 	"swarph/bundles"
 	"swarph/internal/command"
@@ -33,11 +34,23 @@ func (t Target) command(b bundles.Bundle) string { return command.Word(t.ScriptP
 // runs reports whether a command is the bundle's script, however it is spelt.
 // The Python swarph writes the path unquoted and with links resolved.
 func (t Target) runs(line string, b bundles.Bundle) bool {
-	script := t.ScriptPath(b)
-	isScript := func(path string) bool {
-		hasItsName := filepath.IsAbs(path) && filepath.Base(path) == b.ScriptName
-		return hasItsName && file.SameDir(filepath.Dir(path), filepath.Dir(script))
-	}
 	word, _ := command.Unquote(line, t.Home)
-	return isScript(line) || isScript(word)
+	return t.isScript(line, b) || t.isScript(word, b)
+}
+
+// shellRuns reports whether a shell that is given the command runs the bundle's script.
+func (t Target) shellRuns(line string, b bundles.Bundle) bool {
+	if line == t.command(b) {
+		return true
+	}
+	word, isOneWord := command.Unquote(line, t.Home)
+	// Outside quotes, a shell splits the value of $HOME at its spaces.
+	filledIn := strings.NewReplacer("${HOME}", t.Home, "$HOME", t.Home).Replace(line)
+	_, staysOneWord := command.Unquote(filledIn, t.Home)
+	return isOneWord && staysOneWord && t.isScript(word, b)
+}
+
+func (t Target) isScript(path string, b bundles.Bundle) bool {
+	hasItsName := filepath.IsAbs(path) && filepath.Base(path) == b.ScriptName
+	return hasItsName && file.SameDir(filepath.Dir(path), filepath.Dir(t.ScriptPath(b)))
 }
