@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"swarph/internal/fleet/forge"
+	"swarph/internal/fleet/heartbeat"
 )
 
 // Status is how a blocker stands.
@@ -54,7 +55,7 @@ func (m *Monitor) Blockers(ctx context.Context, name, repo string) (*Lane, error
 // readBlockers looks up, once each, the references in a lane's current run of waiting
 // and blocked lines, other than its own issue.
 func (p *probes) readBlockers(ctx context.Context, lane *Lane, repo string) []Blocker {
-	if !lane.State.Waits() || lane.Beats.Waits == "" {
+	if !lane.State.Waits() || len(lane.Beats.Waits) == 0 {
 		return nil
 	}
 	ownRepo := cmp.Or(lane.Config.Repo, repo)
@@ -68,8 +69,13 @@ func (p *probes) readBlockers(ctx context.Context, lane *Lane, repo string) []Bl
 		seen[ref.spell(ownHost)] = true
 	}
 
+	isOwnIssue := func(ref reference) bool { return seen[ref.spell(ownHost)] }
+	references := awaited(lane.Beats.Waits, func(text string) []reference {
+		return slices.DeleteFunc(p.findReferences(text, ownHost, cmp.Or(repo, ownRepo)), isOwnIssue)
+	})
+
 	var blockers []Blocker
-	for _, ref := range p.findReferences(lane.Beats.Waits, ownHost, cmp.Or(repo, ownRepo)) {
+	for _, ref := range references {
 		name := ref.spell(ownHost)
 		if seen[name] {
 			continue
@@ -80,6 +86,26 @@ func (p *probes) readBlockers(ctx context.Context, lane *Lane, repo string) []Bl
 		blockers = append(blockers, blocker)
 	}
 	return blockers
+}
+
+// awaited lists the references that some lines wait for. A task that has had a note with
+// a reference is the lane's own work, so the task's references are left out.
+func awaited(waits []heartbeat.Wait, find func(text string) []reference) []reference {
+	isOwnWork := map[string]bool{}
+	for _, wait := range waits {
+		if len(find(wait.Note)) > 0 {
+			isOwnWork[wait.Task] = true
+		}
+	}
+	var references []reference
+	for _, wait := range waits {
+		if isOwnWork[wait.Task] {
+			references = append(references, find(wait.Note)...)
+		} else {
+			references = append(references, find(wait.Task)...)
+		}
+	}
+	return references
 }
 
 func (p *probes) item(ctx context.Context, ref reference) (forge.Item, error) {

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"swarph/internal/test/testenv"
 )
 
@@ -186,4 +188,23 @@ func TestAnEnterpriseHost(t *testing.T) {
 		r.mustBe("a", "UNBLOCKED")
 		testenv.MustSay(t, forge.asked(), "api.github.com/repos/acme/app/issues/8 ")
 	})
+}
+
+func TestATaskNamesABlockerOnlyIfItsNoteNamesNone(t *testing.T) {
+	r := newFleetRun(t, oneLane)
+	r.withForge()
+	for waits, want := range map[string]string{
+		"fix #11 | needs #8":                  `["acme/app#8"]`,
+		"fix #11 | needs #8\nfix #11 | still": `["acme/app#8"]`,
+		"fix #11 | needs #8\nreview of #7":    `["acme/app#8","acme/app#7"]`,
+		"review of #8 | see src/lexer.go":     `["acme/app#8"]`,
+		"review of #8 | for my issue #3":      `["acme/app#8"]`,
+	} {
+		const start = "{-1m} | waiting | "
+		r.Write("run/heartbeats/a.md", r.dated(start+strings.ReplaceAll(waits, "\n", "\n"+start)))
+		got := r.Swarph(".", "fleet", "blockers", "a", "--json").Stdout
+		if gjson.Get(got, "blockers.#.reference").Raw != want {
+			t.Errorf("%q: %s", waits, got)
+		}
+	}
 }

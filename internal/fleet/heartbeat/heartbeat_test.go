@@ -1,6 +1,7 @@
 package heartbeat
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -206,7 +207,8 @@ func TestSummarize(t *testing.T) {
 		"UTF-16": utf16(file),
 	} {
 		got, err := gate.Summarize(m.Write("a.md", text))
-		if err != nil || got.Last.Task != "tie" || got.Malformed != 3 || got.BadLine != 9 || got.Waits != "#2\n#3\n" {
+		hasWaits := slices.Equal(got.Waits, []Wait{{Note: "#2"}, {Note: "#3"}})
+		if err != nil || got.Last.Task != "tie" || got.Malformed != 3 || got.BadLine != 9 || !hasWaits {
 			t.Errorf("%s: %+v, %v", name, got, err)
 		}
 	}

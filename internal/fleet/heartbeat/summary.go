@@ -18,12 +18,14 @@ type Summary struct {
 	// BadLine and BadReason are set when the last attempt is not a heartbeat.
 	BadLine   int
 	BadReason string
-	// Waits holds the tasks and notes of the current run of waiting and blocked
-	// lines, as far as they could name a blocker, one a line.
-	Waits string
+	// Waits are the lines of the current run of waiting and blocked ones that could name a blocker.
+	Waits []Wait
 	// WaitBegan is the time of the last heartbeat before that run.
 	WaitBegan time.Time
 }
+
+// Wait is the task and the note of a heartbeat. Either is "" if it cannot hold a reference.
+type Wait struct{ Task, Note string }
 
 // Summarize validates every line of a file. Of heartbeats, the latest in time
 // counts, and the later line wins a tie.
@@ -36,16 +38,15 @@ func (g Gate) Summarize(path string) (Summary, error) {
 		last := g.Read(t.lastText)
 		summary.Last = last.Beat()
 		summary.Text = string(bytes.TrimPrefix(t.lastText, []byte(byteOrderMark)))
-		summary.Waits = string(t.waits)
 		summary.WaitBegan = time.Unix(t.waitBeganUnix, 0)
 	}
 	return summary, err
 }
 
-// tally is a Summary in the making. It reuses its buffers, so that a line costs no allocation.
+// tally is a Summary in the making. It reuses its buffers, so that only a new Wait costs an allocation.
 type tally struct {
 	Summary
-	lastText, waits         []byte
+	lastText                []byte
 	lastUnix, waitBeganUnix int64
 }
 
@@ -72,23 +73,31 @@ func (t *tally) add(number int, text []byte, line *Line) {
 	}
 	switch {
 	case line.state.Waits() && line.unix >= t.waitBeganUnix:
-		t.keepWait(line.task)
-		t.keepWait(line.note)
+		t.keepWait(ifMayRefer(line.task), ifMayRefer(line.note))
 	case !line.state.Waits() && isLatest:
-		t.waits = t.waits[:0]
+		t.Waits = t.Waits[:0]
 		t.waitBeganUnix = line.unix
 	}
 }
 
-// keepWait keeps text that could hold a reference, unless it is the last text that was kept.
-func (t *tally) keepWait(text []byte) {
+// ifMayRefer returns text if it could hold a reference, and otherwise nil.
+func ifMayRefer(text []byte) []byte {
 	if bytes.IndexByte(text, '#') < 0 && bytes.IndexByte(text, '/') < 0 {
+		return nil
+	}
+	return text
+}
+
+// keepWait keeps a task and its note, unless both are empty or they are the last that were kept.
+func (t *tally) keepWait(task, note []byte) {
+	if task == nil && note == nil {
 		return
 	}
-	earlier, repeated := bytes.CutSuffix(withoutLast(t.waits, '\n'), text)
-	if repeated && bytes.HasSuffix(earlier, []byte("\n")) {
-		return
+	if len(t.Waits) > 0 {
+		last := t.Waits[len(t.Waits)-1]
+		if last.Task == string(task) && last.Note == string(note) {
+			return
+		}
 	}
-	t.waits = append(t.waits, text...)
-	t.waits = append(t.waits, '\n')
+	t.Waits = append(t.Waits, Wait{Task: string(task), Note: string(note)})
 }
