@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -119,7 +120,11 @@ func (m *Monitor) Assign(ctx context.Context, name, issue, branch string) error 
 			return refuse("lane %s holds branch %s: %s", other.Name, branch, other.Assignment.Source)
 		}
 	}
-	return m.Config.Root.Assign(time.Now(), number, lane, branch)
+	err = m.Config.Root.Assign(time.Now(), number, lane, branch)
+	if errors.Is(err, rundir.ErrOpenCodeBlock) {
+		return message.WithHint(refusal{err}, "end it with a line of ```, then run this again")
+	}
+	return err
 }
 
 // branchHolders maps each branch to the current lanes that are assigned to it, counting

@@ -2,6 +2,7 @@ package rundir
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -33,19 +34,24 @@ type queue struct {
 	assignments []Assignment
 	// notes quote the rows that could not be read.
 	notes []string
-	// inAssignments is set while the section being read, and so at last the file's final one, has assignments.
+	// inAssignments reports whether the last section that was read is one of assignments.
 	inAssignments bool
+	// openFence is the line that began a code block which has not ended, or the zero Source.
+	openFence Source
 }
 
 func (d Dir) readQueue() (queue, error) {
 	lines, err := d.lines(queueFile)
 	var q queue
-	inCodeBlock := false
 	for _, source := range lines {
 		isHeading := strings.HasPrefix(source.Text, "# ") || strings.HasPrefix(source.Text, "## ")
+		isFence := strings.HasPrefix(source.Text, "```")
+		inCodeBlock := q.openFence != Source{}
 		switch {
-		case strings.HasPrefix(source.Text, "```"):
-			inCodeBlock = !inCodeBlock
+		case isFence && inCodeBlock:
+			q.openFence = Source{}
+		case isFence:
+			q.openFence = source
 		case isHeading && !inCodeBlock:
 			title := strings.ToLower(strings.TrimLeft(source.Text, "# "))
 			q.inAssignments = strings.HasPrefix(title, "assignments")
@@ -124,6 +130,9 @@ func ParseIssue(text string) (int, error) {
 	return n, nil
 }
 
+// ErrOpenCodeBlock reports a queue that ends inside a code block, where a new section would not be read.
+var ErrOpenCodeBlock = errors.New("a code block is never closed, so an assignment after it would not be read")
+
 // Assign appends an assignment, with no issue if that is 0. Where another section has come
 // to follow the assignments, it opens a new one, since the queue is never rewritten.
 func (d Dir) Assign(at time.Time, issue int, lane Name, branch string) error {
@@ -140,6 +149,9 @@ func (d Dir) Assign(at time.Time, issue int, lane Name, branch string) error {
 		return err
 	}
 	if !q.inAssignments {
+		if q.openFence != (Source{}) {
+			return fmt.Errorf("%w: %s", ErrOpenCodeBlock, q.openFence)
+		}
 		line = "\n" + assignmentsHeader + line
 	}
 	return file.AppendText(d.path(queueFile), "# Queue\n", line+"\n")
