@@ -52,6 +52,12 @@ func (c *call) initCell(name string, register bool) error {
 	if err != nil {
 		return err
 	}
+	// The first resolver read the registered files before this one was written.
+	if _, err := hooks.NewResolver(c.env).FromDir(dir); err != nil {
+		c.say("Wrote %s.", path)
+		c.report(fmt.Errorf("warning: the hook will touch nothing here: %w", err))
+		return nil
+	}
 	c.say("Wrote %s: this directory is cell %s.", path, role)
 	if sharedWith != "" {
 		c.report(message.WithHint(fmt.Errorf("warning: %s is also the role of %s", role, sharedWith),
