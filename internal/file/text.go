@@ -86,13 +86,18 @@ func AppendText(path, header, lines string) (err error) {
 	if err != nil {
 		return err
 	}
+	lineEnd := "\n"
+	if strings.HasSuffix(end[:strings.LastIndex(end, "\n")+1], "\r\n") {
+		lineEnd = "\r\n"
+	}
+	lines = strings.ReplaceAll(lines, "\n", lineEnd)
 	switch {
 	case end == "":
 		lines = header + lines
-	case strings.HasSuffix(end, "\r\n"):
-		lines = strings.ReplaceAll(lines, "\n", "\r\n")
-	case !strings.HasSuffix(end, "\n"):
+	case strings.HasSuffix(end, "\r"):
 		lines = "\n" + lines
+	case !strings.HasSuffix(end, "\n"):
+		lines = lineEnd + lines
 	}
 	encoded, err := f.encoding().NewEncoder().String(lines)
 	if err != nil {
@@ -102,14 +107,24 @@ func AppendText(path, header, lines string) (err error) {
 	return err
 }
 
-// ending returns enough of the end of the file to show a line end, as UTF-8. It is "" for an empty file.
+// ending returns enough of the end of the file to show its last line end, as UTF-8. It is ""
+// for an empty file. It looks back no further than the longest line that swarph reads.
 func (f TextFile) ending() (string, error) {
-	const crlfInUTF16 = 4
+	const crlfInUTF16, longestLineInUTF16 = 4, 2 << 20
+	end, err := f.tail(crlfInUTF16)
+	if err != nil || strings.HasSuffix(end, "\n") {
+		return end, err
+	}
+	return f.tail(crlfInUTF16 + longestLineInUTF16)
+}
+
+// tail returns at most a number of the file's last bytes, as UTF-8.
+func (f TextFile) tail(length int64) (string, error) {
 	size, err := f.Seek(0, io.SeekEnd)
 	if err != nil {
 		return "", err
 	}
-	end := make([]byte, min(size, crlfInUTF16))
+	end := make([]byte, min(size, length))
 	if _, err := f.ReadAt(end, size-int64(len(end))); err != nil {
 		return "", err
 	}
