@@ -21,22 +21,13 @@ const (
 // IsActivity reports whether the event shows a session at work. A start or an end does not.
 func (e Event) IsActivity() bool { return e != SessionStart && e != SessionEnd }
 
-// StartSource is how a session began, in the client's word. A newer client may have others.
+// StartSource is how a session began, in the client's word, such as "startup" or "resume".
 type StartSource string
-
-// The sources of a SessionStart. StartedByFork is a conversation that moved to the background service.
-const (
-	StartedFresh     StartSource = "startup"
-	StartedByResume  StartSource = "resume"
-	StartedByClear   StartSource = "clear"
-	StartedByCompact StartSource = "compact"
-	StartedByFork    StartSource = "fork"
-)
 
 // EndReason is why a session ended, in the client's word. A newer client may have others.
 type EndReason string
 
-// The reasons of a SessionEnd.
+// The reasons of a SessionEnd. For a signal, a closed terminal or the end of "claude -p", it is "other".
 const (
 	// EndedAtPrompt is /exit, or Ctrl-C or Ctrl-D twice.
 	EndedAtPrompt EndReason = "prompt_input_exit"
@@ -45,16 +36,14 @@ const (
 	// EndedByClear and EndedByResume end a conversation. The client goes on with another.
 	EndedByClear  EndReason = "clear"
 	EndedByResume EndReason = "resume"
-	// EndedOtherwise is a signal, a closed terminal, or the end of "claude -p".
-	EndedOtherwise EndReason = "other"
 )
 
 // Terminal says whether a client had a controlling terminal when an event was journalled.
+// It is "" if that is not known.
 type Terminal string
 
 // A client has no terminal once its pane or its tmux server has gone, or if it never had one.
 const (
-	TerminalUnknown Terminal = ""
 	TerminalPresent Terminal = "present"
 	TerminalAbsent  Terminal = "absent"
 )

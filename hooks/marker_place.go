@@ -14,18 +14,7 @@ import (
 	"swarph/internal/message"
 )
 
-// MarkerRefusedError reports a marker that the hook will not create.
-type MarkerRefusedError struct {
-	Marker   string
-	CellFile string
-}
-
-func (e *MarkerRefusedError) Error() string {
-	return fmt.Sprintf("%s puts the marker at %s, where a cell.yaml may not have the hook create a file",
-		e.CellFile, e.Marker)
-}
-
-// CheckMarker returns a *MarkerRefusedError if the cell's marker does not exist and the hook
+// CheckMarker returns an error if the cell's marker does not exist and the hook
 // will not create it. A cell.yaml can arrive with a clone, and an empty file in the wrong
 // place does harm: with an empty ~/.bash_profile, bash skips ~/.profile.
 func (r *Resolver) CheckMarker(cell Cell) error {
@@ -41,7 +30,9 @@ func (r *Resolver) CheckMarker(cell Cell) error {
 	hint := fmt.Sprintf(
 		"change activity_marker_path or, if an empty file there does no harm, create it: mkdir -p %s && touch %s",
 		command.Word(filepath.Dir(cell.Marker)), command.Word(cell.Marker))
-	return message.WithHint(&MarkerRefusedError{Marker: cell.Marker, CellFile: cell.File}, hint)
+	err := fmt.Errorf("%s puts the marker at %s, where a cell.yaml may not have the hook create a file",
+		cell.File, cell.Marker)
+	return message.WithHint(err, hint)
 }
 
 // hasMarkerName reports whether creating a path would make nothing but a file that is named

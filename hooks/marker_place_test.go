@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"errors"
 	"testing"
 	"time"
 
@@ -48,7 +47,7 @@ func TestWhereACellYAMLMayHaveAMarkerCreated(t *testing.T) {
 			resolver := NewResolver(m.Getenv)
 			cell, err := resolver.FromDir(m.Path("home/a"))
 			testenv.Must(t, err)
-			_, foretoldRefusal := errors.AsType[*MarkerRefusedError](resolver.CheckMarker(cell))
+			foretoldRefusal := resolver.CheckMarker(cell) != nil
 
 			fire(m, "home/a")
 

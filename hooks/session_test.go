@@ -42,10 +42,10 @@ func TestAStartAndAnEndAreJournalledAndAreNoActivity(t *testing.T) {
 		t.Fatalf("got %+v", events)
 	}
 	end, start := events[0], events[1]
-	if start.Event != SessionStart || start.StartSource != StartedByResume || start.SessionID != "s" {
+	if start.Event != SessionStart || start.StartSource != "resume" || start.SessionID != "s" {
 		t.Errorf("the start is %+v", start)
 	}
-	if end.EndReason != EndedAtPrompt || end.Terminal == TerminalUnknown || end.PIDStart == 0 {
+	if end.EndReason != EndedAtPrompt || end.Terminal == "" || end.PIDStart == 0 {
 		t.Errorf("the end is %+v", end)
 	}
 

@@ -68,7 +68,7 @@ func TestSessionEventsTellHowAClientEnded(t *testing.T) {
 		testenv.Eventually(t, "the start is journalled", func() bool { return len(sessionEventsOf(m, pane)) > 0 })
 		start := sessionEventsOf(m, pane)[0]
 		client := proc.ID{PID: start.PID, Start: start.PIDStart}
-		if start.StartSource != hooks.StartedFresh || !client.Alive() {
+		if start.StartSource != "startup" || !client.Alive() {
 			t.Fatalf("%s: the start is %+v", ending.name, start)
 		}
 
