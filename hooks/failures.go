@@ -56,7 +56,7 @@ func Failures(env Env, after time.Time) (failures []Failure, err error) {
 		}
 		return true
 	})
-	lost, _ := markerTime(lostFailure(env)) // It is as a rule missing.
+	lost, _ := markerTime(lostFailure(env)) // The file is usually missing.
 	if lost.After(after) {
 		failures = append(failures, Failure{Time: lost, Cause: "the cause could not be logged, as on a full disk"})
 	}

@@ -54,7 +54,7 @@ func (r *Resolver) isPlaceForMarker(cell Cell) bool {
 	}
 	for _, dir := range []string{cell.Dir, r.env.tempDir(cell.Dir), defaultTempDir} {
 		dir = resolveExisting(dir)
-		// A home that is under /tmp is still a home.
+		// A directory that holds the home directory, as /tmp may, allows no marker inside the home.
 		onlyAboveHome := file.IsWithin(marker, home) && !file.IsWithin(dir, home)
 		if file.IsWithin(marker, dir) && !onlyAboveHome {
 			return true

@@ -95,8 +95,8 @@ func (r *Resolver) nearest(dir string) (Cell, error) {
 	return r.fallback(start)
 }
 
-// parent is the next directory to try. It is "" at a repository's root, and in place
-// of the home directory or one above it.
+// parent returns the next directory to try. It returns "" if dir is a repository's root,
+// or if dir's parent is the home directory or is above it.
 func (r *Resolver) parent(dir string) string {
 	if git, err := os.Stat(filepath.Join(dir, ".git")); err == nil && git.IsDir() {
 		return ""

@@ -31,7 +31,7 @@ type Config struct {
 	Cycle time.Duration
 	// Stale is how long a lane may be silent before its artifacts are read.
 	Stale time.Duration
-	// Forge is "" for a fleet that has none, and Host unless it is stated.
+	// Forge is "" if the fleet has none. Host is "" unless the config gives one.
 	Forge, Host, Owner string
 
 	// lanes are the entries that the file lists. defaults is the entry of any other lane.
