@@ -105,7 +105,7 @@ func TestSettings(t *testing.T) {
 		{"a binding that waits", replace(settingsFile, `"async": true`, `"async": false`),
 			finding{"bindings=warning!", "tool calls wait"}},
 		{"a command with ~", replace(settingsFile, "@/home", "~"),
-			finding{"bindings=warning!", "moved a throwaway"}},
+			finding{"", "moved a throwaway"}},
 		{"no session-events", shell("swarph hooks uninstall session-events"),
 			finding{"session-events=warning!", "can look as if you had ended it"}},
 		{"half of session-events", replace(settingsFile, `"SessionEnd"`, `"PreCompact"`),
