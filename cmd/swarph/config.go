@@ -27,10 +27,10 @@ func (c *call) applyConfig(w *watchdog.Watchdog, config spec.Config) {
 // the file's command.
 func (c *call) sender(config spec.Config, notifyCmd string) notify.Sender {
 	return notify.Sender{
-		Command: cmp.Or(notifyCmd, config.NotifyCmd),
-		URL:     config.NotifyURL,
-		Unknown: config.Fault,
-		Environ: c.environ,
+		Command:     cmp.Or(notifyCmd, config.NotifyCmd),
+		URL:         config.NotifyURL,
+		ConfigFault: config.Fault,
+		Environ:     c.environ,
 	}
 }
 

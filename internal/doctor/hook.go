@@ -202,5 +202,5 @@ func (e *examination) hookRan() (faults []Check) {
 			waiting++
 		}
 	}
-	return orElse(faults, fine("it has run for %d live session(s), and %d have given it no cause to yet", ran, waiting))
+	return orElse(faults, fine("it has run for %d live session(s), and %d have not taken a turn yet", ran, waiting))
 }

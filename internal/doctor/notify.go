@@ -29,7 +29,7 @@ func (e *examination) notices(ctx context.Context) (checks []Check) {
 	}
 	// A running watchdog reads config.yaml again before each pass.
 	inConfig := e.Config.NotifyCmd != "" || e.Config.NotifyURL != ""
-	unheard := cells.where(func(w rule.Watch) bool { return !w.NotifyCmd && !inConfig })
+	unheard := cells.where(func(w rule.Watch) bool { return !w.CanNotify && !inConfig })
 	if len(unheard) > 0 {
 		check := warning("there is no way to notify you, so a cell that needs you would wait until you look")
 		checks = append(checks, check.withAdvice("set "+where+", or run swarph setup, which asks"))

@@ -20,9 +20,9 @@ type Sender struct {
 	Command string
 	// URL is notify_url.
 	URL string
-	// Unknown is why the ways are not known: config.yaml is bad and gave none. Every
-	// notice then fails with this error, so that it is kept until the file is mended.
-	Unknown error
+	// ConfigFault is the fault in config.yaml, if there is one. With no way to send, every
+	// notice fails with this error, so that it is kept until the file is mended.
+	ConfigFault error
 
 	// Environ is the environment of the command and of curl.
 	Environ []string
@@ -42,7 +42,7 @@ type Notice struct {
 }
 
 // Enabled reports whether the operator has asked for notices.
-func (s Sender) Enabled() bool { return s.Command != "" || s.URL != "" || s.Unknown != nil }
+func (s Sender) Enabled() bool { return s.Command != "" || s.URL != "" || s.ConfigFault != nil }
 
 // Send tries every way, and returns the failures. The notice has arrived if one way took
 // it. It must then not be sent again, or a broken way would flood the one that works.
@@ -56,7 +56,7 @@ func (s Sender) Send(ctx context.Context, n Notice) (arrived bool, err error) {
 		outcomes = append(outcomes, s.runCommand(ctx, n))
 	}
 	if len(outcomes) == 0 {
-		return false, s.Unknown
+		return false, s.ConfigFault
 	}
 	return slices.Contains(outcomes, nil), errors.Join(outcomes...)
 }

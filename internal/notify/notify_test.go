@@ -124,9 +124,9 @@ func TestOneWayThatWorksIsEnoughAndTheOtherIsReported(t *testing.T) {
 }
 
 func TestANoticeFailsWhileTheWaysAreUnknown(t *testing.T) {
-	sender := Sender{Unknown: errors.New("config.yaml:3: bad")}
+	sender := Sender{ConfigFault: errors.New("config.yaml:3: bad")}
 	arrived, err := sender.Send(t.Context(), Notice{Text: "hello"})
-	if arrived || !errors.Is(err, sender.Unknown) || !sender.Enabled() {
+	if arrived || !errors.Is(err, sender.ConfigFault) || !sender.Enabled() {
 		t.Errorf("arrived: %v, error: %v", arrived, err)
 	}
 }

@@ -146,7 +146,7 @@ func (c *cell) watch(last rule.Watch) rule.Watch {
 		ByHand:     w.ByHand && singlePass,
 		Version:    w.Version,
 		Policy:     w.Policy,
-		NotifyCmd:  w.Notifier.Enabled(),
+		CanNotify:  w.Notifier.Enabled(),
 		RespawnCmd: w.Commands.Respawn != "",
 		Log:        w.Machine.Log,
 	}

@@ -140,7 +140,7 @@ func TestDoctorFollowsACellIntoItsOwnConfigDirectory(t *testing.T) {
 	unbound := c.waitForCheck("bindings", "broken", settings)
 	c.With("PATH="+c.Root).Output(".", "/bin/sh", "-c", unbound.Get("fix").Str)
 	c.waitForCheck("bindings", "ok", settings)
-	c.waitForCheck("hook-ran", "ok", "1 have given it no cause to yet")
+	c.waitForCheck("hook-ran", "ok", "1 have not taken a turn yet")
 
 	turn := func(text string) {
 		time.Sleep(3 * time.Second) // The client reloads its settings a second or so after they change.

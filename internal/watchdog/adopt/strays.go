@@ -23,7 +23,7 @@ func tellOfStrays(
 	ctx context.Context, w *watchdog.Watchdog, snapshot *probe.Snapshot, m *memory, strays []*inventory.Session,
 ) error {
 	if w.Notifier.Enabled() {
-		m.Sending.Sender = time.Now().Truncate(time.Hour) // The file is then written only once an hour.
+		m.Sending.LastCouldNotify = time.Now().Truncate(time.Hour) // The file is then written only once an hour.
 	} else if m.Sending.OwedByAnother(time.Now()) {
 		return nil
 	}

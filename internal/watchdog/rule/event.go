@@ -104,7 +104,7 @@ func (e Checked) apply(r *Record) {
 	}
 	r.Watch = e.watchAfter(r.Watch)
 	if e.CanNotify {
-		r.Sending.Sender = r.Clock.Wall
+		r.Sending.LastCouldNotify = r.Clock.Wall
 	}
 	if e.Notice == NoticeRespawned {
 		// The old client's troubles went with it.

@@ -14,8 +14,8 @@ type Watch struct {
 	Version string `json:"version,omitempty"`
 	// Policy is the flags', before the cell's own values.
 	Policy Policy `json:"policy,omitzero"`
-	// NotifyCmd is set when it has a way to notify, and RespawnCmd when it has --respawn-cmd.
-	NotifyCmd  bool `json:"notify_cmd,omitempty"`
+	// CanNotify is set when it has a way to notify, and RespawnCmd when it has --respawn-cmd.
+	CanNotify  bool `json:"notify_cmd,omitempty"`
 	RespawnCmd bool `json:"respawn_cmd,omitempty"`
 
 	// State has held since Since. It was last written to Log, with Action, at Logged.
@@ -39,8 +39,8 @@ func (w Watch) Overdue(now time.Time) bool {
 
 // Sending is how a cell's notices have been getting out.
 type Sending struct {
-	// Sender is when a pass that has a way to notify last looked at the cell.
-	Sender time.Time `json:"sender,omitzero"`
+	// LastCouldNotify is when a pass that has a way to notify last looked at the cell.
+	LastCouldNotify time.Time `json:"sender,omitzero"`
 	// Failure is why the last notice failed, and Since is when they began to. It lasts
 	// until a notice has gone out by every way.
 	Failure string    `json:"failure,omitempty"`
@@ -51,4 +51,6 @@ type Sending struct {
 const senderPatience = 25 * time.Hour
 
 // OwedByAnother reports whether a pass that cannot notify has to leave the notices to one that can.
-func (s Sending) OwedByAnother(now time.Time) bool { return now.Sub(s.Sender) < senderPatience }
+func (s Sending) OwedByAnother(now time.Time) bool {
+	return now.Sub(s.LastCouldNotify) < senderPatience
+}

@@ -29,8 +29,8 @@ func (old format2) migrate() rule.Record {
 		r.Respawn.Phase = rule.PhaseLaunched
 		r.Respawn.LaunchedOnBoot = r.Clock.Boot
 	}
-	if r.Watch.NotifyCmd {
-		r.Sending.Sender = r.Watch.Checked
+	if r.Watch.CanNotify {
+		r.Sending.LastCouldNotify = r.Watch.Checked
 	}
 	return r
 }
