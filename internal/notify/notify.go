@@ -63,9 +63,6 @@ func (s Sender) Send(ctx context.Context, n Notice) (arrived bool, err error) {
 
 // SendTest sends a notice that asks for nothing, and is an error unless every way took it.
 func (s Sender) SendTest(ctx context.Context) error {
-	if !s.Enabled() {
-		return errors.New("there is no way to notify you")
-	}
 	_, err := s.Send(ctx, Notice{Kind: "test", Text: "This is a test notice from swarph. Nothing needs doing."})
 	return err
 }
