@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"swarph/internal/message"
+	"swarph/internal/message/span"
 	"swarph/internal/notify"
 	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/rule"
@@ -31,7 +32,19 @@ func (c *call) sender(config spec.Config, notifyCmd string) notify.Sender {
 		URL:         config.NotifyURL,
 		ConfigFault: config.Fault,
 		Environ:     c.environ,
+		Deadline:    watchdog.DefaultDeadline,
 	}
+}
+
+// testSender sends a test notice as the installed service would send a real one, with its
+// --notify-cmd and --deadline. A notifyCmd takes the place of the service's.
+func (c *call) testSender(config spec.Config, notifyCmd string) notify.Sender {
+	job, _ := c.serviceManager().Job()
+	sender := c.sender(config, cmp.Or(notifyCmd, job.Value("--notify-cmd")))
+	if deadline, err := span.Parse(job.Value("--deadline"), false); err == nil {
+		sender.Deadline = deadline
+	}
+	return sender
 }
 
 // reportBadConfig runs before every command. The command still runs, since many do not

@@ -102,3 +102,11 @@ func TestAFileThatIsBeingSavedLiftsNoSetting(t *testing.T) {
 		}
 	})
 }
+
+func TestEveryNoticeHasTheWatchdogsDeadline(t *testing.T) {
+	c := &call{env: testenv.New(t).Getenv}
+	got := c.sender(spec.Config{}, "true").Deadline
+	if want := c.newWatchdog().Machine.Deadline; got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

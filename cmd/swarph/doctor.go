@@ -25,7 +25,7 @@ func (c *call) doctorCommand() *node {
 			Name:  "doctor",
 			Usage: "say whether the hook works and every cell would be recovered tonight",
 			Flags: append(f.flags(),
-				switchFlag("test-notice", "send a test notice in the ways that config.yaml gives", &f.testNotice),
+				switchFlag("test-notice", "send a test notice in the ways that the watchdog has", &f.testNotice),
 				textFlag("notify-cmd", "send a test notice through this shell `COMMAND`", &f.notifyCmd)),
 			Action: func(ctx *cli.Context) error { return c.doctor(ctx.Context, f) },
 		},
@@ -75,9 +75,9 @@ func (c *call) diagnose(ctx context.Context, f doctorFlags) (doctor.Diagnosis, e
 	}
 	switch {
 	case f.testNotice:
-		d.TestNotice = new(c.sender(c.config, f.notifyCmd))
+		d.TestNotice = new(c.testSender(c.config, f.notifyCmd))
 	case f.notifyCmd != "":
-		d.TestNotice = new(c.sender(spec.Config{}, f.notifyCmd))
+		d.TestNotice = new(c.testSender(spec.Config{}, f.notifyCmd))
 	}
 	return d.Run(ctx), nil
 }

@@ -61,3 +61,9 @@ func TestSetupWidensAServiceToAllCellsAndKeepsTheRest(t *testing.T) {
 	testenv.MustSay(t, got.Stdout, "loses --tmux-session=work")
 	testenv.MustSay(t, w.Read(unitFile), `"watchdog" "--every=5s" "--all" "--threshold=9m"`+"\n", "CLAUDE_CONFIG_DIR=")
 }
+
+func TestATestNoticeGoesAsTheServiceWouldSendIt(t *testing.T) {
+	w := newComputer(t, true)
+	w.Swarph(".", "watchdog", "--install-service", "--all", "--notify-cmd", "sleep 5", "--deadline", "1s")
+	testenv.MustSay(t, w.Swarph(".", "doctor", "--test-notice").Stdout, "gave no answer within 1s")
+}

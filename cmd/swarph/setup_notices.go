@@ -3,14 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"swarph/internal/watchdog/spec"
 )
 
 // setUpNotices tests the ways to notify that there are, or else offers to set one up.
 func (s *setup) setUpNotices(ctx context.Context, dryRun bool) error {
-	sender := s.sender(s.config, s.serviceNotifyCmd())
+	sender := s.testSender(s.config, "")
 	mayAsk := !s.yes && isTerminal(s.stdin)
 	switch {
 	case sender.Enabled() && dryRun:
@@ -28,17 +27,6 @@ func (s *setup) setUpNotices(ctx context.Context, dryRun bool) error {
 		return s.offerNotices(ctx)
 	}
 	return nil
-}
-
-// serviceNotifyCmd is the installed service's --notify-cmd, or "".
-func (s *setup) serviceNotifyCmd() string {
-	job, _ := s.serviceManager().Job()
-	for _, flag := range job.Flags() {
-		if line, ok := strings.CutPrefix(flag, "--notify-cmd="); ok {
-			return line
-		}
-	}
-	return ""
 }
 
 // offerNotices asks for a URL until one takes a test notice, or the operator gives none.

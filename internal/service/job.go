@@ -32,6 +32,9 @@ func (j Job) Has(name string) bool {
 	return slices.ContainsFunc(j.Flags(), func(flag string) bool { return NameOf(flag) == name })
 }
 
+// Value returns the value of a flag such as "--every", or "" if the job lacks it.
+func (j Job) Value(name string) string { return getenv(j.Flags(), name) }
+
 // Armed reports whether there is a job, and it may respawn.
 func (j Job) Armed() bool { return len(j.Args) > 0 && !j.Has("--no-respawn") }
 

@@ -17,8 +17,8 @@ import (
 	"swarph/internal/watchdog/rule"
 )
 
-// defaultDeadline bounds each probe and each of the operator's commands.
-const defaultDeadline = 20 * time.Second
+// DefaultDeadline bounds each probe and each of the operator's commands.
+const DefaultDeadline = 20 * time.Second
 
 // Watchdog watches cells from one environment.
 type Watchdog struct {
@@ -57,7 +57,7 @@ type Watchdog struct {
 
 // New returns a watchdog with the default policy.
 func New(env hooks.Env, environ []string) *Watchdog {
-	machine := probe.Machine{Env: env, Environ: environ, Deadline: defaultDeadline, Hung: &parallel.Stragglers{}}
+	machine := probe.Machine{Env: env, Environ: environ, Deadline: DefaultDeadline, Hung: &parallel.Stragglers{}}
 	return &Watchdog{
 		Machine:        machine,
 		Policy:         rule.DefaultPolicy(),
