@@ -70,6 +70,7 @@ func (c *call) diagnose(ctx context.Context, f doctorFlags) (doctor.Diagnosis, e
 		Cells:   cells,
 		Config:  c.config,
 		Service: c.serviceManager(),
+		JobEnv:  c.jobEnv(),
 		Binary:  binary,
 		Version: version,
 	}

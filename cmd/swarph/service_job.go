@@ -12,13 +12,18 @@ import (
 	"swarph/internal/service"
 )
 
-// serviceJob is the watchdog as a service runs it: from no directory in particular,
-// with only the variables that say where things are.
+// serviceJob is the watchdog as a service runs it, from no directory in particular.
 func (c *call) serviceJob(flags []string) (service.Job, error) {
 	binary, err := c.lastingBinary()
 	if err != nil {
 		return service.Job{}, err
 	}
+	return service.Job{Args: slices.Concat([]string{binary, "watchdog"}, flags), Env: c.jobEnv()}, nil
+}
+
+// jobEnv is what a service or a cron line keeps of this environment: the variables that say
+// where things are.
+func (c *call) jobEnv() []string {
 	isRelative := func(dir string) bool { return !filepath.IsAbs(dir) }
 	dirs := slices.DeleteFunc(filepath.SplitList(c.env("PATH")), isRelative)
 	env := []string{"PATH=" + cmp.Or(strings.Join(dirs, ":"), "/usr/bin:/bin")}
@@ -27,7 +32,7 @@ func (c *call) serviceJob(flags []string) (service.Job, error) {
 			env = append(env, name+"="+c.env(name))
 		}
 	}
-	return service.Job{Args: slices.Concat([]string{binary, "watchdog"}, flags), Env: env}, nil
+	return env
 }
 
 // serviceFlags are the flags of an "--install-service" call, as its service is given them.

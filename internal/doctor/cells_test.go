@@ -186,3 +186,15 @@ func TestAWatchdogOfAllCellsVouchesOnlyBrieflyForOneThatItHasNotChecked(t *testi
 func TestDoctorChangesNothingOfALiveCell(t *testing.T) {
 	mustChangeNothing(protectedCell(t).Machine)
 }
+
+func TestTheCronLineSaysThatItIsArmedAndFindsTheCells(t *testing.T) {
+	w := liveCell(t)
+	cron := w.With("PATH=" + w.Path("bin") + ":" + testenv.SystemPath)
+	paste(cron, "mv ~/.config ~/moved")
+	shell := cron.With("XDG_CONFIG_HOME=" + w.Path("home/moved"))
+
+	advice, line, _ := strings.Cut(faults(examine(shell))[0].Advice, "* * * * * ")
+	paste(cron, line)
+	mustFind(shell, finding{"service=warning", "Protected: 1 cell"})
+	testenv.MustSay(t, advice, "may respawn")
+}

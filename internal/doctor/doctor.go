@@ -23,6 +23,8 @@ type Doctor struct {
 	Cells   *watchdog.Watchdog
 	Config  spec.Config
 	Service service.Manager
+	// JobEnv is the environment that a new service or cron line would be given.
+	JobEnv []string
 	// TestNotice, unless it is nil, is asked to send a test notice.
 	TestNotice *notify.Sender
 	// Binary and Version are this program's.

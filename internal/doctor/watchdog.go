@@ -174,8 +174,9 @@ func (e *examination) mendWatchdog(check Check, isRunning bool) Check {
 	case !e.service.Reachable && e.service.Installed:
 		return check.withAdvice("its service manager cannot be reached from here; log in afresh and run: " + armCommand)
 	case !e.service.Reachable:
-		cron := service.Job{Args: []string{e.Binary, "watchdog", "--check", "--all"}}.CronLine()
-		return check.withAdvice(`there is no service manager, so add this line with "crontab -e": ` + cron)
+		job := service.Job{Args: []string{e.Binary, "watchdog", "--check", "--all"}, Env: e.JobEnv}
+		const advice = `there is no service manager, so add this line, which may respawn a client, with "crontab -e": `
+		return check.withAdvice(advice + job.CronLine())
 	case !e.service.Installed:
 		return check.withFix("swarph watchdog --install-service --all --arm-respawn")
 	case servesAll:
