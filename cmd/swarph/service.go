@@ -23,12 +23,6 @@ func (c *call) serviceManager() service.Manager {
 	return service.Systemd(c.env.ConfigHome())
 }
 
-// serviceArmed reports whether a service is installed that may respawn.
-func (c *call) serviceArmed() bool {
-	job, _ := c.serviceManager().Job()
-	return job.Armed()
-}
-
 // installService is "swarph watchdog --install-service".
 func (c *call) installService(ctx *cli.Context, f *watchdogFlags, roles []cellyaml.Role) error {
 	if f.armRespawn && f.Policy.NoRespawn {
@@ -96,7 +90,7 @@ func (c *call) confirmServiceLosses() error {
 }
 
 // setUpService is the service's part of "swarph setup". It keeps the flags of an
-// installed service, and never disarms one.
+// installed service, but lets no permission for some cells spread to the others.
 func (c *call) setUpService(ctx context.Context, armRespawn, dryRun bool) error {
 	manager := c.serviceManager()
 	old, err := manager.Job()
@@ -117,12 +111,15 @@ func (c *call) setUpService(ctx context.Context, armRespawn, dryRun bool) error 
 		c.sayNoManager(job, state)
 		return nil
 	}
+	if err := old.CheckForAllCells(); err != nil {
+		return err
+	}
 	text, err := manager.Render(job)
 	if err != nil {
 		return err
 	}
-	for _, flag := range job.Dropped(old) {
-		c.say("The service loses %s, which is for one cell.", command.Word(flag))
+	if old.NamesCells() {
+		c.sayWidening(old, job)
 	}
 	installed, _ := manager.Text()
 	switch {
@@ -138,6 +135,18 @@ func (c *call) setUpService(ctx context.Context, armRespawn, dryRun bool) error 
 	}
 	c.turnOnLingering(ctx, dryRun)
 	return nil
+}
+
+// sayWidening says what changes when a service for some cells becomes one for all.
+func (c *call) sayWidening(old, job service.Job) {
+	if job.Armed() {
+		c.say("The service has watched only the cells that it names. From now on it may respawn every cell.")
+	} else {
+		c.say("The service has watched only the cells that it names. From now on it watches every cell.")
+	}
+	for _, flag := range job.Dropped(old) {
+		c.say("The service loses %s, which was only for those cells.", command.Word(flag))
+	}
 }
 
 func (c *call) sayNoManager(job service.Job, state service.State) {

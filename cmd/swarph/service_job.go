@@ -76,8 +76,11 @@ func flagsForAllCells(old service.Job, arm bool) []string {
 		}
 	}
 	flags := []string{every, "--all"}
-	if !arm && !old.Armed() {
+	if !arm && !isArmedForAll(old) {
 		flags = append(flags, "--no-respawn")
 	}
 	return append(flags, kept...)
 }
+
+// isArmedForAll reports whether the operator has allowed a job to respawn any cell.
+func isArmedForAll(job service.Job) bool { return job.Armed() && !job.NamesCells() }

@@ -58,8 +58,25 @@ func TestSetupWidensAServiceToAllCellsAndKeepsTheRest(t *testing.T) {
 
 	got := w.Swarph(".", "setup", "--yes")
 
-	testenv.MustSay(t, got.Stdout, "loses --tmux-session=work")
-	testenv.MustSay(t, w.Read(unitFile), `"watchdog" "--every=5s" "--all" "--threshold=9m"`+"\n", "CLAUDE_CONFIG_DIR=")
+	testenv.MustSay(t, got.Stdout, "loses --tmux-session=work", "loses --arm-respawn", "Respawn is not armed")
+	const words = `"watchdog" "--every=5s" "--all" "--no-respawn" "--threshold=9m"`
+	testenv.MustSay(t, w.Read(unitFile), words+"\n", "CLAUDE_CONFIG_DIR=")
+}
+
+func TestSetupGivesNoCellAnotherCellsCommand(t *testing.T) {
+	w := newComputer(t, true)
+	install := []string{"watchdog", "--install-service", "--cell", "api", "--arm-respawn", "--yes"}
+	for _, flag := range []string{"--respawn-cmd", "--pending-cmd"} {
+		w.Swarph(".", append(install, flag, "false")...)
+		before := w.Read(unitFile)
+		got := w.Swarph(".", "setup", "--yes", "--arm-respawn")
+		testenv.MustSay(t, got.Stderr, "the service's "+flag+" is for", "pending_cmd:")
+		if got.Code != 1 || w.Read(unitFile) != before {
+			t.Errorf("%+v", got)
+		}
+	}
+	w.Swarph(".", install...)
+	testenv.MustSay(t, w.Swarph(".", "setup", "--dry-run", "--arm-respawn").Stdout, "may respawn every cell")
 }
 
 func TestATestNoticeGoesAsTheServiceWouldSendIt(t *testing.T) {

@@ -85,7 +85,11 @@ func (s *setup) ask() error {
 	return nil
 }
 
-func (s *setup) armed() bool { return s.armRespawn || s.serviceArmed() }
+// armed reports whether the service that setup leaves may respawn.
+func (s *setup) armed() bool {
+	job, _ := s.serviceManager().Job()
+	return s.armRespawn || isArmedForAll(job)
+}
 
 func (s *setup) bindHooks(ctx context.Context, dryRun bool) error {
 	err := s.bindBundles(ctx, dryRun)

@@ -80,10 +80,20 @@ func TestTheWatchdog(t *testing.T) {
 		{"cron", func(w *standin.Cell) { w.Check() }, finding{"service=warning", "as from cron"}},
 		{"not armed", pasted(installService), finding{"watchdog=broken!", "would not respawn a"}},
 		{"for another cell", pasted(forAnotherCell), finding{"watchdog=broken!", "has ever checked a"}},
+		{"for another cell, with its command", pasted(forAnotherCell + " --respawn-cmd false"),
+			finding{"watchdog=broken", `that cell's "command:"`}},
+		{"for this cell, and disabled", disabledForOneCell, finding{"service=warning!", "does not start at boot"}},
 		{"no service", startWatchdog(), finding{"service=warning", "Protected: 1 cell"}},
 		{"no service, and not armed", startWatchdog("--no-respawn"),
 			finding{"watchdog=broken service=warning", "end that watchdog"}},
 		{"none, for a stopped cell", pasted("swarph stop a"), finding{"", "No registered cell is meant to be"}},
+	})
+}
+
+func disabledForOneCell(w *standin.Cell) {
+	paste(w.Machine, "swarph watchdog --install-service --cell a --arm-respawn --every 1h; rm run/enabled")
+	testenv.Eventually(w.T, "it has made a pass", func() bool {
+		return strings.Contains(w.Read(standin.Record), "every_ns")
 	})
 }
 

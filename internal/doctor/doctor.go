@@ -51,6 +51,8 @@ type examination struct {
 
 	service service.State
 	job     service.Job
+	// jobErr is why the service's file gives no job. Such a service is judged by its passes alone.
+	jobErr error
 }
 
 // Run makes every check. One that finds several faults gives a Check for each.
@@ -97,7 +99,7 @@ func (d Doctor) examine(ctx context.Context) *examination {
 	e := &examination{Doctor: d, env: d.Cells.Machine.Env, resolver: hooks.NewResolver(d.Cells.Machine.Env)}
 	e.registered = e.registeredFiles()
 	e.service = d.Service.State(ctx, d.Cells.Machine.Environ)
-	e.job, _ = d.Service.Job() // A service that was edited by hand is judged by its passes alone.
+	e.job, e.jobErr = d.Service.Job()
 	e.awaitFirstPass(ctx)
 
 	e.reports, e.strays, e.listErr = d.Cells.Overview(ctx)

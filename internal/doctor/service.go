@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"swarph/internal/message"
 	"swarph/internal/service"
 	"swarph/internal/watchdog/rule"
 )
@@ -29,7 +30,7 @@ func (e *examination) serviceChecks() (faults []Check) {
 	}
 
 	if !e.service.Enabled {
-		faults = append(faults, warning("it is disabled, so it does not start at boot").withFix("swarph setup --yes"))
+		faults = append(faults, e.mendBySetup(warning("it is disabled, so it does not start at boot"), e.job.Armed()))
 	}
 	switch e.service.Lingering {
 	case service.LingerOff:
@@ -43,4 +44,22 @@ func (e *examination) serviceChecks() (faults []Check) {
 		return orElse(faults, fine("it is enabled, and lingering is on, so it outlives a logout and starts at boot"))
 	}
 	return orElse(faults, fine("it is enabled, and starts when you log in"))
+}
+
+// mendBySetup adds the call of setup that writes the service afresh for every cell, and keeps its
+// other flags. Where setup would leave the service as it is, it adds advice.
+func (e *examination) mendBySetup(check Check, armed bool) Check {
+	line := "swarph setup --yes"
+	if armed && (!e.job.Armed() || e.job.NamesCells()) {
+		line = "swarph setup --arm-respawn --yes"
+	}
+	switch refusal := e.job.CheckForAllCells(); {
+	case !e.service.Reachable:
+		return check.withAdvice("its service manager cannot be reached from here; log in afresh and run: " + line)
+	case e.jobErr != nil:
+		return check.withAdvice("its file was edited by hand; to replace it: swarph watchdog --install-service --all")
+	case refusal != nil:
+		return check.withAdvice(message.Hint(refusal))
+	}
+	return check.withFix(line)
 }

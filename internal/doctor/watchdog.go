@@ -172,7 +172,7 @@ func (e *examination) mendWatchdog(check Check, isRunning bool) Check {
 		// A service would run beside that one, and the two would take turns.
 		return check.withAdvice("end that watchdog, or its cron line, and run: swarph setup --arm-respawn")
 	case !e.service.Reachable && e.service.Installed:
-		return check.withAdvice("its service manager cannot be reached from here; log in afresh and run: " + armCommand)
+		return e.mendBySetup(check, true)
 	case !e.service.Reachable:
 		job := service.Job{Args: []string{e.Binary, "watchdog", "--check", "--all"}, Env: e.JobEnv}
 		const advice = `there is no service manager, so add this line, which may respawn a client, with "crontab -e": `
@@ -182,11 +182,8 @@ func (e *examination) mendWatchdog(check Check, isRunning bool) Check {
 	case servesAll:
 		return check.withFix(e.Service.Restart())
 	}
-	return check.withFix(armCommand)
+	return e.mendBySetup(check, true)
 }
-
-// armCommand arms the service for every cell, and keeps its other flags.
-const armCommand = "swarph setup --arm-respawn --yes"
 
 func (e *examination) unreadableRecords() (faults []Check) {
 	for _, r := range e.reports {

@@ -1,10 +1,12 @@
 package service
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"swarph/internal/command"
+	"swarph/internal/message"
 )
 
 // DefaultEvery is the flag of a service that was given no interval.
@@ -37,6 +39,23 @@ func (j Job) Value(name string) string { return getenv(j.Flags(), name) }
 
 // Armed reports whether there is a job, and it may respawn.
 func (j Job) Armed() bool { return len(j.Args) > 0 && !j.Has("--no-respawn") }
+
+// NamesCells reports whether the job watches only the cells that it names.
+func (j Job) NamesCells() bool { return j.Has("--cell") }
+
+// CheckForAllCells is an error if the job has a command that was written for the cells that
+// it names. With --all, that command would be run for every other cell too.
+func (j Job) CheckForAllCells() error {
+	for _, flag := range []string{"--respawn-cmd", "--pending-cmd"} {
+		if j.NamesCells() && j.Has(flag) {
+			err := fmt.Errorf("the service's %s is for the cells that it names; the service is unchanged", flag)
+			const hint = `move the service's --respawn-cmd to that cell's "command:" and its --pending-cmd to ` +
+				`"pending_cmd:", and then run: swarph watchdog --install-service --all`
+			return message.WithHint(err, hint)
+		}
+	}
+	return nil
+}
 
 // NameOf returns what stands before the "=" of a flag or a variable.
 func NameOf(setting string) string {
