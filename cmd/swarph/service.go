@@ -12,8 +12,10 @@ import (
 
 	"swarph/cellyaml"
 	"swarph/internal/command"
+	"swarph/internal/doctor"
 	"swarph/internal/message"
 	"swarph/internal/service"
+	"swarph/internal/watchdog"
 )
 
 func (c *call) serviceManager() service.Manager {
@@ -54,6 +56,7 @@ func (c *call) installService(ctx *cli.Context, f *watchdogFlags, roles []cellya
 			return err
 		}
 	}
+	c.warnOfOtherWatchdog(ctx.Context)
 	if err := c.startService(ctx.Context, job, text); err != nil {
 		return err
 	}
@@ -114,6 +117,9 @@ func (c *call) setUpService(ctx context.Context, armRespawn, dryRun bool) error 
 	if err := old.CheckForAllCells(); err != nil {
 		return err
 	}
+	if err := c.checkNoOtherWatchdog(ctx, state.PID); err != nil {
+		return err
+	}
 	text, err := manager.Render(job)
 	if err != nil {
 		return err
@@ -135,6 +141,32 @@ func (c *call) setUpService(ctx context.Context, armRespawn, dryRun bool) error 
 	}
 	c.turnOnLingering(ctx, dryRun)
 	return nil
+}
+
+// checkNoOtherWatchdog is an error while a watchdog that is not the service is running. That one is
+// the operator's to end. A cron line cannot be seen, so a single pass gets only a reminder.
+func (c *call) checkNoOtherWatchdog(ctx context.Context, servicePID int) error {
+	reports, _ := c.newWatchdog().Status(ctx) // What cannot be read shows no watchdog.
+	if pid := doctor.OtherWatchdog(reports, servicePID); pid != 0 {
+		err := fmt.Errorf("a watchdog that is not the service is still running (pid %d)", pid)
+		return message.WithHint(err, fmt.Sprintf("to end it: kill %d", pid))
+	}
+	mayBeCron := func(r watchdog.Report) bool { return r.Watched && r.Watch.Every == 0 }
+	if slices.ContainsFunc(reports, mayBeCron) {
+		c.say(`A watchdog has made a single pass lately. If cron runs it, remove its line with "crontab -e".`)
+	}
+	return nil
+}
+
+// warnOfOtherWatchdog is for "--install-service", whose cells may be apart from that watchdog's.
+func (c *call) warnOfOtherWatchdog(ctx context.Context) {
+	state := c.serviceManager().State(ctx, c.environ)
+	if !state.Reachable {
+		return // The service's own pid is not known.
+	}
+	if err := c.checkNoOtherWatchdog(ctx, state.PID); err != nil {
+		c.report(fmt.Errorf("warning: %w", err))
+	}
 }
 
 // sayWidening says what changes when a service for some cells becomes one for all.

@@ -213,3 +213,21 @@ func TestNothingIsPurgedWhileItIsStillInUse(t *testing.T) {
 	keepRunning(w, testenv.Binary(t))
 	mustKeepFiles("a watchdog that is not the service is still running")
 }
+
+func TestSetupStartsNoServiceBesideAnotherWatchdog(t *testing.T) {
+	w := newComputer(t, true)
+	w.Swarph(".", "adopt", "--yes")
+	stop := keepRunning(w, testenv.Binary(t))
+	got := w.Swarph(".", "setup", "--yes", "--arm-respawn")
+	testenv.MustSay(t, got.Stderr, "not the service is still running", "to end it: kill ")
+	if got.Code != 1 || file.Exists(w.Path(unitFile)) {
+		t.Fatalf("%+v", got)
+	}
+
+	got = w.Swarph(".", "watchdog", "--install-service", "--all")
+	testenv.MustSay(t, got.Stderr, "warning: a watchdog that is not the service", "to end it: kill ")
+
+	stop()
+	w.Output(".", "/bin/sh", "-c", "systemctl --user restart")
+	printed(w, "setup", "--yes", "--arm-respawn")
+}

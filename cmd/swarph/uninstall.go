@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"path/filepath"
 
 	"github.com/urfave/cli/v2"
 
 	"swarph/internal/command"
 	"swarph/internal/file"
-	"swarph/internal/message"
 	"swarph/internal/watchdog/spec"
 )
 
@@ -85,22 +83,7 @@ func (u *uninstall) stopWatchdog(ctx context.Context, dryRun bool) error {
 	if err := u.removeService(ctx, dryRun); err != nil {
 		return err
 	}
-	reports, _ := u.newWatchdog().Status(ctx) // What cannot be read shows no watchdog.
-	mayBeCron := false
-	for _, r := range reports {
-		switch pid := r.Watch.Process.PID; {
-		case !r.Watched:
-		case r.Watch.Every == 0:
-			mayBeCron = true
-		case pid != servicePID:
-			err := fmt.Errorf("a watchdog that is not the service is still running (pid %d)", pid)
-			return message.WithHint(err, fmt.Sprintf("to end it: kill %d", pid))
-		}
-	}
-	if mayBeCron {
-		u.say(`A watchdog has made a single pass lately. If cron runs it, remove its line with "crontab -e".`)
-	}
-	return nil
+	return u.checkNoOtherWatchdog(ctx, servicePID)
 }
 
 func (u *uninstall) listKept(context.Context, bool) error {

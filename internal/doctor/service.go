@@ -1,6 +1,8 @@
 package doctor
 
 import (
+	"fmt"
+
 	"swarph/internal/message"
 	"swarph/internal/service"
 	"swarph/internal/watchdog/rule"
@@ -53,13 +55,17 @@ func (e *examination) mendBySetup(check Check, armed bool) Check {
 	if armed && (!e.job.Armed() || e.job.NamesCells()) {
 		line = "swarph setup --arm-respawn --yes"
 	}
-	switch refusal := e.job.CheckForAllCells(); {
+	refusal := e.job.CheckForAllCells()
+	otherPID := OtherWatchdog(e.reports, e.service.PID)
+	switch {
 	case !e.service.Reachable:
 		return check.withAdvice("its service manager cannot be reached from here; log in afresh and run: " + line)
 	case e.jobErr != nil:
 		return check.withAdvice("its file was edited by hand; to replace it: swarph watchdog --install-service --all")
 	case refusal != nil:
 		return check.withAdvice(message.Hint(refusal))
+	case otherPID != 0:
+		return check.withAdvice(fmt.Sprintf("end the other watchdog with kill %d, and run: %s", otherPID, line))
 	}
 	return check.withFix(line)
 }
