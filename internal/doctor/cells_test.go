@@ -97,6 +97,12 @@ func disabledForOneCell(w *standin.Cell) {
 	})
 }
 
+func moveBinary(w *standin.Cell) {
+	paste(w.Machine, "mkdir downloads; cp bin/swarph downloads; downloads/"+installService+" --arm-respawn")
+	mustFind(w.Machine, finding{says: "Protected"})
+	paste(w.Machine, "rm -r downloads")
+}
+
 func passByHand(w *standin.Cell) {
 	line := w.Path("bin/swarph") + " watchdog --check --all; echo finished; sleep 600"
 	w.Server.Start("desk", ".", line).WaitFor("finished")
@@ -138,6 +144,7 @@ func TestAProtectedCell(t *testing.T) {
 		{"a stopped service", pasted("systemctl --user stop"),
 			finding{"watchdog=broken!", "no watchdog is checking a"}},
 		{"a disabled service", remove("run/enabled"), finding{"service=warning!", "does not start at boot"}},
+		{"a service whose binary is gone", moveBinary, finding{"service=broken!", "downloads/swarph, which is gone"}},
 		{"no lingering", remove(servicetest.Lingering), finding{"service=broken!", "a logout ends the watchdog"}},
 		{"no way to notify", pasted("rm " + configFile + "; systemctl --user restart"),
 			finding{"notify=warning", "no way to notify you"}},

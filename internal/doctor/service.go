@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"fmt"
+	"os/exec"
 
 	"swarph/internal/message"
 	"swarph/internal/service"
@@ -14,12 +15,13 @@ func (e *examination) serviceChecks() (faults []Check) {
 	cells := e.cover(e.toWatch())
 	fromCron := cells.where(func(w rule.Watch) bool { return w.Every == 0 })
 	byHand := cells.where(func(w rule.Watch) bool { return w.Every > 0 && w.Process.PID != e.service.PID })
+	faults = e.serviceBinary()
 
 	const replace = "to have a service instead, end it and run: swarph setup --arm-respawn"
 	switch {
 	case e.service.Installed && !e.service.Reachable:
 		check := unchecked("it is installed, but its manager cannot be reached from this shell")
-		return []Check{check.withAdvice("run doctor from a login of your own, such as over ssh")}
+		return append(faults, check.withAdvice("run doctor from a login of your own, such as over ssh"))
 	case len(byHand) > 0:
 		check := warning("the watchdog is not a service, so nothing starts it again after a crash or a reboot")
 		faults = append(faults, check.withAdvice(replace))
@@ -46,6 +48,19 @@ func (e *examination) serviceChecks() (faults []Check) {
 		return orElse(faults, fine("it is enabled, and lingering is on, so it outlives a logout and starts at boot"))
 	}
 	return orElse(faults, fine("it is enabled, and starts when you log in"))
+}
+
+// serviceBinary finds a service that could not start again, though its process may still be running.
+func (e *examination) serviceBinary() []Check {
+	if len(e.job.Args) == 0 {
+		return nil
+	}
+	binary := e.job.Args[0]
+	if _, err := exec.LookPath(binary); err == nil {
+		return nil
+	}
+	const text = "it runs %s, which is gone or is not executable, so it would not start after a crash or a reboot"
+	return []Check{e.mendBySetup(found(gravityFor(e.toWatch()), text, binary), e.job.Armed())}
 }
 
 // mendBySetup adds the call of setup that writes the service afresh for every cell, and keeps its
