@@ -245,6 +245,7 @@ func (c *call) removeService(ctx context.Context, dryRun bool) error {
 		return err
 	}
 	manager := c.serviceManager()
+	job, _ := manager.Job() // A file that was edited by hand gives none.
 	installed, err := manager.Installed()
 	switch {
 	case err != nil:
@@ -254,16 +255,31 @@ func (c *call) removeService(ctx context.Context, dryRun bool) error {
 		return nil
 	case dryRun:
 		c.say("Would stop the service, and remove %s.", manager.Path)
+		c.sayLostJob(job)
 		return nil
 	}
 	if err := c.warnOfManager(manager.Uninstall(ctx, c.environ), "stopped"); err != nil {
 		return err
 	}
 	c.say("Removed %s. The cells go on running.", manager.Path)
+	c.sayLostJob(job)
 	if manager.State(ctx, c.environ).Lingering == service.LingerOn {
-		c.say("Lingering stays on, so that they outlive a logout. To turn it off: loginctl disable-linger")
+		c.say("Lingering stays on, so that the cells outlive a logout. To turn it off: loginctl disable-linger")
 	}
 	return nil
+}
+
+// sayLostJob gives the command line of a service that is being removed, since no other file has it.
+func (c *call) sayLostJob(job service.Job) {
+	if len(job.Args) == 0 {
+		return
+	}
+	again := append([]string{"swarph", "watchdog", "--install-service"}, job.Flags()...)
+	if job.Armed() {
+		again = append(again, "--arm-respawn")
+	}
+	c.say("The service's command line goes with it: %s", command.Join(job.Args...))
+	c.say("To have the same service again: %s", command.Join(again...))
 }
 
 // warnOfManager turns a manager that could not be reached into a warning, and returns any

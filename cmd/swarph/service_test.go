@@ -84,3 +84,19 @@ func TestATestNoticeGoesAsTheServiceWouldSendIt(t *testing.T) {
 	w.Swarph(".", "watchdog", "--install-service", "--all", "--notify-cmd", "sleep 5", "--deadline", "1s")
 	testenv.MustSay(t, w.Swarph(".", "doctor", "--test-notice").Stdout, "gave no answer within 1s")
 }
+
+func TestUninstallSaysHowToHaveTheSameServiceAgain(t *testing.T) {
+	w := newComputer(t, true)
+	for _, arming := range []string{"--no-respawn", "--arm-respawn"} {
+		w.Swarph(".", "watchdog", "--install-service", "--all", arming, "--notify-cmd", "page me")
+		unit := w.Read(unitFile)
+		testenv.MustSay(t, printed(w, "uninstall", "--dry-run"), "watchdog --every=1m --all", "page me")
+
+		_, rest, _ := strings.Cut(printed(w, "uninstall", "--yes"), "the same service again: swarph")
+		words, _, _ := strings.Cut(rest, "\n")
+		w.Output(".", "/bin/sh", "-c", testenv.Binary(t)+words)
+		if got := w.Read(unitFile); got != unit {
+			t.Errorf("got:\n%s\nwant:\n%s", got, unit)
+		}
+	}
+}
