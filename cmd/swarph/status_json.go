@@ -80,6 +80,6 @@ func newCellJSON(r watchdog.Report, now time.Time) cellJSON {
 		ResetsAt:    r.ResetsAt.UTC(),
 		Watched:     r.Watched,
 		Armed:       isArmed(r),
-		NoticeError: r.Sending.Failure,
+		NoticeError: r.NoticeFailure.Cause,
 	}
 }

@@ -50,8 +50,8 @@ func (c *call) machineNeeds(view overview) (needs []need) {
 	if someUp && !someWatched {
 		needs = append(needs, need{"watchdog", "not running", "nothing would be recovered", "swarph doctor"})
 	}
-	if sending := doctor.FailingNotices(view.cells); sending.Failure != "" {
-		needs = append(needs, need{"notices", "failing", sending.Failure, "swarph doctor --test-notice"})
+	if failure := doctor.FailingNotices(view.cells); failure.Waiting {
+		needs = append(needs, need{"notices", "failing", failure.Cause, "swarph doctor --test-notice"})
 	}
 	return needs
 }

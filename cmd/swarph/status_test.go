@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 	"testing"
@@ -142,6 +144,31 @@ func TestAFailingNoticeShowsInStatusAndLog(t *testing.T) {
 	w.Check("--notify-cmd", "true")
 	if got := printed(w, "status"); strings.Contains(got, "failing") {
 		t.Errorf("after a notice has arrived:\n%s", got)
+	}
+}
+
+func TestANoticeThatArrivedByAnotherWayIsNoAlarm(t *testing.T) {
+	w := standin.New(t, claude.Waiting)
+	testenv.Need(t, "curl")
+	refusing := httptest.NewServer(http.NotFoundHandler())
+	defer refusing.Close()
+	w.Write(configFile, "watchdog:\n  notify_url: "+refusing.URL+"\n"+keepNotices)
+	w.Check()
+	testenv.MustSay(t, printed(w, "status"), "a way to send them failed", "HTTP status 404")
+	if got := printed(w, "status", "--line"); strings.Contains(got, "notices") {
+		t.Error(got)
+	}
+}
+
+func TestANewFailureIsNotDatedFromAnOldOne(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	w.Check()
+	w.EditRecord("sending", `{"failure":"old","failing_since":"2020-01-01T00:00:00Z"}`)
+	w.Edit(w.SessionFile(), "status", `"waiting"`)
+	w.Check("--notify-cmd", "false")
+	since := gjson.Get(w.Read(standin.Record), "sending.failing_since").Time()
+	if time.Since(since) > time.Hour {
+		t.Errorf("failing since %v", since)
 	}
 }
 

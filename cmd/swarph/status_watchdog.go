@@ -69,9 +69,13 @@ func (c *call) noWatchdogLine(lastDry rule.Watch, now time.Time) string {
 
 // noticeFailure says how long notices have been failing and why, or is "" if they are not.
 func noticeFailure(view overview) string {
-	sending := doctor.FailingNotices(view.cells)
-	if sending.Failure == "" {
+	failure := doctor.FailingNotices(view.cells)
+	since := age(failure.Since, view.now)
+	switch {
+	case failure.Cause == "":
 		return ""
+	case failure.Waiting:
+		return fmt.Sprintf("failing, and have been for %s: %s", since, failure.Cause)
 	}
-	return fmt.Sprintf("failing, and have been for %s: %s", age(sending.Since, view.now), sending.Failure)
+	return fmt.Sprintf("not held up, but a way to send them failed %s ago: %s", since, failure.Cause)
 }

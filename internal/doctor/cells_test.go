@@ -103,6 +103,17 @@ func moveBinary(w *standin.Cell) {
 	paste(w.Machine, "rm -r downloads")
 }
 
+const oneNotice = `[{"notice":"blocked","state":"blocked","text":"a is blocked"}]`
+
+// failNotice records a failure of some time ago, and the notices that are waiting.
+func failNotice(ago time.Duration, outbox string) func(*standin.Cell) {
+	return func(w *standin.Cell) {
+		since := time.Now().Add(-ago).Format(time.RFC3339)
+		w.EditRecord("sending", `{"failure":"curl exited 6","failing_since":"`+since+`"}`)
+		w.EditRecord("outbox", outbox)
+	}
+}
+
 func passByHand(w *standin.Cell) {
 	line := w.Path("bin/swarph") + " watchdog --check --all; echo finished; sleep 600"
 	w.Server.Start("desk", ".", line).WaitFor("finished")
@@ -162,8 +173,10 @@ func TestAProtectedCell(t *testing.T) {
 			w.EditRecord("want", `"down"`)
 			w.EditRecord("client.ended", `"untold"`)
 		}, finding{"protected=warning!", "cannot tell whether that was meant"}},
-		{"failing notices", editRecord("sending", `{"failure":"curl exited 6","failing_since":`+now+`}`),
-			finding{"notify=broken", "curl exited 6"}},
+		{"failing notices", failNotice(48*time.Hour, oneNotice), finding{"notify=broken", "curl exited 6"}},
+		{"a notice that arrived by another way", failNotice(time.Hour, "[]"),
+			finding{"notify=warning", "curl exited 6"}},
+		{"the same, a day later", failNotice(25*time.Hour, "[]"), finding{"", "no notice is failing"}},
 		{"a prompt that cannot be read", func(w *standin.Cell) {
 			testenv.Must(w.T, os.WriteFile(w.TTY(), []byte("\x1b[H\x1b[2Jsomething unfamiliar"), 0))
 			w.Server.Pane("a:").WaitFor("something unfamiliar")

@@ -62,15 +62,25 @@ func isRunning(r watchdog.Report) bool {
 	return r.State == rule.Unknown && r.Client.Known() && proc.ID(r.Client.Process.ProcessID).Alive()
 }
 
-// FailingNotices returns the failure to notify that began first, or the zero value.
-func FailingNotices(reports []watchdog.Report) (first rule.Sending) {
+// FailingNotices returns the gravest failure to notify, or the zero value.
+func FailingNotices(reports []watchdog.Report) (gravest rule.NoticeFailure) {
 	for _, r := range reports {
-		isEarlier := first.Failure == "" || r.Sending.Since.Before(first.Since)
-		if r.Sending.Failure != "" && isEarlier {
-			first = r.Sending
+		if isGraver(r.NoticeFailure, gravest) {
+			gravest = r.NoticeFailure
 		}
 	}
-	return first
+	return gravest
+}
+
+// isGraver puts the notice that has waited longest first, and then the latest of the other failures.
+func isGraver(a, b rule.NoticeFailure) bool {
+	switch {
+	case a.Waiting != b.Waiting:
+		return a.Waiting
+	case a.Waiting:
+		return a.Since.Before(b.Since)
+	}
+	return a.Since.After(b.Since)
 }
 
 // OtherWatchdog returns the pid of a running watchdog that is not the service, or 0.

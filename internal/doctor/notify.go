@@ -16,11 +16,8 @@ func (e *examination) notices(ctx context.Context) (checks []Check) {
 		checks = append(checks, e.testNotice(ctx, where))
 	}
 
-	if sending := FailingNotices(e.reports); sending.Failure != "" {
-		check := broken("notices have been failing for %s: %s", span.Format(time.Since(sending.Since)), sending.Failure)
-		const advice = "mend the command or the URL; the watchdog then sends what is waiting. " +
-			"To try it: swarph doctor --test-notice"
-		return append(checks, check.withAdvice(advice))
+	if failure := FailingNotices(e.reports); failure.Cause != "" {
+		checks = append(checks, failedNotice(failure))
 	}
 
 	cells := e.cover(e.toWatch())
@@ -35,6 +32,18 @@ func (e *examination) notices(ctx context.Context) (checks []Check) {
 		checks = append(checks, check.withAdvice("set "+where+", or run swarph setup, which asks"))
 	}
 	return orElse(checks, fine("the watchdog has a way to notify you, and no notice is failing"))
+}
+
+// failedNotice is a fault while a notice is waiting, and otherwise a warning.
+func failedNotice(failure rule.NoticeFailure) Check {
+	const howToTry = "To try it: swarph doctor --test-notice"
+	age := span.Format(time.Since(failure.Since))
+	if failure.Waiting {
+		check := broken("notices have been failing for %s: %s", age, failure.Cause)
+		return check.withAdvice("mend the command or the URL; the watchdog then sends what is waiting. " + howToTry)
+	}
+	check := warning("a way to notify you failed %s ago, though no notice is waiting: %s", age, failure.Cause)
+	return check.withAdvice("mend the command or the URL; this warning lasts for a day. " + howToTry)
 }
 
 func (e *examination) testNotice(ctx context.Context, where string) Check {

@@ -33,13 +33,13 @@ func TestAFailingNoticeIsOnRecordAndInTheLogUntilItArrives(t *testing.T) {
 	for range 2 {
 		w.Expect("blocked none 4", "--notify-cmd", "echo no route >&2; exit 7")
 	}
-	testenv.MustSay(t, reportOn(w).Sending.Failure, "no route")
+	testenv.MustSay(t, reportOn(w).NoticeFailure.Cause, "no route")
 	log := w.Read(watchdogLog)
 	if strings.Count(log, "no route") != 1 {
 		t.Errorf("want the failure logged once:\n%s", log)
 	}
 	w.Expect("blocked none 0", "--notify-cmd", writeNotice)
-	got := reportOn(w).Sending.Failure
+	got := reportOn(w).NoticeFailure.Cause
 	if got != "" {
 		t.Errorf("it is still failing: %s", got)
 	}

@@ -32,8 +32,8 @@ type Report struct {
 	AfterReboot rule.Refusal
 	// Watch is the last pass that looked at the cell, and DryWatch the last dry run.
 	Watch, DryWatch rule.Watch
-	// Sending says whether its notices are failing.
-	Sending rule.Sending
+	// NoticeFailure says whether its notices are failing.
+	NoticeFailure rule.NoticeFailure
 	// RecordErr is why the cell's record cannot be read, which leaves it unwatched.
 	RecordErr error
 }
@@ -68,21 +68,21 @@ func (c *cell) report(v rule.Verdict) Report {
 	v.Evidence = slices.Concat(v.Evidence, v.Context)
 	v.Context = nil
 	return Report{
-		Identity:    c.found.identity(),
-		Verdict:     v,
-		PID:         c.seen.Session.PID,
-		SessionID:   c.seen.Session.ID,
-		Live:        c.seen.HasOwnSession(),
-		Guest:       c.seen.OnlyGuests,
-		HookRan:     len(c.seen.Journal.Signs) > 0,
-		Client:      c.record.Client,
-		Guests:      c.seen.Guests,
-		Held:        c.record.Held,
-		BreakerOpen: c.record.Breaker.Open(),
-		AfterReboot: c.seen.Rehearsal.AfterReboot,
-		Watch:       c.record.Watch,
-		DryWatch:    c.record.DryWatch,
-		Sending:     c.record.Sending,
-		RecordErr:   c.recordErr,
+		Identity:      c.found.identity(),
+		Verdict:       v,
+		PID:           c.seen.Session.PID,
+		SessionID:     c.seen.Session.ID,
+		Live:          c.seen.HasOwnSession(),
+		Guest:         c.seen.OnlyGuests,
+		HookRan:       len(c.seen.Journal.Signs) > 0,
+		Client:        c.record.Client,
+		Guests:        c.seen.Guests,
+		Held:          c.record.Held,
+		BreakerOpen:   c.record.Breaker.Open(),
+		AfterReboot:   c.seen.Rehearsal.AfterReboot,
+		Watch:         c.record.Watch,
+		DryWatch:      c.record.DryWatch,
+		NoticeFailure: c.record.Sending.Shown(len(c.record.Outbox) > 0, c.host.Now()),
+		RecordErr:     c.recordErr,
 	}
 }

@@ -141,13 +141,7 @@ func (e Sent) apply(r *Record) {
 	if e.Arrived {
 		r.Outbox = append([]Message(nil), r.Outbox[1:]...)
 	}
-	switch {
-	case e.Failure == "":
-		r.Sending.Since = time.Time{}
-	case r.Sending.Failure == "":
-		r.Sending.Since = e.At
-	}
-	r.Sending.Failure = e.Failure
+	r.Sending = r.Sending.After(e)
 }
 
 // attemptsKept is how many attempts of each kind and origin are remembered.

@@ -86,6 +86,9 @@ func (r *Record) tell(m Message) {
 		r.Told = without(r.Told, func(t Told) bool { return t.Notice == m.Notice && !t.Notice.isSide() })
 		r.Told = append(r.Told, Told{Notice: m.Notice, About: m.About, At: r.Clock.Wall})
 	}
+	if len(r.Outbox) == 0 {
+		r.Sending = r.Sending.After(Sent{}) // An earlier notice's failure is not this one's.
+	}
 	m.About = ""
 	kept := r.Outbox[max(len(r.Outbox)-maxOutbox+1, 0):]
 	r.Outbox = append(slices.Clone(kept), m)

@@ -41,8 +41,8 @@ func (w Watch) Overdue(now time.Time) bool {
 type Sending struct {
 	// LastCouldNotify is when a pass that has a way to notify last looked at the cell.
 	LastCouldNotify time.Time `json:"sender,omitzero"`
-	// Failure is why the last notice failed, and Since is when they began to. It lasts
-	// until a notice has gone out by every way.
+	// Failure is why the last try at a notice failed by some way. Since is when the tries began
+	// to fail or, if another way took the notice, when that was.
 	Failure string    `json:"failure,omitempty"`
 	Since   time.Time `json:"failing_since,omitzero"`
 }
@@ -53,4 +53,36 @@ const senderPatience = 25 * time.Hour
 // OwedByAnother reports whether a pass that cannot notify has to leave the notices to one that can.
 func (s Sending) OwedByAnother(now time.Time) bool {
 	return now.Sub(s.LastCouldNotify) < senderPatience
+}
+
+// After returns how things stand after a try at a notice.
+func (s Sending) After(try Sent) Sending {
+	switch {
+	case try.Failure == "":
+		s.Since = time.Time{}
+	case try.Arrived, s.Failure == "":
+		s.Since = try.At
+	}
+	s.Failure = try.Failure
+	return s
+}
+
+// NoticeFailure is a failure to notify, as the operator is shown it. The zero value is none.
+type NoticeFailure struct {
+	Cause string
+	Since time.Time
+	// Waiting is set while a notice has arrived by no way.
+	Waiting bool
+}
+
+// failureShownFor is how long a failure is shown when no notice is waiting. Nothing is tried
+// again then, so swarph cannot learn that the cause has been mended.
+const failureShownFor = 24 * time.Hour
+
+// Shown returns the failure that the operator is to be shown, given whether a notice is waiting.
+func (s Sending) Shown(waiting bool, now time.Time) NoticeFailure {
+	if s.Failure == "" || !waiting && now.Sub(s.Since) > failureShownFor {
+		return NoticeFailure{}
+	}
+	return NoticeFailure{Cause: s.Failure, Since: s.Since, Waiting: waiting}
 }
