@@ -104,3 +104,27 @@ func TestABlockedSessionThatIsNoCellGetsOneNotice(t *testing.T) {
 		t.Errorf("after a second dialog: %q", got)
 	}
 }
+
+func TestAFailingNoticeAboutASessionThatIsNoCellShowsAndIsLoggedOnce(t *testing.T) {
+	d := newDesk(t)
+	d.open("0", "asking")
+	d.Edit(d.SessionFile(), "status", `"waiting"`)
+	pass := func(notifyCmd string) {
+		d.Swarph(".", "watchdog", "--check", "--all", "--threshold", "1ms", "--notify-cmd", notifyCmd)
+	}
+	for range 3 {
+		pass("echo no route >&2; exit 7")
+	}
+	testenv.MustSay(t, printed(d.Cell, "status"), "Notices are failing", "no route")
+	testenv.MustSay(t, printed(d.Cell, "status", "--json"), "no route")
+	testenv.MustSay(t, printed(d.Cell, "log"), "swarph doctor --test-notice", "notice failed")
+	testenv.MustSay(t, d.Swarph(".", "doctor").Stdout, "notices have been failing", "no route")
+	if log := d.Read("home/.swarph/watchdog.log"); strings.Count(log, "no route") != 1 {
+		t.Errorf("want the failure logged once:\n%s", log)
+	}
+
+	pass("true")
+	if got := printed(d.Cell, "status"); strings.Contains(got, "no route") {
+		t.Errorf("after the notice has arrived:\n%s", got)
+	}
+}

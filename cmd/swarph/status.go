@@ -14,6 +14,8 @@ import (
 	"swarph/cellyaml"
 	"swarph/internal/metrics"
 	"swarph/internal/watchdog"
+	"swarph/internal/watchdog/adopt"
+	"swarph/internal/watchdog/rule"
 )
 
 const (
@@ -131,7 +133,9 @@ type overview struct {
 	cells []watchdog.Report
 	// strays are the sessions that are no cell's own. They are listed only if no cell was named.
 	strays []watchdog.Stray
-	now    time.Time
+	// strayNotices says whether the notices about those are failing.
+	strayNotices rule.NoticeFailure
+	now          time.Time
 }
 
 // look judges the named cells, or else every cell and every other session. It runs no login shell.
@@ -140,6 +144,7 @@ func look(ctx context.Context, w *watchdog.Watchdog, roles []cellyaml.Role) (vie
 		view.cells, err = w.Status(ctx, roles...)
 	} else {
 		view.cells, view.strays, err = w.Overview(ctx)
+		view.strayNotices = adopt.NoticeFailure(w.Machine.Env)
 	}
 	view.now = time.Now()
 	return view, err

@@ -53,6 +53,7 @@ func (v overview) json() statusJSON {
 			continue
 		}
 		row.NotAdopted = true
+		row.NoticeError = v.strayNotices.Cause
 		out.Cells = append(out.Cells, row)
 	}
 	return out

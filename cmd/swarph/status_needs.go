@@ -50,7 +50,7 @@ func (c *call) machineNeeds(view overview) (needs []need) {
 	if someUp && !someWatched {
 		needs = append(needs, need{"watchdog", "not running", "nothing would be recovered", "swarph doctor"})
 	}
-	if failure := doctor.FailingNotices(view.cells); failure.Waiting {
+	if failure := doctor.FailingNotices(view.cells, view.strayNotices); failure.Waiting {
 		needs = append(needs, need{"notices", "failing", failure.Cause, "swarph doctor --test-notice"})
 	}
 	return needs

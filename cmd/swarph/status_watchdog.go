@@ -69,7 +69,7 @@ func (c *call) noWatchdogLine(lastDry rule.Watch, now time.Time) string {
 
 // noticeFailure says how long notices have been failing and why, or is "" if they are not.
 func noticeFailure(view overview) string {
-	failure := doctor.FailingNotices(view.cells)
+	failure := doctor.FailingNotices(view.cells, view.strayNotices)
 	since := age(failure.Since, view.now)
 	switch {
 	case failure.Cause == "":

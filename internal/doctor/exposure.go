@@ -62,8 +62,10 @@ func isRunning(r watchdog.Report) bool {
 	return r.State == rule.Unknown && r.Client.Known() && proc.ID(r.Client.Process.ProcessID).Alive()
 }
 
-// FailingNotices returns the gravest failure to notify, or the zero value.
-func FailingNotices(reports []watchdog.Report) (gravest rule.NoticeFailure) {
+// FailingNotices returns the gravest failure to notify of some cells or of the sessions that are
+// no cell, or the zero value.
+func FailingNotices(reports []watchdog.Report, ofStrays rule.NoticeFailure) rule.NoticeFailure {
+	gravest := ofStrays
 	for _, r := range reports {
 		if isGraver(r.NoticeFailure, gravest) {
 			gravest = r.NoticeFailure

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"swarph/internal/message/span"
+	"swarph/internal/watchdog/adopt"
 	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/spec"
 )
@@ -16,7 +17,7 @@ func (e *examination) notices(ctx context.Context) (checks []Check) {
 		checks = append(checks, e.testNotice(ctx, where))
 	}
 
-	if failure := FailingNotices(e.reports); failure.Cause != "" {
+	if failure := FailingNotices(e.reports, adopt.NoticeFailure(e.env)); failure.Cause != "" {
 		checks = append(checks, failedNotice(failure))
 	}
 

@@ -62,23 +62,25 @@ func (c *realCell) notify(ctx context.Context, m rule.Message) (arrived bool, er
 	})
 }
 
-// Announce logs and sends a notice that no cell's record keeps. After an error it has not
-// arrived, and is the caller's to announce again.
-func (w *Watchdog) Announce(ctx context.Context, role cellyaml.Role, m rule.Message) error {
-	line := noticeLine(m)
-	line.Time = w.host().Now()
-	line.Role = role
-	var failure error
-	if sender := w.Notifier; sender.Enabled() {
+// Announce logs and sends a notice that no cell's record keeps. The role is "" for one about the
+// watchdog itself. A notice that has not arrived is the caller's to announce again, with the failure
+// of this try as lastFailure, which is then not logged twice.
+func (w *Watchdog) Announce(ctx context.Context, role cellyaml.Role, m rule.Message, lastFailure string) rule.Sent {
+	sent := rule.Sent{At: w.host().Now(), Arrived: true}
+	if w.Notifier.Enabled() {
 		notice := notify.Notice{Cell: string(role), Kind: string(m.Notice), State: m.State, Text: m.Text}
-		arrived, err := sender.Send(ctx, notice)
+		arrived, err := w.Notifier.Send(ctx, notice)
+		sent.Arrived = arrived
 		if err != nil {
-			line.Error = err.Error()
-		}
-		if !arrived {
-			failure = err
+			sent.Failure = err.Error()
 		}
 	}
-	_ = w.host().Append(line) // A log that cannot be written must not have the notice sent twice.
-	return failure
+	if sent.Arrived || sent.Failure != lastFailure {
+		line := noticeLine(m)
+		line.Time = sent.At
+		line.Role = role
+		line.Error = sent.Failure
+		_ = w.host().Append(line) // A log that cannot be written must not have the notice sent twice.
+	}
+	return sent
 }

@@ -38,7 +38,9 @@ type memory struct {
 	Declined []declined `json:"declined,omitempty"`
 	// Told are the clients that are no cell, and of whose trouble the operator knows.
 	Told []proc.ID `json:"told,omitempty"`
-	// Sending says whether some pass has a way to notify.
+	// Owed is the client whose notice has failed, and is tried again at the next pass.
+	Owed proc.ID `json:"owed,omitzero"`
+	// Sending is how the notices about such clients have been getting out.
 	Sending rule.Sending `json:"sending,omitzero"`
 
 	path  string
@@ -51,10 +53,13 @@ type declined struct {
 	Process      proc.ID `json:"process,omitzero"`
 }
 
-// withMemory runs do as the only swarph that has the memory. No role begins with a dot,
-// so its file is no cell's record.
+// memoryBase is the path of the memory's files, less their endings. No role begins with a dot,
+// so they are no cell's.
+func memoryBase(env hooks.Env) string { return filepath.Join(env.StateDir(), "watchdog", ".adoption") }
+
+// withMemory runs do as the only swarph that has the memory.
 func withMemory(ctx context.Context, env hooks.Env, patience time.Duration, do func(*memory) error) error {
-	base := filepath.Join(env.StateDir(), "watchdog", ".adoption")
+	base := memoryBase(env)
 	if err := os.MkdirAll(filepath.Dir(base), 0o700); err != nil {
 		return err
 	}

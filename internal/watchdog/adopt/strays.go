@@ -2,10 +2,12 @@ package adopt
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"swarph/hooks"
 	"swarph/internal/parallel"
 	"swarph/internal/proc"
 	"swarph/internal/watchdog"
@@ -45,6 +47,9 @@ func tellOfStrays(
 		}
 	}
 	m.Told = told
+	if len(due) == 0 {
+		m.Owed = proc.ID{}
+	}
 
 	// Each is saved before it is sent, or a full disk would have it sent at every pass. After
 	// one failure the rest wait, so that a command that hangs does not hold up the pass again.
@@ -53,12 +58,29 @@ func tellOfStrays(
 		if err := m.save(); err != nil {
 			return err
 		}
-		if err := w.Announce(ctx, reports[i].Cell.Role, strayNotice(strays[i], reports[i])); err != nil {
-			m.Told = m.Told[:len(m.Told)-1]
-			return err
+		if m.Owed != strays[i].Running {
+			m.Sending.Failure = "" // An earlier notice's failure is not this one's.
 		}
+		sent := w.Announce(ctx, reports[i].Cell.Role, strayNotice(strays[i], reports[i]), m.Sending.Failure)
+		m.Sending = m.Sending.After(sent)
+		if !sent.Arrived {
+			m.Told = m.Told[:len(m.Told)-1]
+			m.Owed = strays[i].Running
+			return errors.New(sent.Failure)
+		}
+		m.Owed = proc.ID{}
 	}
 	return nil
+}
+
+// NoticeFailure says whether the notices about sessions that are no cell are failing.
+func NoticeFailure(env hooks.Env) rule.NoticeFailure {
+	m, err := loadMemory(memoryBase(env) + ".json")
+	if err != nil {
+		return rule.NoticeFailure{} // Each pass reports a file that cannot be read.
+	}
+	waiting := m.Owed != proc.ID{} && m.Owed.Alive()
+	return m.Sending.Shown(waiting, time.Now())
 }
 
 func strayNotice(client *inventory.Session, report watchdog.Report) rule.Message {
