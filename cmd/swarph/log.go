@@ -94,7 +94,7 @@ func (c *call) showLog(ctx context.Context, names []string, f logFlags) error {
 	switch {
 	case report.Begins.IsZero():
 		c.say("The watchdog has logged nothing in %s. %s", path, next)
-	case len(report.Cells) == 0:
+	case len(report.Cells) == 0 && len(report.Incidents) == 0:
 		c.say("The watchdog has logged nothing in the last %s. %s", f.since, next)
 	default:
 		return report.WriteText(c.stdout, history.Style{Zone: time.Local, Verbose: f.verbose})

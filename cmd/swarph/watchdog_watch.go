@@ -13,6 +13,7 @@ import (
 	"swarph/internal/notify"
 	"swarph/internal/watchdog"
 	"swarph/internal/watchdog/adopt"
+	"swarph/internal/watchdog/rule"
 	"swarph/internal/watchdog/spec"
 )
 
@@ -30,6 +31,9 @@ type watch struct {
 	lastRead spec.Config
 	// toldTrouble is the last notice of a bad config.yaml that arrived.
 	toldTrouble string
+	// lastNotice is the last notice about the watchdog itself, and lastFailure is why it failed.
+	lastNotice  rule.Message
+	lastFailure string
 }
 
 func (c *call) newWatch(f *watchdogFlags, isSet func(string) bool) *watch {
@@ -174,12 +178,22 @@ func (w *watch) sender() notify.Sender {
 	return sender
 }
 
-// tell sends a notice about the watchdog itself. A dry run sends none.
-func (w *watch) tell(ctx context.Context, kind, text string) (arrived bool, err error) {
+// tell logs and sends a notice about the watchdog itself. A dry run does neither.
+func (w *watch) tell(ctx context.Context, kind rule.Notice, text string) (arrived bool, err error) {
 	if w.flags.DryRun {
 		return false, nil
 	}
-	return w.sender().Send(ctx, notify.Notice{Kind: kind, Text: text})
+	m := rule.Message{Notice: kind, Text: text}
+	if m != w.lastNotice {
+		w.lastFailure = ""
+	}
+	sent := w.watchdog().Announce(ctx, "", m, w.lastFailure)
+	w.lastNotice = m
+	w.lastFailure = sent.Failure
+	if sent.Failure != "" {
+		err = errors.New(sent.Failure)
+	}
+	return sent.Arrived, err
 }
 
 // followConfig takes up a changed config.yaml. If the file has gone bad, the last good one

@@ -77,6 +77,20 @@ func TestAHangupWithoutNohupIsAFailureWithANotice(t *testing.T) {
 		t.Errorf("exit %d", code)
 	}
 	testenv.MustSay(t, notices(w), "watchdog-ended: ", "its terminal was closed")
+	testenv.MustSay(t, printed(w, "log"), "(watchdog)", "its terminal was closed")
+}
+
+func TestAFailingNoticeOfABadConfigIsLoggedOnce(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	keepRunning(w, testenv.Binary(t), "--notify-cmd", "echo no route >&2; exit 7")
+	w.Write(configFile, "watchdog:\n  respawn: [\n")
+	waitForOutput(w, "no route")
+	waitForPasses(w, 3)
+	got := w.Swarph(".", "log", "--verbose")
+	testenv.MustSay(t, got.Stdout, "(watchdog)", "notice failed", "Until config.yaml is mended")
+	if log := w.Read("home/.swarph/watchdog.log"); strings.Count(log, "no route") != 1 {
+		t.Errorf("%+v\n%s", got, log)
+	}
 }
 
 const (

@@ -150,6 +150,7 @@ func Read(files store.Files, q Query) (Report, error) {
 		return r, err
 	}
 
+	delete(stories, store.Series{}) // The notices about the watchdog itself are incidents of no cell.
 	listed := map[cellyaml.Role]bool{}
 	for series, s := range stories {
 		record, _ := files.Load(series.Role) // Without a record, the story ends with its last line.

@@ -82,7 +82,7 @@ func (r Report) title(zone *time.Location) string {
 
 // names says what each series is called. A dry run is marked only beside a real one.
 func (r Report) names() map[store.Series]string {
-	names := map[store.Series]string{}
+	names := map[store.Series]string{{}: "(watchdog)"}
 	for _, c := range r.Cells {
 		names[c.Series] = string(c.Role)
 		_, hasRealRun := names[store.Series{Role: c.Role}]

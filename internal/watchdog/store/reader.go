@@ -190,6 +190,9 @@ func decode(text []byte) (line Line, ok bool) {
 	if json.Unmarshal(text, &line) != nil || line.Version != logVersion {
 		return Line{}, false
 	}
+	if line.Role == "" && line.Kind == Notice {
+		return line, true // It is about the watchdog itself.
+	}
 	_, err := cellyaml.ParseRole(string(line.Role))
 	return line, err == nil
 }
