@@ -107,7 +107,7 @@ func (c *call) openWithNeeds(ctx context.Context, names []string) {
 	cells := c.newWatchdog()
 	roles, rolesErr := parseRoles(names)
 	readyErr := c.ready(cells)
-	view, err := look(ctx, cells, roles)
+	view, err := c.look(ctx, cells, roles)
 	if err = cmp.Or(rolesErr, readyErr, err); err != nil {
 		c.report(fmt.Errorf("warning: what needs you now is not known: %w", err))
 		return

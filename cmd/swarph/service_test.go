@@ -100,3 +100,16 @@ func TestUninstallSaysHowToHaveTheSameServiceAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestStatusKnowsAServiceThatHasCheckedNoCell(t *testing.T) {
+	w := newComputer(t, true)
+	w.Swarph(".", "watchdog", "--install-service", "--all", "--every", "1h", "--notify-cmd", "true")
+	testenv.Eventually(t, "the first pass has begun", func() bool {
+		return file.Exists(w.Path("home/.swarph/watchdog/.adoption.json"))
+	})
+	testenv.MustSay(t, printed(w, "status"), "service is running, and has checked no cell yet")
+	w.Swarph(".", "adopt", "--yes")
+	testenv.MustSay(t, printed(w, "status", "api"), "service is running, and has not checked api yet")
+	w.Output(".", "/bin/sh", "-c", "systemctl --user stop")
+	testenv.MustSay(t, printed(w, "status"), "No watchdog is running")
+}

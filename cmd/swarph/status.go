@@ -105,7 +105,7 @@ func (c *call) showStatus(ctx context.Context, f *statusFlags, roles []cellyaml.
 		return err
 	}
 
-	view, err := look(ctx, f.cells, roles)
+	view, err := c.look(ctx, f.cells, roles)
 	switch {
 	case err != nil && f.line:
 		c.say("swarph: cannot look") // tmux shows nothing but stdout.
@@ -135,17 +135,20 @@ type overview struct {
 	strays []watchdog.Stray
 	// strayNotices says whether the notices about those are failing.
 	strayNotices rule.NoticeFailure
+	// serviceIsNew is set when the service is running, and has checked none of these cells.
+	serviceIsNew bool
 	now          time.Time
 }
 
 // look judges the named cells, or else every cell and every other session. It runs no login shell.
-func look(ctx context.Context, w *watchdog.Watchdog, roles []cellyaml.Role) (view overview, err error) {
+func (c *call) look(ctx context.Context, w *watchdog.Watchdog, roles []cellyaml.Role) (view overview, err error) {
 	if len(roles) > 0 {
 		view.cells, err = w.Status(ctx, roles...)
 	} else {
 		view.cells, view.strays, err = w.Overview(ctx)
 		view.strayNotices = adopt.NoticeFailure(w.Machine.Env)
 	}
+	view.serviceIsNew = c.serviceIsNewTo(ctx, view.cells)
 	view.now = time.Now()
 	return view, err
 }

@@ -45,9 +45,12 @@ func (c *call) machineNeeds(view overview) (needs []need) {
 		needs = append(needs, need{"config.yaml", "bad", "it cannot be read", "swarph doctor"})
 	}
 	// A cell that a running watchdog has yet to reach is no cause for alarm.
-	someWatched := slices.ContainsFunc(view.cells, func(r watchdog.Report) bool { return r.Watched })
+	someWatched := slices.ContainsFunc(view.cells, isWatched)
 	someUp := slices.ContainsFunc(view.cells, doctor.MeantToBeUp)
-	if someUp && !someWatched {
+	switch {
+	case someUp && view.serviceIsNew:
+		needs = append(needs, need{"watchdog", "yet to check", "its service is running", "swarph doctor"})
+	case someUp && !someWatched:
 		needs = append(needs, need{"watchdog", "not running", "nothing would be recovered", "swarph doctor"})
 	}
 	if failure := doctor.FailingNotices(view.cells, view.strayNotices); failure.Waiting {

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +13,21 @@ import (
 )
 
 func isArmed(r watchdog.Report) bool { return r.Watched && !r.Watch.Policy.NoRespawn }
+
+func isWatched(r watchdog.Report) bool { return r.Watched }
+
+// serviceIsNewTo reports whether the service is running, and has checked none of some cells. It asks
+// the service manager only when no record shows a watchdog.
+func (c *call) serviceIsNewTo(ctx context.Context, cells []watchdog.Report) bool {
+	manager := c.serviceManager()
+	installed, _ := manager.Installed()
+	if !installed || slices.ContainsFunc(cells, isWatched) {
+		return false
+	}
+	state := manager.State(ctx, c.environ)
+	wasChecked := func(r watchdog.Report) bool { return r.Watch.Process.PID == state.PID }
+	return state.Running && !slices.ContainsFunc(cells, wasChecked)
+}
 
 // watchdogLine says whether the cells are being watched, and whether a dead one would be respawned.
 func (c *call) watchdogLine(view overview) string {
@@ -33,7 +50,12 @@ func (c *call) watchdogLine(view overview) string {
 			lastDry = r.DryWatch
 		}
 	}
-	if len(armed)+len(unarmed) == 0 {
+	switch {
+	case view.serviceIsNew && len(view.cells) == 1:
+		return "The watchdog's service is running, and has not checked " + string(view.cells[0].Cell.Role) + " yet."
+	case view.serviceIsNew:
+		return "The watchdog's service is running, and has checked no cell yet."
+	case len(armed)+len(unarmed) == 0:
 		return c.noWatchdogLine(lastDry, view.now)
 	}
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"swarph/internal/claude"
+	"swarph/internal/file"
 	"swarph/internal/service/servicetest"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
@@ -72,6 +73,7 @@ func TestTheWatchdog(t *testing.T) {
 	withoutManager := func(w *standin.Cell) { w.Machine = w.With("PATH=" + w.Path("bin") + ":" + testenv.SystemPath) }
 	forAnotherCell := `mkdir b; cd b; swarph init --register
 		swarph watchdog --install-service --cell b --arm-respawn`
+	stopEverything := "swarph setup --arm-respawn --yes; systemctl --user stop; swarph stop a"
 	runCellCases(t, liveCell, []cellCase{
 		{"none", pasted(":"), finding{"watchdog=broken!", "no watchdog has ever checked a"}},
 		{"none, and no manager", withoutManager, finding{"watchdog=broken", "crontab -e"}},
@@ -83,6 +85,12 @@ func TestTheWatchdog(t *testing.T) {
 		{"for another cell, with its command", pasted(forAnotherCell + " --respawn-cmd false"),
 			finding{"watchdog=broken", `that cell's "command:"`}},
 		{"for this cell, and disabled", disabledForOneCell, finding{"service=warning!", "does not start at boot"}},
+		{"a first cell between two passes", registerLater("--arm-respawn"),
+			finding{"watchdog=could-not-check", "no pass since a was registered"}},
+		{"the same, and not armed", registerLater("--no-respawn"),
+			finding{"watchdog=broken! watchdog=could-not-check", "would not respawn a"}},
+		{"stopped, with only sessions to adopt", pasted(stopEverything),
+			finding{"watchdog=warning!", "new sessions will not be adopted"}},
 		{"no service", startWatchdog(), finding{"service=warning", "Protected: 1 cell"}},
 		{"no service, and not armed", startWatchdog("--no-respawn"),
 			finding{"watchdog=broken service=warning", "end that watchdog"}},
@@ -111,6 +119,17 @@ func failNotice(ago time.Duration, outbox string) func(*standin.Cell) {
 		since := time.Now().Add(-ago).Format(time.RFC3339)
 		w.EditRecord("sending", `{"failure":"curl exited 6","failing_since":"`+since+`"}`)
 		w.EditRecord("outbox", outbox)
+	}
+}
+
+// registerLater registers the only cell after the service's first pass.
+func registerLater(arming string) func(*standin.Cell) {
+	return func(w *standin.Cell) {
+		paste(w.Machine, "mv "+registration+" a.yaml; "+installService+" "+arming)
+		testenv.Eventually(w.T, "the first pass has begun", func() bool {
+			return file.Exists(w.Path("home/.swarph/watchdog/.adoption.json"))
+		})
+		paste(w.Machine, "sleep 1; cp a.yaml "+registration)
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"swarph/cellyaml"
 	"swarph/internal/message/span"
 	"swarph/internal/proc"
 	"swarph/internal/service"
@@ -23,19 +24,69 @@ const (
 	firstPassPatience = 20 * time.Second
 	// passSlack is how long a pass may take to reach a cell.
 	passSlack = 5 * time.Second
+	// startSlack covers the error in the time at which a process is found to have begun.
+	startSlack = 100 * time.Millisecond
 	// maxNames is how many cells a finding names before it only counts the rest.
 	maxNames = 8
 )
 
 // awaitFirstPass gives a service that has just been started the time to show that it works.
 func (e *examination) awaitFirstPass(ctx context.Context) {
-	if !e.service.Running || !e.job.Has("--all") || len(e.registered) == 0 {
+	if !e.service.Running || !e.job.Has("--all") || !e.passIsDue() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, firstPassPatience)
 	defer cancel()
 	for ctx.Err() == nil && !e.serviceHasPassed() {
 		time.Sleep(200 * time.Millisecond)
+	}
+}
+
+// passIsDue reports whether the running service should have checked some cell within doctor's patience.
+func (e *examination) passIsDue() bool {
+	for role := range e.registered {
+		if e.serviceEvery() <= firstPassPatience || !e.isNewToService(role) {
+			return true
+		}
+	}
+	return false
+}
+
+// serviceEvery is the service's interval, or 0 if that is not known.
+func (e *examination) serviceEvery() time.Duration {
+	every, _ := span.Parse(e.job.Value("--every"), false)
+	return every
+}
+
+// isNewToService reports whether a cell was registered while a service for every cell was running, and
+// so lately that no pass can be expected yet.
+func (e *examination) isNewToService(role cellyaml.Role) bool {
+	if !e.service.Running || !e.job.Has("--all") {
+		return false
+	}
+	process, isAlive := proc.Find(e.service.PID)
+	clock, clockErr := proc.ReadClock()
+	registration, err := os.Stat(e.registered[role])
+	if !isAlive || clockErr != nil || err != nil {
+		return false
+	}
+	registered := registration.ModTime()
+	missedFirstPass := registered.After(process.Began(clock).Add(startSlack))
+	return missedFirstPass && isWithinTwoPasses(registered, e.serviceEvery())
+}
+
+func isWithinTwoPasses(since time.Time, every time.Duration) bool {
+	return time.Since(since) < 2*every+passSlack
+}
+
+// expectedPass is how the service's file says that it checks a cell.
+func (e *examination) expectedPass() rule.Watch {
+	return rule.Watch{
+		Every:     e.serviceEvery(),
+		Process:   rule.ProcessID{PID: e.service.PID},
+		Version:   e.Version,
+		Policy:    rule.Policy{NoRespawn: !e.job.Armed()},
+		CanNotify: e.job.Has("--notify-cmd"),
 	}
 }
 
@@ -54,6 +105,8 @@ func (e *examination) serviceHasPassed() bool {
 type coverage struct {
 	watched   []watchedCell
 	unwatched []watchdog.Report
+	// unproven are those of the watched whose service has no pass to show for itself yet.
+	unproven []watchdog.Report
 }
 
 type watchedCell struct {
@@ -72,6 +125,9 @@ func (e *examination) cover(cells []watchdog.Report) (c coverage) {
 			c.watched = append(c.watched, watchedCell{r, ofAll})
 		case r.Watched:
 			c.watched = append(c.watched, watchedCell{r, r.Watch})
+		case r.Watch.Process.PID != e.service.PID && e.isNewToService(r.Cell.Role):
+			c.watched = append(c.watched, watchedCell{r, e.expectedPass()})
+			c.unproven = append(c.unproven, r)
 		default:
 			c.unwatched = append(c.unwatched, r)
 		}
@@ -84,7 +140,7 @@ func (e *examination) isYetToReach(watch rule.Watch, r watchdog.Report) bool {
 	if r.Watch.Process == watch.Process {
 		return false
 	}
-	isNew := func(since time.Time) bool { return time.Since(since) < 2*watch.Every+passSlack }
+	isNew := func(since time.Time) bool { return isWithinTwoPasses(since, watch.Every) }
 	clock, err := proc.ReadClock()
 	if err == nil && isNew(proc.ID(watch.Process).Began(clock)) {
 		return true
@@ -140,10 +196,27 @@ func (e *examination) watchdog() []Check {
 		faults = append(faults, e.mendWatchdog(check, true))
 	}
 
+	if len(all.unproven) > 0 {
+		check := unchecked("the service is running, and has made no pass since %s was registered", names(all.unproven))
+		faults = append(faults, check.withAdvice("run doctor again in "+span.Format(e.serviceEvery())))
+	}
+
+	if len(e.toWatch()) == 0 && e.adoptionHasStopped() {
+		check := warning("its service is stopped, so new sessions will not be adopted")
+		faults = append(faults, e.mendBySetup(check, e.job.Armed()))
+	}
+
 	if len(all.watched) == 0 {
 		return orElse(faults, fine("no registered cell is up, so none needs one now"))
 	}
 	return orElse(faults, fine("it last made a pass %s ago", span.Format(time.Since(lastPass(e.reports)))))
+}
+
+// adoptionHasStopped reports whether config.yaml asks for adoption by a service that is not running.
+func (e *examination) adoptionHasStopped() bool {
+	isStopped := e.service.Installed && e.service.Reachable && !e.service.Running
+	_, anotherAdopts := e.watchdogOfAll()
+	return e.Config.Adopt && isStopped && !anotherAdopts
 }
 
 func lastPass(cells []watchdog.Report) (last time.Time) {
