@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +61,10 @@ func (s *setup) run(ctx context.Context) error {
 	}
 	err := s.runSteps(ctx, steps, false)
 	s.say("== Verdict")
-	return cmp.Or(s.doctorVerdict(ctx), err)
+	if verdict := s.doctorVerdict(ctx); !errors.Is(verdict, exitOK) {
+		return verdict
+	}
+	return err
 }
 
 // ask is the one question. A plain yes never arms respawn.
