@@ -146,11 +146,11 @@ func (c *call) setUpService(ctx context.Context, armRespawn, dryRun bool) error 
 // checkNoOtherWatchdog is an error while a watchdog that is not the service is running. That one is
 // the operator's to end. A cron line cannot be seen, so a single pass gets only a reminder.
 func (c *call) checkNoOtherWatchdog(ctx context.Context, servicePID int) error {
-	reports, _ := c.newWatchdog().Status(ctx) // What cannot be read shows no watchdog.
-	if pid := doctor.OtherWatchdog(reports, servicePID); pid != 0 {
+	if pid := doctor.OtherWatchdog(c.env.Home(), servicePID); pid != 0 {
 		err := fmt.Errorf("a watchdog that is not the service is still running (pid %d)", pid)
 		return message.WithHint(err, fmt.Sprintf("to end it: kill %d", pid))
 	}
+	reports, _ := c.newWatchdog().Status(ctx) // What cannot be read shows no watchdog.
 	mayBeCron := func(r watchdog.Report) bool { return r.Watched && r.Watch.Every == 0 }
 	if slices.ContainsFunc(reports, mayBeCron) {
 		c.say(`A watchdog has made a single pass lately. If cron runs it, remove its line with "crontab -e".`)

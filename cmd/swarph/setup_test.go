@@ -231,3 +231,15 @@ func TestSetupStartsNoServiceBesideAnotherWatchdog(t *testing.T) {
 	w.Output(".", "/bin/sh", "-c", "systemctl --user restart")
 	printed(w, "setup", "--yes", "--arm-respawn")
 }
+
+func TestUninstallFindsAWatchdogThatNoRecordShows(t *testing.T) {
+	w := newComputer(t, true)
+	printed(w, "setup", "--yes", "--arm-respawn")
+	keepRunning(w, testenv.Binary(t), "--every", "1h")
+	// The service now makes the cell's last pass.
+	w.Output(".", "/bin/sh", "-c", "systemctl --user restart")
+	w.Swarph(".", "doctor")
+
+	got := w.Swarph(".", "uninstall", "--purge", "--yes")
+	testenv.MustSay(t, got.Stderr, "to end it: kill ", "no file is purged")
+}

@@ -84,13 +84,3 @@ func isGraver(a, b rule.NoticeFailure) bool {
 	}
 	return a.Since.After(b.Since)
 }
-
-// OtherWatchdog returns the pid of a running watchdog that is not the service, or 0.
-func OtherWatchdog(reports []watchdog.Report, servicePID int) int {
-	for _, r := range reports {
-		if r.Watched && r.Watch.Every > 0 && r.Watch.Process.PID != servicePID {
-			return r.Watch.Process.PID
-		}
-	}
-	return 0
-}

@@ -2,9 +2,14 @@ package doctor
 
 import (
 	"fmt"
+	"maps"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 
 	"swarph/internal/message"
+	"swarph/internal/proc"
 	"swarph/internal/service"
 	"swarph/internal/watchdog/rule"
 )
@@ -71,7 +76,7 @@ func (e *examination) mendBySetup(check Check, armed bool) Check {
 		line = "swarph setup --arm-respawn --yes"
 	}
 	refusal := e.job.CheckForAllCells()
-	otherPID := OtherWatchdog(e.reports, e.service.PID)
+	otherPID := OtherWatchdog(e.env.Home(), e.service.PID)
 	switch {
 	case !e.service.Reachable:
 		return check.withAdvice("its service manager cannot be reached from here; log in afresh and run: " + line)
@@ -83,4 +88,29 @@ func (e *examination) mendBySetup(check Check, armed bool) Check {
 		return check.withAdvice(fmt.Sprintf("end the other watchdog with kill %d, and run: %s", otherPID, line))
 	}
 	return check.withFix(line)
+}
+
+// OtherWatchdog returns the pid of a running watchdog of this home that is not the service, or 0.
+// It reads the process table, since a cell's record names only the watchdog that made its last pass.
+func OtherWatchdog(home string, servicePID int) int {
+	table, _ := proc.ReadTable() // What cannot be read shows no watchdog.
+	for _, pid := range slices.Sorted(maps.Keys(table)) {
+		// A child of the service has the service's arguments until it has started its own program.
+		ofService := servicePID != 0 && (pid == servicePID || table[pid].Parent == servicePID)
+		if ofService || pid == os.Getpid() {
+			continue
+		}
+		launch, _ := proc.ReadLaunch(pid)
+		if keepsWatching(launch.Args) && filepath.Clean(launch.Getenv("HOME")) == filepath.Clean(home) {
+			return pid
+		}
+	}
+	return 0
+}
+
+// keepsWatching reports whether a command line is that of a watchdog which keeps running and may act.
+func keepsWatching(args []string) bool {
+	job := service.Job{Args: args}
+	isWatchdog := len(args) > 1 && args[1] == "watchdog"
+	return isWatchdog && job.Has("--every") && !job.Has("--dry-run") && !job.Has("--install-service")
 }
