@@ -113,8 +113,9 @@ func (c *call) paneOf(r watchdog.Report, panes []tmux.Pane) tmux.PaneID {
 
 func (c *call) noPane(r watchdog.Report) error {
 	next := "to start it: swarph start " + string(r.Cell.Role)
+	didNotResolve := r.Cell.Marker == ""
 	switch {
-	case r.Cell.Marker == "" || r.RecordErr != nil || r.SpecErr != nil:
+	case didNotResolve || r.RecordErr != nil || r.SpecErr != nil:
 		next = "" // The evidence names a damaged file, which keeps it from starting too.
 	case r.Guest:
 		next = "to make a cell of its session: swarph adopt"

@@ -147,7 +147,7 @@ func (l *simulatedLook) readEnd(p *process) rule.Ending {
 	return traces.Ending()
 }
 
-// Evidence leaves the costly parts to Read, as the real probe does.
+// Evidence leaves every costly part to Read.
 func (l *simulatedLook) Evidence() rule.Evidence { return l.seen }
 
 func (l *simulatedLook) Read(_ context.Context, need rule.Need, seen rule.Evidence) rule.Evidence {

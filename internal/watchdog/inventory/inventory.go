@@ -51,11 +51,11 @@ type Inventory struct {
 	launches map[int]proc.Launch
 	programs []int
 
-	live     []*Session
-	unlisted error
-	byPID    map[int]*Session
-	byDir    map[string][]*Session
-	byRole   map[cellyaml.Role][]*Session
+	live    []*Session
+	listErr error
+	byPID   map[int]*Session
+	byDir   map[string][]*Session
+	byRole  map[cellyaml.Role][]*Session
 
 	configs  parallel.Memo[string, *Config]
 	servers  parallel.Memo[string, *listing]
@@ -105,7 +105,7 @@ func (inv *Inventory) readLaunches() {
 func (inv *Inventory) listLive() {
 	for _, dir := range inv.configDirsInUse() {
 		config := inv.Config(dir)
-		inv.unlisted = cmp.Or(inv.unlisted, config.Err)
+		inv.listErr = cmp.Or(inv.listErr, config.Err)
 		for _, s := range config.files {
 			// Two paths may lead to one directory.
 			if !s.Live() || inv.byPID[s.PID] != nil {
@@ -149,7 +149,7 @@ func (inv *Inventory) sharesHome(launch proc.Launch) bool {
 // Live returns every live session that has our HOME, oldest first, whether or not it is a
 // cell's. Spare sessions, which hold no conversation, are left out. With an error, the list
 // may lack some.
-func (inv *Inventory) Live() ([]*Session, error) { return inv.live, cmp.Or(inv.Err, inv.unlisted) }
+func (inv *Inventory) Live() ([]*Session, error) { return inv.live, cmp.Or(inv.Err, inv.listErr) }
 
 // Process returns the live session with a pid, or nil.
 func (inv *Inventory) Process(pid int) *Session { return inv.byPID[pid] }

@@ -36,7 +36,7 @@ func (s *Snapshot) sightAbsent(
 	}
 	client := found.client
 	if s.IsRunning(client.Process) {
-		return found, whyUnlisted(client)
+		return found, whyNotLive(client)
 	}
 	pane, err := s.startingPane(ctx, sub)
 	switch {
@@ -87,8 +87,8 @@ func (s *Snapshot) checkNotElsewhere(sub subject, related []*inventory.Session) 
 		"from here whether it lives; if it does not: swarph start %s --force", pid, sub.cell.Role)
 }
 
-// whyUnlisted explains a client that is running, but is no live session.
-func whyUnlisted(c rule.Client) error {
+// whyNotLive explains a client that is running, but is no live session.
+func whyNotLive(c rule.Client) error {
 	pid := c.Process.PID
 	f := claude.ReadSession(c.Conversation.ConfigDir, pid)
 	switch {

@@ -105,7 +105,8 @@ func (s *Snapshot) predecessor(ctx context.Context, sub subject, found sighting,
 	// The successor may be gone again too. A conversation that was only parked has not been replaced.
 	isAnother := found.client.Process.ProcessID != sub.record.Client.Process.ProcessID
 	cameAndWent := found.presence == rule.Lost && isAnother && found.client.Place.Job == ""
-	if !found.isNew && !cameAndWent || !sub.record.Client.Known() {
+	replaced := found.isNew || cameAndWent
+	if !replaced || !sub.record.Client.Known() {
 		return ""
 	}
 	old := sub.asRecorded()
@@ -255,7 +256,7 @@ func (o *Cell) Pane() (tmux.Server, tmux.PaneID) { return o.found.server, o.foun
 
 // Unfinished returns the work that ends, or has ended, with the cell's client.
 func (o *Cell) Unfinished() rule.Unfinished {
-	return readUnfinished(traces{
+	return readUnfinished(remains{
 		turn:         o.evidence.Turn,
 		status:       rule.Status(o.found.file().Status),
 		waitingFor:   o.found.file().WaitingFor,

@@ -11,8 +11,8 @@ import (
 // maxTasks bounds how many background tasks a prompt names.
 const maxTasks = 20
 
-// traces are what a client has left that shows what it was in the middle of.
-type traces struct {
+// remains are what a client has left that shows what it was in the middle of.
+type remains struct {
 	turn rule.Turn
 	// status and waitingFor are those of its session file, or "" if it has left none.
 	status       rule.Status
@@ -26,7 +26,7 @@ type traces struct {
 }
 
 // readUnfinished returns the work that ends, or has ended, with a client.
-func readUnfinished(t traces) (u rule.Unfinished) {
+func readUnfinished(t remains) (u rule.Unfinished) {
 	u.Turn = !t.turn.Over && t.turn.Moved.After(t.born)
 	if t.status != "" {
 		u.Turn = !t.status.AtRest()
@@ -57,7 +57,7 @@ func readUnfinished(t traces) (u rule.Unfinished) {
 // LeftBy reads what a client left that died and was replaced between two looks. The
 // conversation is "" if it had had no turn.
 func LeftBy(dead rule.Client) (conversation string, left rule.Unfinished) {
-	t := traces{conversation: dead.Conversation, born: dead.Process.Started}
+	t := remains{conversation: dead.Conversation, born: dead.Process.Started}
 	began := claude.Session{ConfigDir: dead.Conversation.ConfigDir, ID: dead.Conversation.ID, Cwd: dead.Launch.Dir}
 	t.turn, t.transcript = readSessionTurn(began, t.born)
 	if t.turn.Fault != "" {

@@ -3,7 +3,7 @@ package rule
 import "time"
 
 // Evidence is all that Decide knows of a cell. Its times are as the files give them.
-// Work, Pane, Pending, Renewal and Rehearsal are costly, so they stay zero until a
+// Work, Pane, Pending, Renewal and Rehearsal are costly, so they may be left zero until a
 // Verdict says that it needs them.
 type Evidence struct {
 	Role string
