@@ -29,7 +29,9 @@ type remains struct {
 func readUnfinished(t remains) (u rule.Unfinished) {
 	u.Turn = !t.turn.Over && t.turn.Moved.After(t.born)
 	if t.status != "" {
-		u.Turn = !t.status.AtRest()
+		// A dialog can be open between turns too.
+		betweenTurns := t.status == rule.StatusWaiting && t.turn.Over && t.turn.Failure.Error == ""
+		u.Turn = !t.status.AtRest() && !betweenTurns
 	}
 	if u.Turn {
 		u.Tool = t.turn.Open.Name
