@@ -55,6 +55,8 @@ type exchangeReader struct {
 	entries int
 	// closed is set once the client's own end of the turn has been passed.
 	closed bool
+	// compacted is set once a compaction's summary has been passed.
+	compacted bool
 	// Each of these is set once older entries can add nothing to that part.
 	endKnown, callsKnown, errorsKnown bool
 
@@ -101,6 +103,9 @@ func (r *exchangeReader) take(entry gjson.Result, part part, at time.Time) {
 	if part != closing && at.After(r.Progress) {
 		r.Progress = at
 	}
+	if entry.Get("isCompactSummary").Bool() {
+		r.compacted = true
+	}
 	if !r.endKnown && part != aside {
 		r.takeEnd(entry, part, at)
 	}
@@ -140,6 +145,9 @@ func (r *exchangeReader) takeEnd(entry gjson.Result, part part, at time.Time) {
 	r.endKnown = true
 	switch part {
 	case failure:
+		if r.compacted && errorOf(entry) == "prompt_too_long" {
+			return // The compaction has made room.
+		}
 		r.Error, r.ErrorAt = errorOf(entry), at
 		if reset := entry.Get("quotaLimits.resetsAt").Int(); reset > 0 {
 			r.ResetsAt = time.Unix(reset, 0)

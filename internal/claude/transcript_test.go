@@ -83,6 +83,18 @@ func TestHowATranscriptEnds(t *testing.T) {
 	}
 }
 
+func TestACompactionCuresAFullContext(t *testing.T) {
+	m, real := testenv.New(t), fixtures(t, "payloads/transcripts")
+	const compaction = `{"type":"system","subtype":"compact_boundary","timestamp":"2027-01-01T00:00:00Z"}
+{"type":"user","isCompactSummary":true,"timestamp":"2027-01-01T00:00:01Z","message":{"content":"A summary"}}
+{"type":"user","timestamp":"2027-01-01T00:00:02Z","message":{"content":"<command-name>/compact</command-name>"}}
+`
+	x, err := ReadExchange(m.Write("t.jsonl", upTo(t, real["errors.jsonl"], "prompt_too_long")+compaction))
+	if err != nil || x.Error != "" || strings.Contains(summary(x), "mid-turn") {
+		t.Errorf("got %s, %v", summary(x), err)
+	}
+}
+
 func TestATranscriptThatCannotBeReadIsNotAnEmptyOne(t *testing.T) {
 	const path = "projects/-a/id.jsonl"
 	m := testenv.New(t)
