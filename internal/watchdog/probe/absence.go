@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"swarph/hooks"
@@ -208,12 +209,27 @@ func (s *Snapshot) checkNoneUnlisted(ctx context.Context, sub subject, c rule.Cl
 		if !place.InSession(cmp.Or(c.Place.Session, sub.cell.TmuxSession)) {
 			continue
 		}
-		if !isOtherCell(s.cellAt(proc.WorkDir(pid, s.inv.Launch(pid))), sub.cell.Role) {
+		if s.mayTakeOver(pid, sub.cell, c.Conversation.ID) {
 			return fmt.Errorf("a client (pid %d) in pane %s of its tmux session has no session file that can be read",
 				pid, place.Pane().ID)
 		}
 	}
 	return nil
+}
+
+// mayTakeOver reports whether a client that has not come up may be about to open a cell's
+// conversation, or to work in its directory.
+func (s *Snapshot) mayTakeOver(pid int, cell hooks.Cell, conversation string) bool {
+	started := s.inv.Launch(pid)
+	if conversation != "" && strings.Contains(strings.Join(started.Args, " "), conversation) {
+		return true
+	}
+	dir := proc.WorkDir(pid, started)
+	if dir == "" || cell.Dir == "" {
+		return true
+	}
+	isInside := file.IsWithin(file.RealPath(dir), file.RealPath(cell.Dir))
+	return isInside && !isOtherCell(s.cellAt(dir), cell.Role)
 }
 
 // shortSleeps are the foreground runs of sleep that could be a restart loop's pause.

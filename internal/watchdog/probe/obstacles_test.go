@@ -263,13 +263,16 @@ func TestWhichUnlistedClientsBarARespawn(t *testing.T) {
 		"one in its tmux session":     {session: "a", dir: "a", args: "wait", want: true},
 		"one in another tmux session": {session: "b", dir: "a", args: "wait"},
 		"another cell's":              {session: "a", dir: "b", args: "wait"},
+		"one in a fresh clone":        {session: "a", dir: "new", args: "wait"},
+		"one there that resumes it":   {session: "a", dir: "new", args: "wait --resume=talk", want: true},
 		"a teammate":                  {session: "a", dir: "a", args: "wait --parent-session-id lead"},
 		"the agent view":              {session: "a", dir: "a", args: "agents"},
 		"one with a session file":     {session: "a", dir: "a", args: "wait", listed: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStage(t)
-			s.Write(c.dir+"/cell.yaml", "role: "+c.dir)
+			s.Write("a/cell.yaml", "role: a")
+			s.Write("b/cell.yaml", "role: b")
 			s.Write(c.dir+"/"+strings.Fields(c.args)[0], "echo $$ >"+s.Path("pid")+"; read -r line")
 			server := testenv.NewTmux(s.Machine)
 			pane := server.Start(c.session, c.dir, s.shellNamed("claude")+" "+c.args)
@@ -279,8 +282,10 @@ func TestWhichUnlistedClientsBarARespawn(t *testing.T) {
 			}
 
 			snapshot := machineOf(s.Machine).Snapshot()
-			sub := subject{cell: hooks.Cell{Role: "a"}}
-			err := snapshot.checkNoneUnlisted(t.Context(), sub, clientIn(snapshot, server, pane))
+			sub := subject{cell: hooks.Cell{Role: "a", Dir: s.Path("a")}}
+			dead := clientIn(snapshot, server, pane)
+			dead.Conversation.ID = "talk"
+			err := snapshot.checkNoneUnlisted(t.Context(), sub, dead)
 			if (err != nil) != c.want {
 				t.Errorf("got %v", err)
 			}
