@@ -206,7 +206,7 @@ func (c *call) printAdoption(result adoption, plan *adopt.Plan) {
 	}
 	c.printUnprotected(result.Sessions)
 	for _, settings := range result.Unhooked {
-		install := "swarph hooks install activity-marker"
+		install := "swarph hooks install activity-marker session-events"
 		if settings != claude.SettingsPath(c.env) {
 			install += " --settings " + command.Word(settings)
 		}

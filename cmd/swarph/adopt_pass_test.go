@@ -105,6 +105,22 @@ func TestABlockedSessionThatIsNoCellGetsOneNotice(t *testing.T) {
 	}
 }
 
+func TestAForgottenSessionStillGetsItsNotice(t *testing.T) {
+	for name, cellFile := range map[string]string{"with a cell.yaml": "a/cell.yaml", "without": "a/other.yaml"} {
+		t.Run(name, func(t *testing.T) {
+			d := newDesk(t)
+			d.Write("home/notices", "")
+			d.Write(cellFile, "role: a\n")
+			d.open("0", "a")
+			d.beforePass(true)
+			d.mustSay(0, "Forgot a", "forget", "a", "--yes")
+			d.Edit(d.SessionFile(), "status", `"waiting"`)
+			d.beforePass(true)
+			testenv.MustSay(t, d.Read("home/notices"), d.Path("a")+" is blocked")
+		})
+	}
+}
+
 func TestAFailingNoticeAboutASessionThatIsNoCellShowsAndIsLoggedOnce(t *testing.T) {
 	d := newDesk(t)
 	d.open("0", "asking")

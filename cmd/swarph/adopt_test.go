@@ -183,7 +183,7 @@ func TestAdoptWritesNothingWithoutAYes(t *testing.T) {
 	before := d.files()
 	d.mustSay(1, "api   ~/api", "adopt")
 	d.mustSay(1, "swarph adopt --yes", "adopt")
-	d.mustSay(0, "To install it: swarph hooks install activity-marker", "adopt", "--dry-run", "--yes")
+	d.mustSay(0, "swarph hooks install activity-marker session-events", "adopt", "--dry-run", "--yes")
 
 	ask := command.Word(testenv.Binary(t)) + ` adopt; echo "exit $?"; read -r _; `
 	pane := d.Server.Start("shell", ".", ask+ask)
@@ -329,4 +329,10 @@ func TestAdoptSaysThatARelativeSocketCannotBeFound(t *testing.T) {
 	if !strings.Contains(why, "relative socket") {
 		t.Error(why)
 	}
+}
+
+func TestAClientThatHasChangedDirectoryIsNotAdoptedAgain(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	w.Edit(w.SessionFile(), "cwd", fmt.Sprintf("%q", w.Mkdir("other")))
+	testenv.MustSay(t, w.Swarph(".", "adopt", "--yes").Stdout, "already a cell", "nothing new")
 }

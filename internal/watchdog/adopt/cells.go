@@ -84,3 +84,15 @@ func (c *cells) registeredOwner(client *inventory.Session) (entry registration, 
 	}
 	return entry, found
 }
+
+// roleOf is the cell that remembers a client, or else the one whose directory it is in, or "".
+func (c *cells) roleOf(client *inventory.Session) cellyaml.Role {
+	owner, remembered := c.registeredOwner(client)
+	switch {
+	case remembered && client.MovedFrom == "":
+		return owner.role()
+	case client.Cell.File != "":
+		return client.Cell.Role
+	}
+	return ""
+}

@@ -41,7 +41,7 @@ func (p *Plan) examine(ctx context.Context, client *inventory.Session, report wa
 	if place.Found() {
 		c.TmuxSocket = place.Server.Socket
 	}
-	own := client.Cell.File != "" && c.isOwnOf(report)
+	own := c.isOwnOf(report)
 	if own {
 		c.Dir = report.Cell.Dir
 	}

@@ -42,7 +42,6 @@ func BeforePass(ctx context.Context, w *watchdog.Watchdog, adoptNew bool) error 
 		if err != nil {
 			return err
 		}
-		clients = slices.DeleteFunc(clients, m.isDeclined)
 
 		p := &Plan{dog: w, inv: inv, cells: cells}
 		if adoptNew {
@@ -52,7 +51,9 @@ func BeforePass(ctx context.Context, w *watchdog.Watchdog, adoptNew bool) error 
 		adopted := p.with(Adopted)
 		strays := slices.DeleteFunc(clients, func(s *inventory.Session) bool {
 			justAdopted := slices.ContainsFunc(adopted, func(c *Candidate) bool { return c.client == s })
-			return s.Cell.File != "" || justAdopted || len(cells.owners[s.Running]) > 0
+			_, isRegistered := cells.byRole[s.Cell.Role]
+			inCell := s.Cell.File != "" && isRegistered
+			return inCell || justAdopted || len(cells.owners[s.Running]) > 0
 		})
 		return errors.Join(err, tellOfStrays(ctx, w, snapshot, m, strays), m.save())
 	})
@@ -60,6 +61,7 @@ func BeforePass(ctx context.Context, w *watchdog.Watchdog, adoptNew bool) error 
 
 func (p *Plan) adoptInPass(ctx context.Context, m *memory, clients []*inventory.Session) error {
 	wanted := slices.DeleteFunc(slices.Clone(clients), p.isLeftAsItIs)
+	wanted = slices.DeleteFunc(wanted, m.isDeclined)
 	if err := p.consider(ctx, wanted); err != nil {
 		return err
 	}

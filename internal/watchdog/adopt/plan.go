@@ -84,15 +84,15 @@ func people(inv *inventory.Inventory) ([]*inventory.Session, error) {
 func (p *Plan) consider(ctx context.Context, clients []*inventory.Session) error {
 	var roles []cellyaml.Role
 	for _, client := range clients {
-		if client.Cell.File != "" {
-			roles = append(roles, client.Cell.Role)
+		if role := p.cells.roleOf(client); role != "" {
+			roles = append(roles, role)
 		}
 	}
 	reports := p.reports(ctx, roles)
 
 	p.Candidates = []*Candidate{}
 	for _, client := range clients {
-		p.Candidates = append(p.Candidates, p.examine(ctx, client, reports[client.Cell.Role]))
+		p.Candidates = append(p.Candidates, p.examine(ctx, client, reports[p.cells.roleOf(client)]))
 	}
 	p.skipSeconds()
 	err := p.name()
