@@ -184,7 +184,11 @@ func (c *realCell) forecast(ctx context.Context) rule.Rehearsal {
 		if afterCrash != nil {
 			return rule.Rehearsal{Read: true, Refusal: refusalOf(afterCrash)}, nil
 		}
-		return rule.Rehearsal{Read: true, AfterReboot: refusalOf(afterReboot)}, nil
+		rehearsal := rule.Rehearsal{Read: true, AfterReboot: refusalOf(afterReboot)}
+		if isLive {
+			rehearsal.Unreadable = c.WorktreeFault(ctx)
+		}
+		return rehearsal, nil
 	})
 	if err != nil {
 		return rule.Rehearsal{Read: true, Refusal: refusalOf(err)}

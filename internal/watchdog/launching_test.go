@@ -71,3 +71,10 @@ func TestCronSeldomAsksTheLoginShellForASecretThatOnlyTheClientHas(t *testing.T)
 		t.Errorf("the next hour's pass has not seen the mended profile:\n%s", got)
 	}
 }
+
+func TestDoctorFindsAWorktreeThatWouldLeaveAHangUnknown(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	w.Use("git")
+	w.Write("a/.git", "gitdir: /moved/repo/.git/worktrees/a\n")
+	testenv.MustSay(t, w.Swarph("/", "doctor").Stdout, "a is not protected: its worktree cannot be read")
+}

@@ -103,6 +103,14 @@ func childrenOf(table proc.Table) map[int][]proc.Process {
 	return children
 }
 
+// WorktreeFault says why a live session's worktree cannot be read, or returns "".
+func (o *Cell) WorktreeFault(ctx context.Context) string {
+	if _, err := o.readWorktree(ctx); err != nil {
+		return err.Error()
+	}
+	return ""
+}
+
 // readWorktree returns the commits and edits below the session's working directory that
 // can be its own work.
 func (o *Cell) readWorktree(ctx context.Context) ([]rule.Sign, error) {

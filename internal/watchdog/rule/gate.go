@@ -166,6 +166,9 @@ func (g gate) unreachable() Obstacle {
 		return Obstacle{Kind: ObstacleSuspended, Cause: "its client is suspended, as by Ctrl-Z", Advice: resume}
 	case g.Pane.Fault != "":
 		return Obstacle{Kind: ObstacleUnreadable, Cause: g.Pane.Fault}
+	case g.Rehearsal.Unreadable != "":
+		cause := g.Rehearsal.Unreadable + ", so a hang would only be reported"
+		return Obstacle{Kind: ObstacleUnreadable, Cause: cause, Advice: "see that git status works in its directory"}
 	case unreadable != "" && hasHadTimeToDraw:
 		cause := unreadable + ", so a hang would only be reported"
 		return Obstacle{Kind: ObstacleNoPrompt, Cause: cause, Advice: advice}

@@ -45,6 +45,9 @@ type Rehearsal struct {
 	Refusal Refusal
 	// AfterReboot says why it would not be after a reboot, though it would after a crash.
 	AfterReboot Refusal
+	// Unreadable says why a hang would never get as far as a new client: a place where work
+	// would show cannot be read. It is known only to doctor.
+	Unreadable string
 }
 
 // Refusal is a reason not to start a client. The zero value is no reason.
