@@ -46,6 +46,8 @@ func (j *judge) busy() Verdict {
 		return j.retrying()
 	case j.waitsForHook():
 		return j.inHook()
+	case j.isLeadThatFailed():
+		return j.atRest("the turn has failed, and only its teammates keep it busy")
 	case j.since(j.life.At) <= j.Threshold:
 		return verdict(Working, "busy; "+j.lastSign())
 	case j.unreadTrace() != "":
@@ -116,9 +118,17 @@ func (j *judge) unreadTrace() string {
 // has teammates, or it has failed and left subagents behind.
 func (j *judge) keptBusyByOthers() bool {
 	if len(j.Work.Subagents) > 0 {
-		return j.Turn.Failure.At.After(j.Session.StatusSince)
+		return j.failedWhileBusy()
 	}
 	return j.Turn.Over && j.Work.Teammates > 0
+}
+
+// failedWhileBusy reports that the turn ended in an error, and the status has not changed since.
+func (j *judge) failedWhileBusy() bool { return j.Turn.Failure.At.After(j.Session.StatusSince) }
+
+// isLeadThatFailed reports a session whose turn ended in an error, and that has only teammates at work.
+func (j *judge) isLeadThatFailed() bool {
+	return j.failedWhileBusy() && j.Work.Teammates > 0 && len(j.Work.Subagents) == 0
 }
 
 // frozen reports that the last line that swarph typed never showed.

@@ -29,7 +29,7 @@ func (j *judge) paneMatters() bool {
 // show could decide the state.
 func (j *judge) workMatters() bool {
 	pastToolLimit := j.ToolLimit > 0 && j.since(j.activity.At) > j.ToolLimit
-	return j.quiet() || pastToolLimit || j.answeredAboutSubagent()
+	return j.quiet() || pastToolLimit || j.answeredAboutSubagent() || j.failedWhileBusy()
 }
 
 // screenMayBeMoving reports that the screen shows part of a response, and has not been

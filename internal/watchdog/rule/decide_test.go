@@ -3,6 +3,7 @@ package rule
 import (
 	"cmp"
 	"maps"
+	"strings"
 	"testing"
 	"time"
 )
@@ -326,6 +327,8 @@ func TestWaits(t *testing.T) {
 		limitedUntil(9), menu, with(func(e *Evidence) { e.Pane.LimitMenu = false }))
 	expect(t, "a lead at its limit", judged(Throttled).tells(NoticeUsageLimit),
 		limitedUntil(-1), stillBusy, teammate, pending)
+	expect(t, "a lead whose turn has just failed", judged(Throttled).gets(Wake),
+		failed("overloaded", 2, 1), stillBusy, teammate, with(func(e *Evidence) { e.Turn.Failure = e.Journal.Failure }))
 	expect(t, "a parent at its limit", judged(Throttled).tells(NoticeUsageLimit),
 		limitedUntil(-1), stillBusy, subagent("a", 600, ""))
 	expect(t, "a login error", judged(Blocked).tells(NoticeBlocked), loggedOut, pending, renewed(61, 61))
@@ -334,6 +337,25 @@ func TestWaits(t *testing.T) {
 	expect(t, "more of them, and a bad key", judged(Blocked).tells(NoticeBlocked), wokenByResponse, renewed(61, 1))
 	expect(t, "no credit is no login", judged(Blocked).tells(NoticeBlocked),
 		failed("billing_error", 60, 1), renewed(5, 5))
+}
+
+func TestAnErrorThatAPersonLeftLongAgoStartsNoTurn(t *testing.T) {
+	const threeDays = 3 * 24 * 60
+	newClient := both(turned(StatusIdle, 1), with(func(e *Evidence) { e.Session.Started = ago(1) }))
+	respawned := tried(Attempt{Kind: Respawn}, 2)
+	expect(t, "started days later", judged(Idle), failed("server_error", threeDays, 1), newClient)
+	expect(t, "started long after the reset", judged(Idle), limitedUntil(300), newClient)
+	expect(t, "restarted in the outage", judged(Throttled).gets(Wake), failed("server_error", 10, 1), newClient)
+	expect(t, "restarted before the reset", judged(Throttled).tells(NoticeUsageLimit), limitedUntil(-1), newClient)
+	expect(t, "respawned days later", judged(Throttled).gets(Wake).tells(NoticeThrottled),
+		failed("server_error", threeDays, 1), newClient, respawned)
+}
+
+func TestOnePingCoversEverySilentSubagent(t *testing.T) {
+	v, _ := decide(subagent("a", 60, ""), subagent("b", 50, ""), subagent("c", 40, ""))
+	if v.Action != Ping || !strings.Contains(v.Line, "2 other subagent(s) are silent too. Stop them all") {
+		t.Errorf("%s: %s", v.Action, v.Line)
+	}
 }
 
 func TestRestraints(t *testing.T) {

@@ -47,7 +47,11 @@ func (j *judge) stuckSubagent(agent Subagent) Verdict {
 		Excerpt(agent.ID, 24), Excerpt(agent.Description, 40), span.Format(j.since(agent.Moved)))
 	v := j.stalled("its " + what)
 	if v.Action == Ping {
-		return v.say(Ping, "[swarph] Watchdog check: "+what+". Stop it, and carry on.").about(agent.ID)
+		advice := "Stop it, and carry on."
+		if others := len(j.Work.Subagents) - 1; others > 0 {
+			advice = fmt.Sprintf("Your %d other subagent(s) are silent too. Stop them all, and carry on.", others)
+		}
+		return v.say(Ping, "[swarph] Watchdog check: "+what+". "+advice).about(agent.ID)
 	}
 	return v
 }

@@ -110,10 +110,22 @@ func (j *judge) findEscape() Attempt {
 
 // findFailure asks both sources: the hook may be gone, and the transcript may lag behind it.
 func (j *judge) findFailure() APIFailure {
-	if j.Turn.Failure.Error == "" && !j.Journal.Failure.At.Before(j.Turn.Moved) {
-		return j.Journal.Failure
+	failure := j.Turn.Failure
+	if failure.Error == "" && !j.Journal.Failure.At.Before(j.Turn.Moved) {
+		failure = j.Journal.Failure
 	}
-	return j.Turn.Failure
+	if j.wasLeftBehind(failure) {
+		return APIFailure{}
+	}
+	return failure
+}
+
+// wasLeftBehind reports an error whose wake was long overdue when a person started this
+// client. They have only opened an old conversation, and have asked for no turn.
+func (j *judge) wasLeftBehind(f APIFailure) bool {
+	longOverdue := j.Session.Started.Sub(later(f.At, f.ResetsAt)) > 2*j.Threshold
+	respawnedSince := last(j.Record.tried(Respawn)).At.After(f.At)
+	return f.passes() && longOverdue && !respawnedSince
 }
 
 // findActivity leaves out what is only the echo of our own remedy, which would otherwise
