@@ -76,14 +76,20 @@ func isLocalCommand(text string) bool {
 // errorOf names a failure. The client calls it "invalid_request" whenever the context is
 // full, also when that is only because the request for a summary failed.
 func errorOf(entry gjson.Result) string {
-	if entry.Get("apiError").Str == "prompt_too_long" {
+	whyFull := entry.Get("apiErrorParams.context_full").Str
+	switch {
+	case whyFull == "compaction_failed":
+		return compactionError(entry.Get("apiErrorParams.compaction_error").Str)
+	case whyFull != "", entry.Get("apiError").Str == "prompt_too_long":
 		return "prompt_too_long"
 	}
-	if entry.Get("apiErrorParams.context_full").Str != "compaction_failed" {
-		return cmp.Or(entry.Get("error").Str, "unknown")
-	}
-	// The cause is given only as it was shown to the user.
-	cause := strings.ToLower(entry.Get("apiErrorParams.compaction_error").Str)
+	return cmp.Or(entry.Get("error").Str, "unknown")
+}
+
+// compactionError names the cause of a failed compaction, which the client gives only
+// as the text that it showed to the user.
+func compactionError(shown string) string {
+	cause := strings.ToLower(shown)
 	switch {
 	case strings.Contains(cause, "/login"), strings.Contains(cause, "api error: 401"):
 		return "authentication_failed"

@@ -72,6 +72,8 @@ func TestHowATranscriptEnds(t *testing.T) {
 		{"errors", []string{"Please run /login"}, "c answered error:authentication_failed failed:1"},
 		{"errors", []string{"prompt_too_long"}, "c error:prompt_too_long failed:2"},
 		{"errors", []string{"Request rejected"}, "c error:compaction_failed failed:3"},
+		{"full-context", []string{"fully_compacted"}, " error:prompt_too_long failed:1"},
+		{"full-context", []string{"single_exchange"}, " error:prompt_too_long failed:2"},
 		{"compaction-at-limit", []string{"hit your limit"}, "c answered error:compaction_failed failed:1"},
 		{"ctrl-c", []string{"for tool use]"}, "first answered interrupted"},
 		{"sigterm", []string{"sleep 100"}, "first answered in:Bash:toolu_4 mid-turn"},
