@@ -349,6 +349,18 @@ func TestAnErrorThatAPersonLeftLongAgoStartsNoTurn(t *testing.T) {
 	expect(t, "restarted before the reset", judged(Throttled).tells(NoticeUsageLimit), limitedUntil(-1), newClient)
 	expect(t, "respawned days later", judged(Throttled).gets(Wake).tells(NoticeThrottled),
 		failed("server_error", threeDays, 1), newClient, respawned)
+
+	afterPowerCut := with(func(e *Evidence) {
+		e.Record.Client.Process.Boot = "the boot before"
+		e.Record.Respawn.LaunchedOnBoot = "the boot before"
+		e.Record.Apply(Launching{At: ago(2), Origin: ByWatchdog})
+		e.Record.Apply(LossSettled{})
+		e.Record.Client.Process.Boot = e.Record.Clock.Boot
+	})
+	expect(t, "respawned after a long power cut", judged(Throttled).gets(Wake).tells(NoticeThrottled),
+		failed("server_error", threeDays, 1), newClient, afterPowerCut)
+	expect(t, "its own error, after the clock was set back", judged(Throttled).gets(Wake).tells(NoticeThrottled),
+		failed("server_error", 300, 1), turned(StatusIdle, 300), with(func(e *Evidence) { e.Session.Started = ago(100) }))
 }
 
 func TestOnePingCoversEverySilentSubagent(t *testing.T) {

@@ -123,8 +123,12 @@ func (j *judge) findFailure() APIFailure {
 // wasLeftBehind reports an error whose wake was long overdue when a person started this
 // client. They have only opened an old conversation, and have asked for no turn.
 func (j *judge) wasLeftBehind(f APIFailure) bool {
-	longOverdue := j.Session.Started.Sub(later(f.At, f.ResetsAt)) > 2*j.Threshold
-	respawnedSince := last(j.Record.tried(Respawn)).At.After(f.At)
+	// After the clock was set back, a client's own error can look older than the client.
+	// Its status, which changed with that error, then looks as old.
+	overdueFrom := later(f.At, f.ResetsAt).Add(2 * j.Threshold)
+	longOverdue := j.Session.Started.After(overdueFrom) && j.Session.StatusSince.After(overdueFrom)
+	isLaterRespawn := func(a Attempt) bool { return a.Kind == Respawn && a.At.After(f.At) }
+	respawnedSince := slices.ContainsFunc(j.Record.Attempts, isLaterRespawn)
 	return f.passes() && longOverdue && !respawnedSince
 }
 

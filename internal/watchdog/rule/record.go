@@ -77,6 +77,8 @@ const (
 	ByWatchdog Origin = "watchdog"
 	ByFleet    Origin = "fleet"
 	ByOperator Origin = "operator"
+	// byReboot is the watchdog's respawn after a reboot, which the breaker does not count.
+	byReboot Origin = "reboot"
 )
 
 // Stage is how far an attempt got.

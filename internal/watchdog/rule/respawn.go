@@ -128,12 +128,16 @@ type Launching struct {
 }
 
 func (e Launching) apply(r *Record) {
-	countsAgainstCell := e.Origin == ByWatchdog && !r.downByReboot()
+	afterReboot := r.downByReboot()
 	r.Respawn.Phase = PhaseLaunched
 	r.Respawn.Stopping = nil
 	r.Respawn.Launched = e.At
 	r.Respawn.LaunchedOnBoot = r.Clock.Boot
-	if !countsAgainstCell {
+	if e.Origin != ByWatchdog {
+		return
+	}
+	if afterReboot {
+		r.Apply(Attempted{Kind: Respawn, At: e.At, Origin: byReboot})
 		return
 	}
 	r.Apply(Attempted{Kind: Respawn, At: e.At, Origin: e.Origin})

@@ -58,7 +58,7 @@ func TestARebootIsNoFaultOfTheCells(t *testing.T) {
 	for want := range 3 {
 		record.Apply(RespawnBegun{})
 		record.Apply(Launching{At: ago(10 - want), Origin: ByWatchdog})
-		if got := record.Breaker.RespawnsWithoutProgress; got != want || len(record.Attempts) != want {
+		if got := record.Breaker.RespawnsWithoutProgress; got != want || len(record.tried(Respawn)) != want {
 			t.Errorf("launch %d: %d count against it, with the attempts %v", want+1, got, record.Attempts)
 		}
 	}
