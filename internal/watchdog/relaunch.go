@@ -62,7 +62,7 @@ func (c *cell) notePredecessor(earlier rule.Client) {
 	c.record.Apply(rule.ClientLost{
 		Client:       earlier.Process.ProcessID,
 		Conversation: conversation,
-		Resume:       c.resumeCommand(earlier.Conversation.ConfigDir, conversation),
+		Resume:       c.resumeCommand(earlier.Conversation.ConfigDir, conversation, left),
 		Unfinished:   left,
 	})
 }
@@ -92,25 +92,30 @@ func (c *cell) loss(conversation string) rule.Loss {
 		return loss // A conversation that starts afresh has nothing to carry on with.
 	}
 	loss.Conversation = conversation
-	loss.Resume = c.resumeCommand(client.Conversation.ConfigDir, conversation)
+	loss.Unfinished = c.unfinished(conversation)
+	loss.Resume = c.resumeCommand(client.Conversation.ConfigDir, conversation, loss.Unfinished)
+	return loss
+}
+
+func (c *cell) unfinished(conversation string) rule.Unfinished {
 	if c.earlierLossStands(conversation) {
-		loss.Unfinished = c.record.Respawn.Unfinished
-		return loss
+		return c.record.Respawn.Unfinished
 	}
-	loss.Unfinished = c.found.Unfinished()
+	left := c.found.Unfinished()
 	// A client that was ended in good order leaves no status, but the last pass saw one.
 	wasAtDialog := c.record.Watch.State == rule.Blocked.String() && c.record.Watch.Checked.After(c.seen.Turn.Moved)
-	if wasAtDialog && loss.Unfinished.Fate == rule.CallCutShort {
-		loss.Unfinished.Fate = rule.CallMayNotHaveRun
+	if wasAtDialog && left.Fate == rule.CallCutShort {
+		left.Fate = rule.CallMayNotHaveRun
 	}
-	return loss
+	return left
 }
 
 // earlierLossStands reports that the record knows of unfinished work, and that the
 // conversation has had no response since. The traces of that work may be gone by now.
 func (c *cell) earlierLossStands(conversation string) bool {
 	earlier, client := c.record.Respawn, c.record.Client.Process
-	if !earlier.Unfinished.Any() || cmp.Or(earlier.Conversation, conversation) != conversation {
+	lostNothing := !earlier.Unfinished.Any() && earlier.Unfinished.Dir == ""
+	if lostNothing || cmp.Or(earlier.Conversation, conversation) != conversation {
 		return false
 	}
 	successorBegan := earlier.Launched
@@ -121,10 +126,13 @@ func (c *cell) earlierLossStands(conversation string) bool {
 }
 
 // resumeCommand is what a person types to resume a conversation of the cell's.
-func (c *cell) resumeCommand(configDir, conversation string) string {
+func (c *cell) resumeCommand(configDir, conversation string, left rule.Unfinished) string {
 	client := "claude"
 	if !file.SameDir(configDir, claude.DefaultConfigDir(c.dog.Machine.Env.Home())) {
 		client = "CLAUDE_CONFIG_DIR=" + command.Word(configDir) + " claude"
+	}
+	if left.GoBack() != "" {
+		client += " " + command.Word(left.GoBack())
 	}
 	return fmt.Sprintf("cd %s && %s --resume %s", command.Word(c.found.identity().Cell.Dir), client, conversation)
 }
@@ -141,12 +149,19 @@ func (c *cell) prepare(ctx context.Context, asked startOrder) (order remedy.Orde
 
 	order.Loss = c.loss(start.conversation)
 	if asked.action == rule.Start {
-		order.Loss.Unfinished = rule.Unfinished{}
+		order.Loss.Unfinished = rule.Unfinished{Dir: order.Loss.Unfinished.Dir}
 	} else if start.conversation != "" {
 		if daemons := c.found.daemons(c.record); len(daemons) > 0 {
 			order.Loss.Unfinished.Daemons = daemons
 		}
 		start.prompt = order.Loss.Unfinished.Prompt()
+	}
+	if left := order.Loss.Unfinished; left.GoBack() != "" {
+		if asked.prompt != "" {
+			cause := "its first prompt has to be the /cd that takes it back to " + left.Dir
+			return order, rule.Refusal{Cause: cause, Advice: "start it without --prompt"}
+		}
+		start.prompt = left.GoBack()
 	}
 	// After the stop, the gate is asked as for a plain start. The breaker and --no-respawn have
 	// been passed already, so only another session or a fault can stand in the way then.

@@ -113,7 +113,7 @@ func TestAConversationThatSomeoneElseResumesIsToldToCarryOn(t *testing.T) {
 	w.Relaunch(blankClient() + " --resume " + w.Conversation + "; exec sleep 600")
 	w.Expect("idle wake 1")
 	testenv.Eventually(t, "it has been told", func() bool {
-		return strings.Contains(strings.Join(w.Typed(), ""), "was resumed after its client died")
+		return strings.Contains(strings.Join(w.Typed(), ""), "was resumed after its client ended")
 	})
 }
 

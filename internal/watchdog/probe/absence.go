@@ -55,7 +55,9 @@ func (s *Snapshot) sightAbsent(
 	found.presence = rule.Lost
 	found.session = s.fileLeftBy(client)
 	if found.session != nil {
-		found.client.Conversation.ID = s.conversationOf(found.session, client.Conversation.ID).ID
+		last := s.conversationOf(found.session, client.Conversation, sub.cell.Dir)
+		found.client.Conversation.ID = last.ID
+		found.client.Conversation.Dir = last.Dir
 	}
 	found.blocker, err = s.findRestartLoop(ctx, client)
 	return found, cmp.Or(err, s.checkNoneUnlisted(ctx, sub, client))
@@ -121,7 +123,7 @@ func (s *Snapshot) succeededBy(f *inventory.Session, c rule.Client, sub subject)
 	default:
 		return c
 	}
-	c.Conversation = s.conversationOf(f, c.Conversation.ID)
+	c.Conversation = s.conversationOf(f, c.Conversation, sub.cell.Dir)
 	c.Process = s.processOf(f, f.Process())
 	c.Ended = ""
 	if s.now().Sub(f.Started) > s.inv.Clock.SinceBoot {

@@ -236,7 +236,7 @@ func (s *Snapshot) sightLive(sub subject, own contender) sighting {
 		found.notes = []string{"its directory was moved, so its hook fails until: swarph restart " + string(role)}
 	}
 	client.Process = s.processOf(own.holder, own.holder.Running)
-	client.Conversation = s.conversationOf(own.holder, client.Conversation.ID)
+	client.Conversation = s.conversationOf(own.holder, client.Conversation, sub.cell.Dir)
 	client.Ended, client.OOMKills = "", s.oomKills
 	return found
 }
@@ -253,14 +253,19 @@ func (s *Snapshot) processOf(f *inventory.Session, id proc.ID) rule.Process {
 
 // conversationOf is a session's conversation. Until its next prompt, a parked one has its
 // history only under the id that it had before.
-func (s *Snapshot) conversationOf(f *inventory.Session, before string) rule.Conversation {
-	c := rule.Conversation{ID: f.ID, ConfigDir: f.ConfigDir, Seen: s.now()}
+func (s *Snapshot) conversationOf(f *inventory.Session, before rule.Conversation, cellDir string) rule.Conversation {
+	c := rule.Conversation{ID: f.ID, ConfigDir: f.ConfigDir, Dir: f.Cwd, Seen: s.now()}
+	if file.SameDir(f.Cwd, cellDir) {
+		c.Dir = ""
+	} else if !file.Exists(f.Cwd) {
+		c.Dir = before.Dir // It may be the cell's own directory, under the name that it had before a move.
+	}
 	if !f.Background || !strings.HasPrefix(f.ID, f.JobID) {
 		return c
 	}
 	resumable, err := claude.Resumable(f.ConfigDir, f.ID)
 	if err == nil && !resumable {
-		c.ID = cmp.Or(before, f.ID)
+		c.ID = cmp.Or(before.ID, f.ID)
 	}
 	return c
 }

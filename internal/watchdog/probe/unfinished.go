@@ -53,6 +53,9 @@ func readUnfinished(t remains) (u rule.Unfinished) {
 	}
 	scheduled := t.lastEnd.ScheduledWakeUps
 	u.WakeUp = !left.WakeUp.IsZero() || scheduled != nil && *scheduled > 0
+	if dir := t.conversation.Dir; dir != "" && !claude.ResumesIn(t.transcript, dir) {
+		u.Dir = dir
+	}
 	return u
 }
 

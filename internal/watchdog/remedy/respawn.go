@@ -105,6 +105,9 @@ func (r Remedy) judgeStart(ctx context.Context, settle time.Duration) error {
 		if !isOurs(seen) {
 			return nil // The next pass gives it the prompt.
 		}
+		if r.Record().Respawn.Unfinished.GoBack() != "" {
+			return r.Commit(rule.WentBack{}) // The next pass gives it the prompt too.
+		}
 		return r.Commit(rule.LossSettled{})
 	case rule.Displaced:
 		resume := r.Record().Respawn.Resume

@@ -34,6 +34,8 @@ func (c Client) InPane() ProcessID { return cmp.Or(c.Place.Viewer, c.Process.Pro
 type Conversation struct {
 	ID        string `json:"id"`
 	ConfigDir string `json:"config_dir"`
+	// Dir is where it works, if /cd or a worktree has taken it out of the cell's directory.
+	Dir string `json:"dir,omitempty"`
 	// Seen is when ID was read, and so when its client was last known to be alive.
 	Seen time.Time `json:"seen"`
 }

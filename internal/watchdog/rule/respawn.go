@@ -33,7 +33,7 @@ type RespawnPhase string
 // The phases, in order.
 const (
 	PhaseNone RespawnPhase = ""
-	// PhaseLost is a client that has died, and that swarph has done nothing about.
+	// PhaseLost is a client that has died. No new one has come up, or it has had no prompt.
 	PhaseLost RespawnPhase = "lost"
 	// PhaseStopping ends the old client and its tools.
 	PhaseStopping RespawnPhase = "stopping"
@@ -156,6 +156,11 @@ func (Overtaken) apply(r *Record) {
 	r.Respawn.Phase = PhaseLost
 	r.Respawn.Stopping = nil
 }
+
+// WentBack is swarph's own client, come up with /cd in place of the prompt.
+type WentBack struct{}
+
+func (WentBack) apply(r *Record) { r.Respawn.Phase = PhaseLost }
 
 // SuccessorDiffers names the variables in which someone else's new client differs from the old one.
 type SuccessorDiffers []string

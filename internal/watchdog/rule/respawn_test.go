@@ -37,6 +37,22 @@ func TestAConversationThatSomethingElseResumesIsToldOnceToCarryOn(t *testing.T) 
 	}
 }
 
+func TestAConversationIsToldToCarryOnOnlyWhereItWas(t *testing.T) {
+	wentBack := with(func(e *Evidence) { e.Record.Client.Conversation.Dir = "/other" })
+	// PhaseLaunched is a client that was slow to come up.
+	for _, phase := range []RespawnPhase{PhaseLost, PhaseLaunched} {
+		inTurn := resumed("old", phase, Unfinished{Turn: true, Dir: "/other"})
+		atRest := resumed("old", phase, Unfinished{Dir: "/other"})
+		expect(t, "it is back there", judged(Idle).gets(Wake), inTurn, wentBack)
+		expect(t, "it is not", judged(Idle).tells(NoticeBlocked), inTurn)
+		expect(t, "it was idle, and is back there", judged(Idle), atRest, wentBack)
+		expect(t, "it was idle, and work waits for it elsewhere", judged(Idle).tells(NoticeBlocked), atRest, pending)
+		if v, _ := decide(atRest, wentBack); !v.respawnOver {
+			t.Errorf("%s: the respawn is still open", phase)
+		}
+	}
+}
+
 func TestAnotherConversationInADeadCellsPlaceGetsOneNotice(t *testing.T) {
 	for _, phase := range []RespawnPhase{PhaseLost, PhaseLaunched} {
 		blank := changes{resumed("blank", phase, Unfinished{})}

@@ -22,6 +22,8 @@ type Unfinished struct {
 	// Queued counts the messages that never reached the model. Transcript is where they are.
 	Queued     int    `json:"queued,omitempty"`
 	Transcript string `json:"transcript,omitempty"`
+	// Dir is where /cd had taken the conversation. --resume does not go back there.
+	Dir string `json:"dir,omitempty"`
 }
 
 // CallFate is how far a tool call got before its client ended.
@@ -36,7 +38,7 @@ const (
 	CallMayNotHaveRun CallFate = "may-not-have-run"
 )
 
-// Any reports whether anything is unfinished.
+// Any reports whether there is work to carry on with.
 func (u Unfinished) Any() bool {
 	return u.Turn || u.WakeUp || u.Queued > 0 || len(u.Tasks) > 0 || len(u.Daemons) > 0
 }
@@ -57,11 +59,19 @@ func (u Unfinished) Prompt() string {
 	return text + u.aboutRest()
 }
 
-// carryOn is the prompt for a session that something else has resumed. It is typed, so it
-// is kept short, and swarph has ended nothing.
+// GoBack is the command that takes a resumed session back to Dir, or "" if it needs none.
+// It takes the place of the first prompt, which is then typed.
+func (u Unfinished) GoBack() string {
+	if u.Dir == "" {
+		return ""
+	}
+	return "/cd " + u.Dir
+}
+
+// carryOn is the prompt for a session that came up without one. It is typed, so it is kept short.
 func (u Unfinished) carryOn() string {
-	text := "[swarph] This session was resumed after its client died." + u.aboutTurn()
-	if len(u.Tasks) > 0 {
+	text := "[swarph] This session was resumed after its client ended." + u.aboutTurn()
+	if len(u.Tasks) > 0 || len(u.Daemons) > 0 {
 		text += " Its background work may have ended."
 	}
 	return text + u.aboutRest()
@@ -93,27 +103,47 @@ func (u Unfinished) aboutRest() (text string) {
 	return text + " Check what was in flight, then carry on."
 }
 
-// withCarryOn wakes a conversation that died with work unfinished, and that something
-// other than swarph has brought back.
+// withCarryOn wakes a conversation that ended with work unfinished, and that has come back
+// without a prompt.
 func (j *judge) withCarryOn(v Verdict) Verdict {
 	if v.State != Idle || j.OtherWriter || !j.owesCarryOn() {
 		return v
 	}
-	why := "its conversation is back after its client died, with work unfinished"
-	if changed := j.Record.Respawn.Changed; len(changed) > 0 {
-		// To carry on with another DATABASE_URL is for a person to decide.
-		why += ", but its new client differs in " + strings.Join(changed, ", ")
-		v = verdict(Idle, why).Notify(NoticeBlocked).about(aboutCarryOn)
+	if difference := j.successorDifference(); difference != "" {
+		// To carry on with another DATABASE_URL, or in another directory, is for a person to decide.
+		v = verdict(Idle, "its conversation is back, but "+difference).Notify(NoticeBlocked).about(aboutCarryOn)
 		v.next = "swarph has not told it to carry on. To look: swarph attach " + j.Role
 		return v
 	}
+	const why = "its conversation is back after its client ended, with work unfinished"
 	return verdict(Idle, why).say(Wake, j.Record.Respawn.Unfinished.carryOn()).about(aboutCarryOn)
+}
+
+// successorDifference says how the new client is not the old one, or returns "".
+func (j *judge) successorDifference() string {
+	respawn := j.Record.Respawn
+	switch {
+	case j.hasNotGoneBack():
+		return "not in " + respawn.Unfinished.Dir + ", where it was working"
+	case len(respawn.Changed) > 0:
+		return "its new client differs in " + strings.Join(respawn.Changed, ", ")
+	}
+	return ""
+}
+
+func (j *judge) hasNotGoneBack() bool {
+	was := j.Record.Respawn.Unfinished.Dir
+	return was != "" && was != j.Record.Client.Conversation.Dir
 }
 
 // owesCarryOn holds until the prompt has been sent, or the session has had any other.
 func (j *judge) owesCarryOn() bool {
-	respawn := j.Record.Respawn
-	if j.RespawnOutcome() != CameBack || respawn.Phase == PhaseLaunched || !respawn.Unfinished.Any() {
+	left := j.Record.Respawn.Unfinished
+	launchedWithPrompt := j.Record.Respawn.Phase == PhaseLaunched && left.GoBack() == ""
+	if j.RespawnOutcome() != CameBack || launchedWithPrompt {
+		return false
+	}
+	if !left.Any() && !j.hasNotGoneBack() {
 		return false
 	}
 	sent := last(j.Record.tried(Wake)).About == aboutCarryOn
