@@ -286,3 +286,13 @@ func TestAParkedSessionIsAdoptedThroughItsPane(t *testing.T) {
 		t.Errorf("its conversation was not resumed: %.300s", request)
 	}
 }
+
+func TestAOneOffRunLeavesARowInStatusOnlyIfItHasAName(t *testing.T) {
+	d := newDay(t, "home/scratch")
+	d.run("swarph hooks install activity-marker session-events --yes", 0, "")
+	d.run(". ~/.profile; cd ~/scratch; claude -p go; SWARPH_SELF=loop claude -p go", 0, "done")
+	roles := gjson.Get(d.Swarph(".", "status", "--json").Stdout, "cells.#.role|@ugly").Raw
+	if roles != `["loop"]` {
+		t.Errorf("status lists %s", roles)
+	}
+}

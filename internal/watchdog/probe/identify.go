@@ -25,6 +25,8 @@ const (
 	recentWindow = 128
 	// recentSpan is how long another directory's use of the role is worth telling.
 	recentSpan = 24 * time.Hour
+	// unnamedRole is the hook's role for a session that nobody has named.
+	unnamedRole cellyaml.Role = "lab"
 )
 
 // subject is what is known of a cell before its session is looked for.
@@ -165,7 +167,9 @@ func isVacant(sub subject, found sighting) bool {
 		// Only a role can stand for a loop of "claude -p", whose sessions come and go.
 		return !found.session.Live() || found.session.Interactive
 	}
-	return !slices.ContainsFunc(sub.recent, isActivity)
+	// A "claude -p" that someone ran once, and that has ended, is no cell to look after.
+	wasOneOff := sub.cell.Role == unnamedRole && len(sub.recent) > 0 && endsClient(sub.recent[0])
+	return wasOneOff || !slices.ContainsFunc(sub.recent, isActivity)
 }
 
 // otherDirs are the other directories that have used the cell's role lately.
