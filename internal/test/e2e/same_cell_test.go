@@ -468,3 +468,36 @@ func TestARecordFromTheFirstReleaseRespawns(t *testing.T) {
 	c.Write("home/.zprofile", ". ~/.profile\n")
 	testenv.MustSay(t, strings.Join(c.comesBack().Args, " "), "--allowedTools Bash")
 }
+
+// An Escape before any response takes the prompt back, and leaves no mark in the transcript.
+func TestATurnThatAPersonTookBackIsNotCarriedOn(t *testing.T) {
+	for name, end := range map[string]func(*cell){
+		"killed at a dialog": func(c *cell) {
+			c.pane.Keys("C-u")
+			c.say("/model")
+			c.waitFor(claude.Waiting)
+			c.kill()
+		},
+		"ended by a signal": func(c *cell) {
+			c.expect("idle", "none", 0, noWork...)
+			testenv.Must(c.t, c.client.Signal(syscall.SIGTERM))
+			c.waitForEnd()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCell(t, claudetest.Say("done"), claudetest.Hang).withSessionEvents().launch()
+			c.atRest()
+			c.say("next")
+			c.waitForRequests(2)
+			c.midTurn()
+			c.pane.Keys("Escape")
+			c.waitFor(claude.Idle)
+			c.pane.WaitFor("❯\u00a0next")
+			conversation := c.session().ID
+			end(c)
+			c.expect("dead", "respawn", 2)
+			c.mustHaveResumed(conversation)
+			c.mustBeIdle(2)
+		})
+	}
+}

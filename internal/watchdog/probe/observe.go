@@ -29,6 +29,8 @@ type Cell struct {
 	// own are the newest lines that its session has written.
 	own        lines
 	transcript string
+	// seenIdle is when the last pass saw it idle, if it did.
+	seenIdle time.Time
 }
 
 // Identity is what a look finds of a cell that is not evidence.
@@ -120,6 +122,7 @@ func (s *Snapshot) describe(sub subject, found sighting, activity activity) *Cel
 	turn, transcript := found.readTurn()
 	askQuestion(&turn, found.file(), transcript)
 	o.transcript = transcript
+	o.seenIdle = seenIdle(sub.record, s.now())
 	o.evidence = rule.Evidence{
 		Foreign:       found.foreign,
 		Presence:      found.presence,
@@ -263,6 +266,7 @@ func (o *Cell) Unfinished() rule.Unfinished {
 		conversation: o.found.client.Conversation,
 		transcript:   o.transcript,
 		born:         o.found.born(),
+		seenIdle:     o.seenIdle,
 		lastEnd:      o.own.newest(endsTurn),
 	})
 }

@@ -11,6 +11,10 @@ import (
 // maxTasks bounds how many background tasks a prompt names.
 const maxTasks = 20
 
+// ownDialog is what a session waits for while a person has a menu open, such as /model's.
+// In a turn, such a menu leaves the session busy.
+const ownDialog = "dialog open"
+
 // remains are what a client has left that shows what it was in the middle of.
 type remains struct {
 	turn rule.Turn
@@ -21,18 +25,15 @@ type remains struct {
 	transcript   string
 	// born is when the client started.
 	born time.Time
+	// seenIdle is when the last pass saw it idle, if it did.
+	seenIdle time.Time
 	// lastEnd is the journal's line for the last turn that it ended.
 	lastEnd hooks.Entry
 }
 
 // readUnfinished returns the work that ends, or has ended, with a client.
 func readUnfinished(t remains) (u rule.Unfinished) {
-	u.Turn = !t.turn.Over && t.turn.Moved.After(t.born)
-	if t.status != "" {
-		// A dialog can be open between turns too.
-		betweenTurns := t.status == rule.StatusWaiting && t.turn.Over && t.turn.Failure.Error == ""
-		u.Turn = !t.status.AtRest() && !betweenTurns
-	}
+	u.Turn = t.wasInTurn()
 	if u.Turn {
 		u.Tool = t.turn.Open.Name
 	}
@@ -57,6 +58,34 @@ func readUnfinished(t remains) (u rule.Unfinished) {
 		u.Dir = dir
 	}
 	return u
+}
+
+// wasInTurn trusts the transcript last, since an Escape before any response leaves no mark in it.
+func (t remains) wasInTurn() bool {
+	switch {
+	case t.status == "":
+		return !t.turn.Over && t.turn.Moved.After(t.born) && t.turn.Moved.After(t.seenIdle)
+	case t.status != rule.StatusWaiting:
+		return !t.status.AtRest()
+	case t.turn.Failure.Error != "":
+		return true // It was at the usage limit's menu.
+	case t.waitingFor == ownDialog && t.turn.Open.Name == "":
+		return false
+	}
+	return !t.turn.Over
+}
+
+// seenIdle is when the last pass saw the cell idle, or the zero time.
+func seenIdle(record rule.Record, now time.Time) time.Time {
+	passEnded, looked := record.Watch.Checked, record.Clock.Wall
+	if record.Watch.State != rule.Idle.String() || rule.InFuture(passEnded, now) {
+		return time.Time{}
+	}
+	// The pass may have woken the cell after its look. A later look is some other command's.
+	if looked.Before(passEnded) {
+		return looked
+	}
+	return passEnded
 }
 
 // LeftBy reads what a client left that died and was replaced between two looks. The

@@ -2,6 +2,7 @@ package probe
 
 import (
 	"testing"
+	"time"
 
 	"swarph/internal/watchdog/rule"
 )
@@ -21,6 +22,31 @@ func TestADialogIsATurnCutShortOnlyIfItOpenedInOne(t *testing.T) {
 		left := remains{turn: c.turn, status: rule.StatusWaiting, conversation: conversation, transcript: dir + "/talk"}
 		if got := readUnfinished(left).Turn; got != c.want {
 			t.Errorf("%s: cut short = %v", name, got)
+		}
+	}
+}
+
+func TestATurnIsUnfinishedUnlessAPassHasSeenTheCellIdleSince(t *testing.T) {
+	at := func(second int64) time.Time { return time.Unix(second, 0) }
+	const born, prompted, now = 10, 100, 200
+	for name, c := range map[string]struct {
+		state             rule.State
+		looked, passEnded int64
+		want              bool
+	}{
+		"seen idle since":               {rule.Idle, 110, 111, false},
+		"seen working since":            {rule.Working, 110, 111, true},
+		"woken by that pass":            {rule.Idle, 99, 101, true},
+		"looked at by a later command":  {rule.Idle, 110, 90, true},
+		"before the clock was set back": {rule.Idle, 300, 301, true},
+	} {
+		record := rule.Record{
+			Clock: rule.Clock{Wall: at(c.looked)},
+			Watch: rule.Watch{State: c.state.String(), Checked: at(c.passEnded)},
+		}
+		left := remains{turn: rule.Turn{Moved: at(prompted)}, born: at(born), seenIdle: seenIdle(record, at(now))}
+		if got := left.wasInTurn(); got != c.want {
+			t.Errorf("%s: in a turn = %v", name, got)
 		}
 	}
 }
