@@ -11,11 +11,10 @@ import (
 	"swarph/internal/claude"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
-	"swarph/internal/tmux"
 )
 
 func TestOnACrowdedServerEachCellIsJudgedByItsOwnScreen(t *testing.T) {
-	const cells = tmux.MaxViews + 2
+	const cells = 34 // Enough for their panes to be read in a batch.
 	w := standin.New(t, claude.Idle)
 	for i := 1; i < cells; i++ {
 		name := fmt.Sprint("cell", i)

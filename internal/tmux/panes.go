@@ -2,7 +2,6 @@ package tmux
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -22,7 +21,7 @@ type Pane struct {
 	// Diverted is set when keys would be dropped, or copied to other panes too.
 	Diverted         bool
 	CursorX, CursorY int
-	// Title is what its program has called it. Only Look reads it.
+	// Title is what its program has called it. List does not read it.
 	Title string
 	// LastInput is the latest input from a client now attached to it.
 	LastInput time.Time
@@ -70,11 +69,14 @@ const paneFormat = "pane #{pane_id} #{pane_pid} #{pid} #{session_id} #{window_id
 // clientFormat is what parseClient reads.
 const clientFormat = "client #{session_id} #{window_id} #{client_activity} #{?client_control_mode,1,0}"
 
-var listClients = []string{"list-clients", "-F", clientFormat}
+var (
+	listPanes   = []string{"list-panes", "-a", "-F", paneFormat}
+	listClients = []string{"list-clients", "-F", clientFormat}
+)
 
 // List returns every pane, and none if there is no server.
 func (s Server) List(ctx context.Context) ([]Pane, error) {
-	out, err := s.run(ctx, []string{"list-panes", "-a", "-F", paneFormat}, listClients)
+	out, err := s.run(ctx, listPanes, listClients)
 	// That there is no server, or no session left on it, is an answer.
 	if saysAny(err, "no server running", "(No such file or directory)", "no current target") {
 		return nil, nil
@@ -83,61 +85,6 @@ func (s Server) List(ctx context.Context) ([]Pane, error) {
 		return nil, err
 	}
 	return parsePanes(out)
-}
-
-// View is a pane at one moment, and its visible lines with their colours.
-type View struct {
-	Pane  Pane
-	Lines []string
-}
-
-// MaxViews is the most panes that LookAll takes. tmux limits a call to 16 KB of commands.
-const MaxViews = 32
-
-// Look returns one pane as it is now, and its visible lines with their colours.
-func (s Server) Look(ctx context.Context, pane Pane) (Pane, []string, error) {
-	views, err := s.LookAll(ctx, []Pane{pane})
-	if err != nil {
-		return Pane{}, nil, err
-	}
-	return views[0].Pane, views[0].Lines, nil
-}
-
-// LookAll is Look for several panes, in one call. It fails if any of them is gone.
-func (s Server) LookAll(ctx context.Context, panes []Pane) ([]View, error) {
-	divider := rand.Text() // No screen can hold this.
-	commands := [][]string{listClients}
-	for _, pane := range panes {
-		target := pane.sessionID + ":" + pane.windowID + "." + string(pane.ID)
-		commands = append(commands,
-			[]string{"display-message", "-p", "-t", target, divider + paneFormat},
-			[]string{"display-message", "-p", "-t", target, "title #{pane_title}"},
-			[]string{"capture-pane", "-p", "-e", "-t", target})
-	}
-	out, err := s.run(ctx, commands...)
-	if err != nil {
-		return nil, err
-	}
-	parts := strings.Split(out, divider)
-	if len(parts) != len(panes)+1 {
-		return nil, fmt.Errorf("tmux printed %.80q, which is not what was asked for", out)
-	}
-
-	clients := parts[0]
-	views := make([]View, len(panes))
-	for i, pane := range panes {
-		description, screen, _ := strings.Cut(parts[i+1], "\ntitle ")
-		now, err := parsePanes(description + "\n" + clients)
-		if err != nil {
-			return nil, err
-		}
-		if now[0].ID != pane.ID || now[0].PID != pane.PID {
-			return nil, fmt.Errorf("pane %s is gone", pane.ID)
-		}
-		now[0].Title, screen, _ = strings.Cut(screen, "\n")
-		views[i] = View{Pane: now[0], Lines: strings.Split(screen, "\n")}
-	}
-	return views, nil
 }
 
 // parsePanes reads a line for each pane, and then one for each attached client.

@@ -13,6 +13,9 @@ import (
 // would make a pass quadratic. On a crowded server, the clients' panes are therefore read
 // in batches. That is only for judging: a remedy always looks afresh before it acts.
 
+// crowd is how many clients a server must have for their panes to be read in batches.
+const crowd = 32
+
 // batchLife is how long a batch's screens are used before they are read again.
 const batchLife = time.Second
 
@@ -56,9 +59,9 @@ func (s *Snapshot) clientPanes(ctx context.Context, server tmux.Server) []tmux.P
 	return slices.DeleteFunc(slices.Clone(panes), func(pane tmux.Pane) bool { return !holdsClient[pane.PID] })
 }
 
-// inBatches gives each pane its batch, unless there are too few panes to fill one.
+// inBatches gives each pane its batch, unless there are too few panes for a crowd.
 func inBatches(panes []tmux.Pane) map[tmux.PaneID]*paneBatch {
-	if len(panes) < tmux.MaxViews {
+	if len(panes) < crowd {
 		return nil
 	}
 	batchOf := map[tmux.PaneID]*paneBatch{}
