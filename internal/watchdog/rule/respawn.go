@@ -160,7 +160,7 @@ func (Overtaken) apply(r *Record) {
 // WentBack is swarph's own client, come up with /cd in place of the prompt.
 type WentBack struct{}
 
-func (WentBack) apply(r *Record) { r.Respawn.Phase = PhaseLost }
+func (WentBack) apply(r *Record) { r.Apply(Overtaken{}) }
 
 // SuccessorDiffers names the variables in which someone else's new client differs from the old one.
 type SuccessorDiffers []string

@@ -77,6 +77,9 @@ func TestARebootIsNoFaultOfTheCells(t *testing.T) {
 		if got := record.Breaker.RespawnsWithoutProgress; got != want || len(record.tried(Respawn)) != want {
 			t.Errorf("launch %d: %d count against it, with the attempts %v", want+1, got, record.Attempts)
 		}
+		if len(record.Attempts) != want+1 || record.Attempts[0].Origin != byReboot {
+			t.Errorf("launch %d: the attempts are %v", want+1, record.Attempts)
+		}
 	}
 }
 
