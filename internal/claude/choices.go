@@ -44,11 +44,10 @@ func ReadChoices(transcript string, since time.Time, seen SeenMode) (Choices, er
 		if entry.Get("isSidechain").Bool() {
 			return true
 		}
-		stamp := entry.Get("timestamp").Time()
-		if !stamp.IsZero() && stamp.Before(since) {
+		if writtenBefore(entry, since) {
 			return false
 		}
-		reader.readMode(entry, stamp)
+		reader.readMode(entry, entry.Get("timestamp").Time())
 		reader.readModelAndEffort(entry)
 		return true
 	})
@@ -107,7 +106,7 @@ func (r *choicesReader) readModelAndEffort(entry gjson.Result) {
 		return
 	}
 	const printed = "<local-command-stdout>"
-	text := cmp.Or(entry.Get("message.content").Str, entry.Get("content").Str)
+	text := commandText(entry)
 	switch {
 	case strings.HasPrefix(text, printed+"Set effort level to "):
 		r.Effort = cmp.Or(r.Effort, firstWord(between(text, "level to ", "<")))

@@ -3,6 +3,7 @@ package claude
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -26,6 +27,18 @@ const (
 func textOf(entry gjson.Result) string {
 	content := entry.Get("message.content")
 	return cmp.Or(content.Str, content.Get(`#(type=="text").text`).Str)
+}
+
+// commandText is a slash command or its output. The client files some as the user's
+// messages and others as its own.
+func commandText(entry gjson.Result) string {
+	return cmp.Or(entry.Get("message.content").Str, entry.Get("content").Str)
+}
+
+// writtenBefore is false for an entry that has no time of its own.
+func writtenBefore(entry gjson.Result, t time.Time) bool {
+	stamp := entry.Get("timestamp").Time()
+	return !stamp.IsZero() && stamp.Before(t)
 }
 
 func partOf(entry gjson.Result) part {

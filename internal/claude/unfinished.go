@@ -107,19 +107,3 @@ func startedTask(outcome gjson.Result) string {
 	}
 	return outcome.Get("backgroundTaskId").Str
 }
-
-// ResumesIn reports whether --resume goes back to dir by itself. It does so for a worktree
-// that the client has entered, and not for a directory that it went to with /cd.
-func ResumesIn(transcript, dir string) bool {
-	worktree := ""
-	// A transcript that cannot be read promises nothing.
-	_, _ = readBackward(transcript, func(line []byte) bool {
-		entry := gjson.ParseBytes(line)
-		if entry.Get("type").Str != "worktree-state" {
-			return true
-		}
-		worktree = entry.Get("worktreeSession.worktreePath").Str
-		return false
-	})
-	return worktree == dir
-}

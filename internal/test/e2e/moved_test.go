@@ -41,6 +41,11 @@ func (c *cell) killInTurn() (conversation string) {
 	return conversation
 }
 
+func (c *cell) waitForMove() {
+	c.t.Helper()
+	testenv.Eventually(c.t, "it has moved", func() bool { return c.session().Cwd == c.Path(movedDir) })
+}
+
 func (c *cell) mustCarryOnIn(dir string) {
 	c.t.Helper()
 	c.waitForRequests(4)
@@ -54,7 +59,8 @@ func TestAfterCdACellCarriesOnWhereItWas(t *testing.T) {
 	conversation := c.killInTurn()
 	c.expect("dead", "respawn", 2)
 	c.mustHaveResumed(conversation)
-	c.check(noWork...)
+	c.waitForMove()
+	c.next("idle", "wake", noWork...)
 	c.mustCarryOnIn(movedDir)
 	c.atRest()
 	c.expect("idle", "none", 0, noWork...)
@@ -67,8 +73,18 @@ func TestAfterCdACellCarriesOnWhereItWas(t *testing.T) {
 	}
 	c.Swarph(".", "start", "a")
 	c.mustHaveResumed(conversation)
-	testenv.Eventually(t, "it is there again", func() bool { return c.session().Cwd == c.Path(movedDir) })
+	c.waitForMove()
 	c.mustBeIdle(4)
+}
+
+func TestAClientThatUsesCdBeforeAnyPassSeesItIsStillTheCells(t *testing.T) {
+	c := afterCd(t)
+	conversation := c.killInTurn()
+	c.pane, c.client = c.start("by hand", append([]string{"--resume", conversation}, launchFlags...)...)
+	c.say("/cd ../some other's")
+	c.waitForMove()
+	c.next("idle", "wake", noWork...)
+	c.mustCarryOnIn(movedDir)
 }
 
 func TestACellThatCannotGoBackIsNotToldToCarryOn(t *testing.T) {

@@ -52,6 +52,26 @@ func TestASessionKeepsItsStartDirectoryAfterCd(t *testing.T) {
 	}
 }
 
+func TestBeforeItsFirstHookOnlyCdSetsASessionApartFromItsShell(t *testing.T) {
+	w := standin.New(t, claude.Idle)
+	elsewhere := w.Mkdir("elsewhere")
+	w.Edit(w.SessionFile(), "cwd", fmt.Sprintf("%q", elsewhere))
+	usedCd := func(at time.Time) {
+		const entry = `{"type":"system","timestamp":%q,"content":"<command-name>/cd</command-name>"}` + "\n"
+		w.Write(w.Transcript(), fmt.Sprintf(entry, at.Format(time.RFC3339Nano)))
+	}
+
+	// "env -C" and the like start a client in one directory, and leave PWD at another.
+	usedCd(time.Now().Add(-24 * time.Hour))
+	if s := take(w).Process(w.Client.PID); s.Dir != elsewhere {
+		t.Errorf("after an earlier client's /cd: %+v", s.Origin)
+	}
+	usedCd(time.Now())
+	if s := take(w).Process(w.Client.PID); s.Dir != w.Path("a") || s.Cell.Role != "a" {
+		t.Errorf("after its own /cd: %+v", s.Origin)
+	}
+}
+
 func TestASessionIsFollowedToItsMovedDirectory(t *testing.T) {
 	w := standin.New(t, claude.Idle)
 	testenv.Must(t, os.Rename(w.Path("a"), w.Path("moved")))

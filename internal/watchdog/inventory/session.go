@@ -148,9 +148,18 @@ func (inv *Inventory) startDir(s *Session) string {
 			return line.ProjectDir
 		}
 	}
+
+	// No hook has run yet. PWD can be stale, so it counts only if the session shows how it left.
+	if shellDir == "" || slices.ContainsFunc(s.Launch.Args, asksForWorktree) {
+		return s.Cwd
+	}
 	repository := claude.OutsideWorktree(s.Cwd)
-	if file.SameDir(repository, shellDir) && !slices.ContainsFunc(s.Launch.Args, asksForWorktree) {
+	if file.SameDir(repository, shellDir) {
 		return repository
+	}
+	transcript, _ := s.Transcript()
+	if claude.UsedCd(transcript, s.Born) {
+		return shellDir
 	}
 	return s.Cwd
 }
