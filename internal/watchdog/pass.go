@@ -69,16 +69,14 @@ func (p pass) turn(ctx context.Context, role cellyaml.Role, doneLooking func()) 
 
 	c.observe(ctx, look)
 	v := c.judge(ctx, rule.NeedRehearsal)
-	if v.Need != rule.NeedNothing || v.Action != "" {
-		doneLooking()
-	}
+	doneLooking()
 	if v.Need == rule.NeedRehearsal || c.clockStepped() {
 		// A respawn cannot be undone, and silence measured across a suspend is false. So look again.
 		c.observe(ctx, c.host.snapshot())
 		c.seen.Pending = rule.NotAsked
 		v = c.judge(ctx, rule.NeedNothing)
 	}
-	return c.conclude(ctx, v, stored, doneLooking)
+	return c.conclude(ctx, v, stored)
 }
 
 // lockedOut only reports. The holder may be suspended, so the cell is not known to be looked after.
@@ -95,7 +93,7 @@ func (c *cell) lockedOut(ctx context.Context, err error) Result {
 }
 
 // conclude records a verdict, carries it out, and gives the notices that are due.
-func (c *cell) conclude(ctx context.Context, v rule.Verdict, stored rule.Record, doneLooking func()) Result {
+func (c *cell) conclude(ctx context.Context, v rule.Verdict, stored rule.Record) Result {
 	// The record of a client elsewhere is left to the watchdog that can see it.
 	watchedElsewhere := c.seen.Foreign && c.host.Now().Sub(stored.Clock.Wall) < c.dog.Policy.Threshold
 	switch {
@@ -121,7 +119,6 @@ func (c *cell) conclude(ctx context.Context, v rule.Verdict, stored rule.Record,
 		err = errors.Join(err, failure)
 	}
 	failure := c.commit(rule.Checked{Verdict: v, Watch: watch, CanNotify: c.dog.Notifier.Enabled()})
-	doneLooking()
 	if failure != nil {
 		return Result{Report: c.report(v), Err: errors.Join(err, failure, c.tellUnrecorded(ctx, v, failure))}
 	}
