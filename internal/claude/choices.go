@@ -105,14 +105,13 @@ func (r *choicesReader) readModelAndEffort(entry gjson.Result) {
 		}
 		return
 	}
-	const printed = "<local-command-stdout>"
 	text := commandText(entry)
 	switch {
-	case strings.HasPrefix(text, printed+"Set effort level to "):
+	case strings.HasPrefix(text, commandOutput+"Set effort level to "):
 		r.Effort = cmp.Or(r.Effort, firstWord(between(text, "level to ", "<")))
-	case strings.HasPrefix(text, printed+"Effort level set to auto"):
+	case strings.HasPrefix(text, commandOutput+"Effort level set to auto"):
 		r.Effort = cmp.Or(r.Effort, autoEffort)
-	case strings.HasPrefix(text, printed+"Set model to "):
+	case strings.HasPrefix(text, commandOutput+"Set model to "):
 		r.Effort = cmp.Or(r.Effort, between(text, " with `", "` effort"))
 		r.pickedLabel = between(text, "`", "`")
 	case strings.HasPrefix(text, "<command-name>/model<") && r.pickedLabel != "" && r.Picked == "":

@@ -29,6 +29,9 @@ func textOf(entry gjson.Result) string {
 	return cmp.Or(content.Str, content.Get(`#(type=="text").text`).Str)
 }
 
+// commandOutput starts what a slash command has printed.
+const commandOutput = "<local-command-stdout>"
+
 // commandText is a slash command or its output. The client files some as the user's
 // messages and others as its own.
 func commandText(entry gjson.Result) string {

@@ -46,7 +46,9 @@ func exposures(r watchdog.Report) []rule.Obstacle {
 		return nil
 	}
 	neverRespawned := HasObstacle(r, rule.ObstacleRespawnOff)
-	onlyForRespawns := []rule.ObstacleKind{rule.ObstacleNotItself, rule.ObstacleGuest, rule.ObstacleBreaker}
+	onlyForRespawns := []rule.ObstacleKind{
+		rule.ObstacleNotItself, rule.ObstacleUntrusted, rule.ObstacleGuest, rule.ObstacleBreaker,
+	}
 	return slices.DeleteFunc(slices.Clone(r.Obstacles), func(o rule.Obstacle) bool {
 		return o.Chosen() || neverRespawned && slices.Contains(onlyForRespawns, o.Kind)
 	})

@@ -14,6 +14,7 @@ import (
 	"swarph/internal/parallel"
 	"swarph/internal/proc"
 	"swarph/internal/tmux"
+	"swarph/internal/watchdog/inventory"
 	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/rule"
 )
@@ -127,6 +128,7 @@ func (c *realCell) request(order launchOrder) launch.Request {
 		Session:      cell.TmuxSession,
 		Environ:      c.dog.Machine.Environ,
 		Memory:       c.dog.launches,
+		Trust:        c.trust,
 		Looked:       c.seen.Observed.Clock.Awake,
 		Deadline:     c.dog.Machine.Deadline,
 	}
@@ -169,6 +171,16 @@ func (c *realCell) checkLaunch() rule.Rehearsal {
 		err = launch.CheckWithoutMemory(r)
 	}
 	return rule.Rehearsal{Refusal: refusalOf(err)}
+}
+
+// checkTrust says what a new client would stop to ask. A directory on a hung mount raises no question.
+func (c *realCell) checkTrust() rule.Refusal {
+	r := c.asWatched(c.request(launchOrder{}))
+	task := "trust of " + string(r.Role)
+	question, _ := parallel.Within(c.dog.Machine.Hung, task, inventory.DirPatience, func() error {
+		return launch.CheckTrust(r)
+	})
+	return refusalOf(question)
 }
 
 // forecast says, for doctor, whether the watchdog that checks the cell would bring it back

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"swarph/cellyaml"
+	"swarph/internal/watchdog/launch"
 	"swarph/internal/watchdog/probe"
 	"swarph/internal/watchdog/remedy"
 	"swarph/internal/watchdog/rule"
@@ -14,6 +15,7 @@ type realCell struct {
 	remedy.Real
 	dog      *Watchdog
 	snapshot *probe.Snapshot
+	trust    *launch.TrustFiles
 	// record is as it was before the look, but for its Mode. seen is what the look found.
 	record rule.Record
 	seen   rule.Evidence
@@ -28,10 +30,11 @@ func (w *Watchdog) observer(s *probe.Snapshot) snapshot { return w.newObserver(s
 func (w *Watchdog) readOnlyObserver(s *probe.Snapshot) snapshot { return w.newObserver(s, true) }
 
 func (w *Watchdog) newObserver(s *probe.Snapshot, readOnly bool) snapshot {
+	trust := &launch.TrustFiles{}
 	return func(ctx context.Context, role cellyaml.Role, record rule.Record) observation {
 		found := s.Observe(ctx, role, record)
 		controls := remedy.Real{Cell: found, Machine: &w.Machine, Boot: s.Boot()}
-		c := &realCell{Real: controls, dog: w, snapshot: s, record: record, readOnly: readOnly}
+		c := &realCell{Real: controls, dog: w, snapshot: s, trust: trust, record: record, readOnly: readOnly}
 		c.seen = found.Evidence()
 		c.seen.ClientAlive = s.IsRunning(record.Client.Process)
 		if c.seen.HasOwnSession() {
@@ -39,6 +42,7 @@ func (w *Watchdog) newObserver(s *probe.Snapshot, readOnly bool) snapshot {
 		}
 		if len(c.seen.Faults) == 0 && c.seen.Observed.Client.Known() {
 			c.seen.Rehearsal = c.checkLaunch()
+			c.seen.TrustQuestion = c.checkTrust()
 		}
 		return c
 	}

@@ -39,7 +39,11 @@ func (r Request) arguments(ctx context.Context, env environment, loginPath strin
 		flags = flagsForNewConversation(r.Launch)
 	}
 	getenv := func(name string) string { return env[name] }
-	flags = slices.Concat(choices.Apply(claude.ParseFlags(flags), getenv)...)
+	workspace, err := r.workspace()
+	if err != nil {
+		return nil, fmt.Errorf("its transcript cannot be read: %w", err)
+	}
+	flags = slices.Concat(choices.Apply(workspace.Apply(claude.ParseFlags(flags), r.Dir), getenv)...)
 	// The prompt comes first, or a flag with many values would take it for one of them.
 	if r.Prompt != "" && !strings.HasPrefix(r.Prompt, "-") {
 		return slices.Concat(program, []string{r.promptWord()}, r.resumeWords(), flags), nil

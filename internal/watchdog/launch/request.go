@@ -62,6 +62,7 @@ type Request struct {
 	// Environ is this process's own environment.
 	Environ []string
 	Memory  *Memory
+	Trust   *TrustFiles
 	// Looked is the time since boot at which the cell was observed. A run of the login
 	// shell that began since then is shared with other cells.
 	Looked time.Duration

@@ -47,6 +47,9 @@ type Evidence struct {
 	MarkerSigns []Sign
 	Turn        Turn
 
+	// TrustQuestion is what a new client would stop to ask a person, if anything.
+	TrustQuestion Refusal
+
 	// OnlyLooking is set when no remedy will follow, so that no launch has to be rehearsed.
 	OnlyLooking bool
 

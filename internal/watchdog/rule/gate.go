@@ -38,7 +38,7 @@ type gate struct {
 func (g gate) obstacles() (found []Obstacle) {
 	checks := []func() Obstacle{
 		g.replaced, g.held, g.unreadable, g.starting, g.noSession, g.stopped, g.running, g.midTurn,
-		g.unreachable, g.inUse, g.otherSession, g.breaker, g.respawnOff, g.notItself,
+		g.unreachable, g.inUse, g.otherSession, g.breaker, g.respawnOff, g.notItself, g.untrusted,
 	}
 	for _, check := range checks {
 		obstacle := check()
@@ -274,4 +274,13 @@ func (g gate) notItself() Obstacle {
 		return Obstacle{}
 	}
 	return refusal.Obstacle()
+}
+
+// untrusted bars no start. A client at that dialog is one key from carrying on.
+func (g gate) untrusted() Obstacle {
+	question := g.TrustQuestion
+	if !g.anyTime || question.Cause == "" {
+		return Obstacle{}
+	}
+	return Obstacle{Kind: ObstacleUntrusted, Cause: question.Cause, Advice: question.Advice}
 }

@@ -42,6 +42,8 @@ const (
 	ObstacleInUse ObstacleKind = "in-use"
 	// ObstacleNotItself means that a new client would not be the same cell.
 	ObstacleNotItself ObstacleKind = "not-itself"
+	// ObstacleUntrusted means that a new client would wait at the dialog that asks whether to trust a directory.
+	ObstacleUntrusted ObstacleKind = "untrusted"
 )
 
 // These obstacles are about one request at one moment, and never make a cell unprotected.

@@ -1,0 +1,56 @@
+package claude
+
+import (
+	"path/filepath"
+
+	"github.com/tidwall/gjson"
+
+	"swarph/internal/file"
+	"swarph/internal/git"
+)
+
+// stateLimitMB is far above the size to which a .claude.json grows in use.
+const stateLimitMB = 64
+
+// Trust holds the directories that a person has told the client to trust for good. In any
+// other, a new client stops to ask. A nil Trust knows nothing, and so doubts no directory.
+type Trust map[string]bool
+
+// TrustPath is the file in which the client keeps those answers.
+func TrustPath(getenv func(string) string) string {
+	if dir := getenv("CLAUDE_CONFIG_DIR"); dir != "" {
+		return filepath.Join(dir, ".claude.json")
+	}
+	return filepath.Join(getenv("HOME"), ".claude.json")
+}
+
+// ReadTrust returns nil for a file that cannot be read, or that is not as swarph knows it.
+func ReadTrust(path string) Trust {
+	text, err := file.Read(path, stateLimitMB)
+	projects := gjson.GetBytes(text, "projects")
+	if err != nil || !projects.IsObject() || !gjson.ValidBytes(text) {
+		return nil
+	}
+	trust := Trust{}
+	for dir, project := range projects.ForEach {
+		trust[dir.Str] = project.Get("hasTrustDialogAccepted").Bool()
+	}
+	return trust
+}
+
+// Doubts reports whether a new client would ask about a directory. An answer covers all
+// that lies below, except a repository, which has one answer for all its worktrees.
+func (t Trust) Doubts(dir string) bool {
+	if t == nil || t[dir] || !file.Exists(dir) {
+		return false
+	}
+	dir = file.RealPath(dir)
+	top := git.Top(dir)
+	if top != "" && t[file.RealPath(git.Home(dir))] {
+		return false
+	}
+	for dir != top && dir != filepath.Dir(dir) && !t[dir] {
+		dir = filepath.Dir(dir)
+	}
+	return !t[dir]
+}

@@ -1,0 +1,126 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"swarph/internal/claude"
+	"swarph/internal/proc"
+	"swarph/internal/test/claudetest"
+	"swarph/internal/test/testenv"
+)
+
+// trustQuestion is in the dialog about the client's own directory, and in that about an added one.
+const trustQuestion = "code.claude.com/docs/en/permissions"
+
+// asksForTrust waits until a new client shows either its prompt or that dialog.
+func asksForTrust(t *testing.T, pane testenv.Pane) (asks bool) {
+	t.Helper()
+	testenv.Eventually(t, "the client is up, or asks", func() bool {
+		screen := pane.Screen()
+		asks = strings.Contains(screen, trustQuestion)
+		return asks || strings.Contains(screen, "mode on")
+	})
+	return asks
+}
+
+func TestTrustAgreesWithTheClient(t *testing.T) {
+	const layout = `mkdir -p src/plain src/repo/sub; ln -s src/plain link; cd src/repo; git init -q
+		git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m Begin
+		git worktree add -q ~/tree`
+	for name, k := range map[string]struct {
+		trusted, added string
+		asks           bool
+	}{
+		"another directory":             {"home/b", "home/src/plain", true},
+		"below a trusted one":           {"home/src", "home/src/plain", false},
+		"through a link":                {"home/src/plain", "home/link", false},
+		"a repository below":            {"home/src", "home/src/repo/sub", true},
+		"inside a trusted repository":   {"home/src/repo", "home/src/repo/sub", false},
+		"a worktree outside it":         {"home/src/repo", "home/tree", false},
+		"a directory that is not there": {"home/b", "home/gone", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCell(t)
+			c.Output("home", "/bin/sh", "-ec", layout)
+			claudetest.Trust(c.Machine, "home/a", k.trusted)
+			doubted := claude.ReadTrust(claude.TrustPath(c.Getenv)).Doubts(c.Path(k.added))
+			pane := c.server.Start("a", "home/a", clientLine(c.Machine, "a", "--add-dir", c.Path(k.added)))
+			if asks := asksForTrust(t, pane); asks != k.asks || doubted != k.asks {
+				t.Errorf("the client asks: %t; we doubt: %t", asks, doubted)
+			}
+		})
+	}
+}
+
+func (c *cell) obstacles() string {
+	return gjson.Get(c.Swarph(".", "status", "a", "--json").Stdout, "cells.0.obstacles.#.kind").Raw
+}
+
+func TestACellThatWouldWaitForTrustIsNotProtected(t *testing.T) {
+	c := newCell(t)
+	c.Output("home/a", c.Path("swarph"), "init", "--register")
+	claudetest.Trust(c.Machine, "home/a", "home/b")
+	c.launch("--add-dir", "../b").atRest()
+	if got := c.obstacles(); strings.Contains(got, "untrusted") {
+		t.Fatalf("with both directories trusted: %s", got)
+	}
+
+	// The client keeps no record of a yes to the dialog about an added directory.
+	claudetest.Trust(c.Machine, "home/a")
+	testenv.MustSay(t, c.obstacles(), "untrusted")
+	testenv.MustSay(t, c.Swarph(".", "doctor").Stdout, "a is not protected", "run claude once in "+c.Path("home/b"))
+}
+
+// addDir adds a directory that is trusted, for this session.
+func (c *cell) addDir(dir string) {
+	c.t.Helper()
+	c.say("/add-dir " + c.Path(dir))
+	c.confirm("Yes, for this session", "Added "+c.Path(dir))
+}
+
+// confirm presses Enter at a dialog. The client ignores a key that comes too soon after one opens.
+func (c *cell) confirm(dialog, outcome string) {
+	c.t.Helper()
+	c.pane.WaitFor(dialog)
+	testenv.Eventually(c.t, "the pane shows "+outcome, func() bool {
+		screen := c.pane.Screen()
+		if strings.Contains(screen, dialog) {
+			c.pane.Keys("Enter")
+		}
+		return strings.Contains(screen, outcome)
+	})
+}
+
+func TestADirectoryAddedForTheSessionComesBack(t *testing.T) {
+	const lasting, passing = "home/x y", "home/z"
+	c := newCell(t)
+	c.Mkdir(lasting)
+	c.Mkdir(passing)
+	claudetest.Trust(c.Machine, "home/a", lasting, passing)
+	c.launch().atRest()
+	c.addDir(lasting)
+	c.addDir(passing)
+	c.killInTurn()
+	claudetest.Trust(c.Machine, "home/a", lasting)
+
+	c.expect("dead", "respawn", 2)
+	c.mustCarryOn()
+	var got []string
+	for pid := range c.liveSessions() {
+		started, err := proc.ReadLaunch(pid)
+		testenv.Must(t, err)
+		got = claude.LaunchedDirs(claude.ParseFlags(started.Args[1:]), c.Path("home/a"))
+	}
+	if want := []string{c.Path("home/a"), c.Path(lasting)}; !slices.Equal(got, want) {
+		t.Errorf("it came back with %q, want %q", got, want)
+	}
+	if got := c.obstacles(); got != "[]" && got != "" {
+		t.Errorf("the new client has obstacles: %s", got)
+	}
+}

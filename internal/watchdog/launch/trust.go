@@ -1,0 +1,60 @@
+package launch
+
+import (
+	"slices"
+
+	"swarph/internal/claude"
+	"swarph/internal/command"
+	"swarph/internal/file"
+	"swarph/internal/parallel"
+)
+
+// TrustFiles reads each of the client's files of trusted directories once, for all cells.
+type TrustFiles = parallel.Memo[string, claude.Trust]
+
+// trust is what the new client would find. It is nil if that client would ask nothing, or
+// if there is no telling, as under the operator's own command.
+func (r Request) trust() claude.Trust {
+	noted := notedNames(r.Launch)
+	if r.hasCommand() || r.Trust == nil || slices.Contains(noted, "CLAUDE_CODE_SANDBOXED") {
+		return nil
+	}
+	env := environment{"HOME": r.userHome()}
+	if slices.Contains(noted, "CLAUDE_CONFIG_DIR") {
+		env["CLAUDE_CONFIG_DIR"] = r.ConfigDir
+	}
+	path := claude.TrustPath(func(name string) string { return env[name] })
+	trust, _ := r.Trust.Get(path, func() (claude.Trust, error) { return claude.ReadTrust(path), nil })
+	return trust
+}
+
+// CheckTrust is an error if a new client would stop to ask whether a directory can be
+// trusted. Only a person may answer that. Prepare does not refuse for it, since the client
+// has the last word on what it asks.
+func CheckTrust(r Request) error {
+	dirs := claude.LaunchedDirs(claude.ParseFlags(r.Launch.Flags), r.Dir)
+	i := slices.IndexFunc(dirs, r.trust().Doubts)
+	if i < 0 {
+		return nil
+	}
+	remedy := "run claude once in " + command.Word(dirs[i]) + ", and answer yes"
+	if file.SameDir(dirs[i], r.userHome()) {
+		remedy = "the client never remembers a yes for your home, so work in a directory below it"
+	}
+	return &Refusal{Cause: "a new client would wait until you say that you trust " + dirs[i], Remedy: remedy}
+}
+
+// workspace is what was changed in the old client's directories. A directory that was
+// trusted for that client alone is left out, since the new one would stop to ask about it.
+func (r Request) workspace() (claude.Workspace, error) {
+	if r.Fresh || r.SessionID == "" {
+		return claude.Workspace{}, nil
+	}
+	transcript, err := claude.FindTranscript(r.ConfigDir, r.SessionID)
+	if transcript == "" {
+		return claude.Workspace{}, err
+	}
+	workspace, err := claude.ReadWorkspace(transcript, r.Started)
+	workspace.Added = slices.DeleteFunc(workspace.Added, r.trust().Doubts)
+	return workspace, err
+}
