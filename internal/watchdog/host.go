@@ -40,7 +40,7 @@ type observation interface {
 	// These tell what goes with a client, and what has come in its place.
 	Resumable() (conversation string, err error)
 	Unfinished() rule.Unfinished
-	leftBy(predecessor rule.Client) (conversation string, left rule.Unfinished)
+	LeftBy(predecessor rule.Client) (conversation string, left rule.Unfinished)
 	daemons(rule.Record) []string
 
 	forecast(context.Context) rule.Rehearsal

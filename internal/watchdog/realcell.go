@@ -67,8 +67,4 @@ func (c *realCell) identity() probe.Identity { return c.Identity }
 
 func (c *realCell) Evidence() rule.Evidence { return c.seen }
 
-func (c *realCell) leftBy(predecessor rule.Client) (string, rule.Unfinished) {
-	return probe.LeftBy(predecessor)
-}
-
 func (c *realCell) daemons(record rule.Record) []string { return probe.Daemons(record, c.Boot) }

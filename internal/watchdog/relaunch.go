@@ -54,7 +54,7 @@ func (c *cell) noteSuccession(earlier rule.Client) {
 // notePredecessor records the loss of a client that died, and was followed by another, between two looks.
 func (c *cell) notePredecessor(earlier rule.Client) {
 	known := c.record.Respawn
-	conversation, left := c.found.leftBy(earlier)
+	conversation, left := c.found.LeftBy(earlier)
 	addsNothing := conversation == "" || conversation == known.Conversation && !left.Any()
 	if known.Phase != rule.PhaseNone && (known.Old == earlier.Process.ProcessID || addsNothing) {
 		return

@@ -195,7 +195,7 @@ func (l *simulatedLook) Unfinished() rule.Unfinished {
 	return rule.Unfinished{Turn: l.subject.midTurn}
 }
 
-func (l *simulatedLook) leftBy(predecessor rule.Client) (string, rule.Unfinished) {
+func (l *simulatedLook) LeftBy(predecessor rule.Client) (string, rule.Unfinished) {
 	p := l.processes[predecessor.Process.PID-1]
 	if !p.conversation.hadTurn {
 		return "", rule.Unfinished{}

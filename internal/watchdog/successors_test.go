@@ -1,16 +1,20 @@
 package watchdog
 
 import (
+	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"swarph/internal/claude"
 	"swarph/internal/command"
 	"swarph/internal/proc"
 	"swarph/internal/test/standin"
 	"swarph/internal/test/testenv"
+	"swarph/internal/watchdog/rule"
 )
 
 // These tests are about clients that someone else starts once the cell's has died.
@@ -115,6 +119,24 @@ func TestAConversationThatSomeoneElseResumesIsToldToCarryOn(t *testing.T) {
 	testenv.Eventually(t, "it has been told", func() bool {
 		return strings.Contains(strings.Join(w.Typed(), ""), "was resumed after its client ended")
 	})
+}
+
+func TestATurnThatWasTakenBackIsNotCarriedOnByWhoeverResumesIt(t *testing.T) {
+	// An early Escape leaves the session idle, and no mark in the transcript.
+	for status, want := range map[claude.Status]string{claude.Idle: "idle none 0", claude.Busy: "idle wake 1"} {
+		t.Run(string(status), func(t *testing.T) {
+			w := standin.New(t, status)
+			const prompt = `{"type":"user","timestamp":%q,"message":{"content":"next"}}` + "\n"
+			w.Write(w.Transcript(), fmt.Sprintf(prompt, time.Now().Format(time.RFC3339Nano)))
+			w.Check()
+
+			oldFile := w.SessionFile()
+			w.Relaunch(blankClient() + " --resume " + w.Conversation + "; exec sleep 600")
+			testenv.Must(t, os.Remove(oldFile))
+			w.EditRecord("client.ended", fmt.Sprintf("%q", rule.EndedBySignal))
+			w.Expect(want)
+		})
+	}
 }
 
 func TestOneThatIsResumedWithOtherVariablesIsLeftToAPerson(t *testing.T) {

@@ -90,8 +90,8 @@ func seenIdle(record rule.Record, now time.Time) time.Time {
 
 // LeftBy reads what a client left that died and was replaced between two looks. The
 // conversation is "" if it had had no turn.
-func LeftBy(dead rule.Client) (conversation string, left rule.Unfinished) {
-	t := remains{conversation: dead.Conversation, born: dead.Process.Started}
+func (o *Cell) LeftBy(dead rule.Client) (conversation string, left rule.Unfinished) {
+	t := remains{conversation: dead.Conversation, born: dead.Process.Started, seenIdle: o.seenIdle}
 	began := claude.Session{ConfigDir: dead.Conversation.ConfigDir, ID: dead.Conversation.ID, Cwd: dead.Launch.Dir}
 	t.turn, t.transcript = readSessionTurn(began, t.born)
 	if t.turn.Fault != "" {

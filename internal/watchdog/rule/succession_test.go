@@ -86,6 +86,10 @@ func TestThePromptToCarryOnNamesOnlyWhatWasLost(t *testing.T) {
 	if strings.Contains(got, turn) || !strings.Contains(got, tasks) {
 		t.Errorf("after a lost task: %q", got)
 	}
+	got = Unfinished{Daemons: strings.Fields("a b c d e f g")}.carryOn()
+	if !strings.Contains(got, "were ended too: a, b, c, d, e, 2 more.") {
+		t.Errorf("after lost daemons: %q", got)
+	}
 }
 
 func TestASecondSessionInAPaneOfSwarphsIsNotTheCells(t *testing.T) {

@@ -2,6 +2,7 @@ package rule
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -53,10 +54,7 @@ func (u Unfinished) Prompt() string {
 	if len(u.Tasks) > 0 {
 		text += " This background work was ended: " + strings.Join(u.Tasks, "; ") + "."
 	}
-	if len(u.Daemons) > 0 {
-		text += " These processes that it had started were ended too: " + strings.Join(u.Daemons, ", ") + "."
-	}
-	return text + u.aboutRest()
+	return text + aboutDaemons(u.Daemons) + u.aboutRest()
 }
 
 // GoBack is the command that takes a resumed session back to Dir, or "" if it needs none.
@@ -71,10 +69,22 @@ func (u Unfinished) GoBack() string {
 // carryOn is the prompt for a session that came up without one. It is typed, so it is kept short.
 func (u Unfinished) carryOn() string {
 	text := "[swarph] This session was resumed after its client ended." + u.aboutTurn()
-	if len(u.Tasks) > 0 || len(u.Daemons) > 0 {
+	if len(u.Tasks) > 0 {
 		text += " Its background work may have ended."
 	}
-	return text + u.aboutRest()
+	const mostNamed = 5
+	daemons := u.Daemons
+	if more := len(daemons) - mostNamed; more > 0 {
+		daemons = append(slices.Clone(daemons[:mostNamed]), fmt.Sprint(more, " more"))
+	}
+	return text + aboutDaemons(daemons) + u.aboutRest()
+}
+
+func aboutDaemons(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return " These processes that it had started were ended too: " + strings.Join(names, ", ") + "."
 }
 
 func (u Unfinished) aboutTurn() string {
