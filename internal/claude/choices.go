@@ -114,7 +114,7 @@ func (r *choicesReader) readModelAndEffort(entry gjson.Result) {
 	case strings.HasPrefix(text, commandOutput+"Set model to "):
 		r.Effort = cmp.Or(r.Effort, between(text, " with `", "` effort"))
 		r.pickedLabel = between(text, "`", "`")
-	case strings.HasPrefix(text, "<command-name>/model<") && r.pickedLabel != "" && r.Picked == "":
+	case isCommand(text, "/model") && r.pickedLabel != "" && r.Picked == "":
 		typed := strings.TrimSpace(between(text, "<command-args>", "</command-args>"))
 		r.Picked, r.PickedLast = cmp.Or(typed, aliasOf(r.pickedLabel)), r.Model == ""
 	}

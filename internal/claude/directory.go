@@ -7,14 +7,15 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// UsedCd reports whether a transcript shows a /cd from a time on. One that cannot be read shows none.
+// UsedCd reports whether a transcript shows that /cd has moved the session, from a time on.
+// One that cannot be read shows nothing.
 func UsedCd(transcript string, since time.Time) (used bool) {
 	_, _ = readBackward(transcript, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
 		if writtenBefore(entry, since) {
 			return false
 		}
-		used = strings.HasPrefix(commandText(entry), "<command-name>/cd<")
+		used = strings.HasPrefix(commandText(entry), commandOutput+"Moved to ")
 		return !used
 	})
 	return used

@@ -33,10 +33,21 @@ func textOf(entry gjson.Result) string {
 const commandOutput = "<local-command-stdout>"
 
 // commandText is a slash command or its output. The client files some as the user's
-// messages and others as its own.
+// messages and others as its own. A subagent's entries and queued messages have none.
 func commandText(entry gjson.Result) string {
-	return cmp.Or(entry.Get("message.content").Str, entry.Get("content").Str)
+	if entry.Get("isSidechain").Bool() {
+		return ""
+	}
+	switch entry.Get("type").Str {
+	case "user":
+		return entry.Get("message.content").Str
+	case "system":
+		return entry.Get("content").Str
+	}
+	return ""
 }
+
+func isCommand(text, name string) bool { return strings.HasPrefix(text, "<command-name>"+name+"<") }
 
 // writtenBefore is false for an entry that has no time of its own.
 func writtenBefore(entry gjson.Result, t time.Time) bool {

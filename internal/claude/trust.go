@@ -38,8 +38,9 @@ func ReadTrust(path string) Trust {
 	return trust
 }
 
-// Doubts reports whether a new client would ask about a directory. An answer covers all
-// that lies below, except a repository, which has one answer for all its worktrees.
+// Doubts reports whether a new client would ask about a directory. Trust in a directory
+// covers those below it, but stops at a repository's root. All worktrees of a repository
+// share one answer.
 func (t Trust) Doubts(dir string) bool {
 	if t == nil || t[dir] || !file.Exists(dir) {
 		return false

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,20 +21,26 @@ type Workspace struct{ Added, Removed []string }
 // newest word on each directory holds.
 func ReadWorkspace(transcript string, since time.Time) (w Workspace, err error) {
 	styles := regexp.MustCompile("\x1b\\[[0-9;]*m")
+	// A line that goes on to qualify the grant does not fit.
 	change := regexp.MustCompile(`(?m)^(Added|Removed) (?:directory )?(/.*) ` +
-		`(?:as a working directory for this session|to workspace for this session|from workspace)`)
+		`(?:as a working directory for this session|to workspace for this session|from workspace)(?: · |<|$)`)
 
+	// A command's output is newer than the command, and so is read first.
+	printed := ""
 	_, err = readBackward(transcript, func(line []byte) bool {
 		entry := gjson.ParseBytes(line)
 		if writtenBefore(entry, since) {
 			return false
 		}
-		printed, isOutput := strings.CutPrefix(commandText(entry), commandOutput)
-		if !isOutput {
-			return true
+		text := commandText(entry)
+		if isCommand(text, "/add-dir") || isCommand(text, "/permissions") {
+			for _, match := range slices.Backward(change.FindAllStringSubmatch(printed, -1)) {
+				w.take(match[1], match[2])
+			}
 		}
-		for _, match := range slices.Backward(change.FindAllStringSubmatch(styles.ReplaceAllString(printed, ""), -1)) {
-			w.take(match[1], match[2])
+		printed = ""
+		if output, isOutput := strings.CutPrefix(text, commandOutput); isOutput {
+			printed = styles.ReplaceAllString(output, "")
 		}
 		return true
 	})
@@ -56,12 +61,12 @@ func (w *Workspace) take(verb, dir string) {
 
 // Apply turns the flags of a client that was launched in a directory into those that
 // bring it back with this workspace.
-func (w Workspace) Apply(launched []Flag, launchDir string) []Flag {
+func (w Workspace) Apply(launched []Flag, launchDir, home string) []Flag {
 	if len(w.Added)+len(w.Removed) == 0 {
 		return launched
 	}
 	wasRemoved := func(given string) bool {
-		isGiven := func(removed string) bool { return file.SameDir(removed, fullPath(given, launchDir)) }
+		isGiven := func(removed string) bool { return file.SameDir(removed, fullPath(given, launchDir, home)) }
 		return slices.ContainsFunc(w.Removed, isGiven)
 	}
 	dirs := append(slices.DeleteFunc(givenDirs(launched), wasRemoved), w.Added...)
@@ -73,10 +78,10 @@ func (w Workspace) Apply(launched []Flag, launchDir string) []Flag {
 }
 
 // LaunchedDirs returns the directory in which a client was launched, and each that --add-dir names.
-func LaunchedDirs(flags []Flag, launchDir string) []string {
+func LaunchedDirs(flags []Flag, launchDir, home string) []string {
 	dirs := []string{launchDir}
 	for _, given := range givenDirs(flags) {
-		dirs = append(dirs, fullPath(given, launchDir))
+		dirs = append(dirs, fullPath(given, launchDir, home))
 	}
 	return dirs
 }
@@ -90,9 +95,8 @@ func givenDirs(flags []Flag) (dirs []string) {
 	return dirs
 }
 
-func fullPath(given, launchDir string) string {
-	if filepath.IsAbs(given) {
-		return given
-	}
-	return filepath.Join(launchDir, given)
+// fullPath is "" for a path that cannot be expanded, which then names no directory.
+func fullPath(given, launchDir, home string) string {
+	path, _ := file.Expand(given, launchDir, home)
+	return path
 }

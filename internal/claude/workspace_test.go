@@ -14,11 +14,15 @@ import (
 )
 
 func TestTheNewestWordOnEachDirectoryHolds(t *testing.T) {
-	printed := func(minute int, text string) string {
-		content := fmt.Sprintf("%q", commandOutput+text+"</local-command-stdout>")
-		content = strings.NewReplacer("{", `\u001b[1m`, "}", `\u001b[22m`).Replace(content)
-		return stampedEntry(minute, `"type":"user","message":{"content":`+content+`}`)
+	entry := func(minute int, kind, text string) string {
+		content := strings.NewReplacer("{", `\u001b[1m`, "}", `\u001b[22m`).Replace(fmt.Sprintf("%q", text))
+		return stampedEntry(minute, `"type":"`+kind+`","content":`+content)
 	}
+	ran := func(minute int, kind, command, output string) string {
+		return entry(minute, kind, "<command-name>"+command+"</command-name>") + "\n" +
+			entry(minute, kind, commandOutput+output+"</local-command-stdout>")
+	}
+	printed := func(minute int, output string) string { return ran(minute, "system", "/permissions", output) }
 	path := filepath.Join(t.TempDir(), "talk.jsonl")
 	testenv.Write(t, path, strings.Join([]string{
 		printed(5, "Added {/an earlier client's} as a working directory for this session"),
@@ -28,7 +32,9 @@ func TestTheNewestWordOnEachDirectoryHolds(t *testing.T) {
 		printed(23, "Removed directory {/taken back} from workspace\nRemoved directory {/again} from workspace\n"+
 			"Added directory {/again} to workspace for this session"),
 		printed(24, "Did not add /refused as a working directory."),
-		stampedEntry(25, `"type":"user","message":{"content":"Added /said as a working directory for this session"}`),
+		printed(25, "Added /in part as a working directory for this session. The file tools still refuse it"),
+		ran(26, "system", "/compact", "Added /by another as a working directory for this session"),
+		ran(27, "queue-operation", "/add-dir", "Added /queued as a working directory for this session"),
 	}, "\n")+"\n")
 
 	got, err := ReadWorkspace(path, atMinute(10))
@@ -52,9 +58,10 @@ func TestAWorkspaceBecomesFlags(t *testing.T) {
 		{"--verbose", Workspace{Added: []string{"/x"}}, "--add-dir /x --verbose"},
 		{"--add-dir lib --add-dir=~/y", Workspace{Added: []string{"/x"}}, "--add-dir lib ~/y /x"},
 		{"--add-dir lib /y", Workspace{Removed: []string{lib}}, "--add-dir /y"},
+		{"--add-dir=~/lib --add-dir /y", Workspace{Removed: []string{lib}}, "--add-dir /y"},
 		{"--add-dir lib --verbose", Workspace{Removed: []string{lib}}, "--verbose"},
 	} {
-		flags := c.workspace.Apply(ParseFlags(strings.Fields(c.launched)), dir)
+		flags := c.workspace.Apply(ParseFlags(strings.Fields(c.launched)), dir, dir)
 		if got := strings.Join(slices.Concat(flags...), " "); got != c.want {
 			t.Errorf("%+v: got %q", c, got)
 		}

@@ -37,6 +37,7 @@ func (c *cell) act(ctx context.Context, ruled rule.Verdict) (rule.Verdict, error
 
 func (c *cell) respawnCell(ctx context.Context, v rule.Verdict) (rule.Verdict, error) {
 	err := c.remedy().Respawn(ctx, c.respawn)
+	v = v.Lacking(c.respawn.Plan.LeftOut)
 	if errors.Is(err, remedy.ErrStillStarting) {
 		return v.Because(err.Error()), nil
 	}

@@ -119,6 +119,7 @@ func (c *realCell) request(order launchOrder) launch.Request {
 		Ignores:      c.Settings.Ignores,
 		ConfigDir:    client.Conversation.ConfigDir,
 		SessionID:    order.conversation,
+		MovedTo:      client.Conversation.Dir,
 		Fresh:        order.fresh,
 		Prompt:       order.prompt,
 		Command:      c.Settings.Command,

@@ -115,6 +115,10 @@ func (c *cell) relaunch(ctx context.Context, v rule.Verdict, asked startOrder) e
 		return err
 	}
 
+	if leftOut := order.Plan.LeftOut; len(leftOut) > 0 && c.dog.Warn != nil {
+		c.dog.Warn(fmt.Errorf("warning: %s %s", c.role, rule.DescribeLeftOut(leftOut)))
+	}
+
 	r := c.remedy()
 	r.Unguarded = r.Unguarded || asked.force
 	_, err := c.logAround(v, func() (rule.Verdict, error) {

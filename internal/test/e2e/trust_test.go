@@ -58,23 +58,36 @@ func TestTrustAgreesWithTheClient(t *testing.T) {
 	}
 }
 
-func (c *cell) obstacles() string {
-	return gjson.Get(c.Swarph(".", "status", "a", "--json").Stdout, "cells.0.obstacles.#.kind").Raw
+func (c *cell) status() gjson.Result {
+	return gjson.Get(c.Swarph(".", "status", "a", "--json").Stdout, "cells.0")
+}
+
+func (c *cell) mustBeProtected() {
+	c.t.Helper()
+	if status := c.status(); !status.Get("protected").Bool() {
+		c.t.Fatal(status)
+	}
 }
 
 func TestACellThatWouldWaitForTrustIsNotProtected(t *testing.T) {
 	c := newCell(t)
 	c.Output("home/a", c.Path("swarph"), "init", "--register")
-	claudetest.Trust(c.Machine, "home/a", "home/b")
+	c.Mkdir(movedDir)
+	dirs := []string{"home/a", "home/b", movedDir}
+	claudetest.Trust(c.Machine, dirs...)
 	c.launch("--add-dir", "../b").atRest()
-	if got := c.obstacles(); strings.Contains(got, "untrusted") {
-		t.Fatalf("with both directories trusted: %s", got)
-	}
+	c.say("/cd ../some other's")
+	c.waitForMove()
+	c.check(noWork...)
+	c.kill()
+	c.mustBeProtected()
 
-	// The client keeps no record of a yes to the dialog about an added directory.
-	claudetest.Trust(c.Machine, "home/a")
-	testenv.MustSay(t, c.obstacles(), "untrusted")
-	testenv.MustSay(t, c.Swarph(".", "doctor").Stdout, "a is not protected", "run claude once in "+c.Path("home/b"))
+	// The client keeps no record of some answers, such as one about an added directory.
+	for i, dir := range dirs {
+		claudetest.Trust(c.Machine, slices.Delete(slices.Clone(dirs), i, i+1)...)
+		testenv.MustSay(t, c.status().Get("obstacles.0.kind").Str, "untrusted")
+		testenv.MustSay(t, c.Swarph(".", "doctor").Stdout, "a is not protected", "you trust "+c.Path(dir))
+	}
 }
 
 // addDir adds a directory that is trusted, for this session.
@@ -111,16 +124,13 @@ func TestADirectoryAddedForTheSessionComesBack(t *testing.T) {
 
 	c.expect("dead", "respawn", 2)
 	c.mustCarryOn()
-	var got []string
-	for pid := range c.liveSessions() {
-		started, err := proc.ReadLaunch(pid)
-		testenv.Must(t, err)
-		got = claude.LaunchedDirs(claude.ParseFlags(started.Args[1:]), c.Path("home/a"))
-	}
+	c.awaitOnlyClient()
+	started, err := proc.ReadLaunch(c.client.PID)
+	testenv.Must(t, err)
+	got := claude.LaunchedDirs(claude.ParseFlags(started.Args[1:]), c.Path("home/a"), c.Home)
 	if want := []string{c.Path("home/a"), c.Path(lasting)}; !slices.Equal(got, want) {
 		t.Errorf("it came back with %q, want %q", got, want)
 	}
-	if got := c.obstacles(); got != "[]" && got != "" {
-		t.Errorf("the new client has obstacles: %s", got)
-	}
+	testenv.MustSay(t, c.Read("home/messages"), "comes back without "+c.Path(passing))
+	c.mustBeProtected()
 }

@@ -57,7 +57,7 @@ func TestBeforeItsFirstHookOnlyCdSetsASessionApartFromItsShell(t *testing.T) {
 	elsewhere := w.Mkdir("elsewhere")
 	w.Edit(w.SessionFile(), "cwd", fmt.Sprintf("%q", elsewhere))
 	usedCd := func(at time.Time) {
-		const entry = `{"type":"system","timestamp":%q,"content":"<command-name>/cd</command-name>"}` + "\n"
+		const entry = `{"type":"system","timestamp":%q,"content":"<local-command-stdout>Moved to /x"}` + "\n"
 		w.Write(w.Transcript(), fmt.Sprintf(entry, at.Format(time.RFC3339Nano)))
 	}
 

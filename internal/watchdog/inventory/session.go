@@ -149,13 +149,17 @@ func (inv *Inventory) startDir(s *Session) string {
 		}
 	}
 
-	// No hook has run yet. PWD can be stale, so it counts only if the session shows how it left.
+	// No journal line names its directory. PWD can be stale, so it counts only if the session
+	// shows how it left there.
 	if shellDir == "" || slices.ContainsFunc(s.Launch.Args, asksForWorktree) {
 		return s.Cwd
 	}
 	repository := claude.OutsideWorktree(s.Cwd)
 	if file.SameDir(repository, shellDir) {
 		return repository
+	}
+	if !s.CanBeCell() {
+		return s.Cwd
 	}
 	transcript, _ := s.Transcript()
 	if claude.UsedCd(transcript, s.Born) {

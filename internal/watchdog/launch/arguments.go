@@ -15,7 +15,9 @@ import (
 
 // arguments returns the program that the pane starts, and its arguments. For
 // --respawn-cmd, it adds that command's variables to env.
-func (r Request) arguments(ctx context.Context, env environment, loginPath string) ([]string, error) {
+func (r Request) arguments(
+	ctx context.Context, env environment, loginPath string, workspace claude.Workspace,
+) ([]string, error) {
 	choices, err := r.choices()
 	if err != nil {
 		return nil, err
@@ -39,11 +41,8 @@ func (r Request) arguments(ctx context.Context, env environment, loginPath strin
 		flags = flagsForNewConversation(r.Launch)
 	}
 	getenv := func(name string) string { return env[name] }
-	workspace, err := r.workspace()
-	if err != nil {
-		return nil, fmt.Errorf("its transcript cannot be read: %w", err)
-	}
-	flags = slices.Concat(choices.Apply(workspace.Apply(claude.ParseFlags(flags), r.Dir), getenv)...)
+	withDirs := workspace.Apply(claude.ParseFlags(flags), r.Dir, r.userHome())
+	flags = slices.Concat(choices.Apply(withDirs, getenv)...)
 	// The prompt comes first, or a flag with many values would take it for one of them.
 	if r.Prompt != "" && !strings.HasPrefix(r.Prompt, "-") {
 		return slices.Concat(program, []string{r.promptWord()}, r.resumeWords(), flags), nil

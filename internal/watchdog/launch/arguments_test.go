@@ -47,6 +47,20 @@ func TestAModeChosenBeforeTheFirstTurnComesBack(t *testing.T) {
 	c.mustRun("--permission-mode", "plan")
 }
 
+func TestAnAddedDirectoryComesBackOnlyIfItWasThisClients(t *testing.T) {
+	c := newCell(t)
+	c.Write("home/.claude/projects/-a/talk.jsonl", `{"type":"system","content":"<command-name>/add-dir</command-name>"}
+{"type":"system","content":"<local-command-stdout>Added /x as a working directory for this session"}
+`)
+	r := c.first("claude --verbose")
+	r.SessionID, r.Started = "talk", time.Time{}
+	c.respawn(r)
+	c.mustRun("--resume", "talk", "--verbose")
+	r.Started = time.Now()
+	c.respawn(r)
+	c.mustRun("--resume", "talk", "--add-dir", "/x", "--verbose")
+}
+
 func TestTheCellsOwnCommand(t *testing.T) {
 	c := newCell(t)
 	r := c.first("SOME_TOKEN=" + key + " AWS_PROFILE=work claude --verbose")

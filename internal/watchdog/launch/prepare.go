@@ -16,6 +16,8 @@ import (
 type Plan struct {
 	// Renewed names the keys that a forced start takes anew from the login shell.
 	Renewed []string
+	// LeftOut are the directories that /add-dir gave the old client, and that the new one will lack.
+	LeftOut []string
 
 	request Request
 	// swarph is the program that the pane runs.
@@ -57,7 +59,11 @@ func (r Request) plan(ctx context.Context, s *restorer) (Plan, error) {
 		return Plan{}, err
 	}
 	shell, _ := s.atHome()
-	args, err := r.arguments(ctx, s.env, shell.env["PATH"])
+	workspace, leftOut, err := r.workspace()
+	if err != nil {
+		return Plan{}, err
+	}
+	args, err := r.arguments(ctx, s.env, shell.env["PATH"], workspace)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -68,6 +74,7 @@ func (r Request) plan(ctx context.Context, s *restorer) (Plan, error) {
 	isNotDispensable := func(name string) bool { return !matches(name, dispensableVariables) }
 	return Plan{
 		Renewed: s.renewed,
+		LeftOut: leftOut,
 		request: r,
 		swarph:  swarph,
 		start: start{

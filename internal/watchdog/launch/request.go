@@ -35,6 +35,8 @@ type Request struct {
 	ConfigDir string
 	// SessionID is the conversation to resume, or "" for a new one.
 	SessionID string
+	// MovedTo is where /cd or a worktree has taken the conversation, or "".
+	MovedTo string
 	// Started is when the old client began, and Mode what its screen last showed.
 	Started time.Time
 	Mode    claude.SeenMode

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"fmt"
 	"slices"
 
 	"swarph/internal/claude"
@@ -32,7 +33,8 @@ func (r Request) trust() claude.Trust {
 // trusted. Only a person may answer that. Prepare does not refuse for it, since the client
 // has the last word on what it asks.
 func CheckTrust(r Request) error {
-	dirs := claude.LaunchedDirs(claude.ParseFlags(r.Launch.Flags), r.Dir)
+	dirs := claude.LaunchedDirs(claude.ParseFlags(r.Launch.Flags), r.Dir, r.userHome())
+	dirs = append(dirs, r.MovedTo)
 	i := slices.IndexFunc(dirs, r.trust().Doubts)
 	if i < 0 {
 		return nil
@@ -44,17 +46,28 @@ func CheckTrust(r Request) error {
 	return &Refusal{Cause: "a new client would wait until you say that you trust " + dirs[i], Remedy: remedy}
 }
 
-// workspace is what was changed in the old client's directories. A directory that was
-// trusted for that client alone is left out, since the new one would stop to ask about it.
-func (r Request) workspace() (claude.Workspace, error) {
-	if r.Fresh || r.SessionID == "" {
-		return claude.Workspace{}, nil
+// workspace is what was changed in the old client's directories. Those that were trusted
+// for that client alone are left out, since the new one would stop to ask about them.
+func (r Request) workspace() (workspace claude.Workspace, leftOut []string, err error) {
+	if r.Fresh || r.SessionID == "" || r.hasCommand() {
+		return workspace, nil, nil
 	}
 	transcript, err := claude.FindTranscript(r.ConfigDir, r.SessionID)
-	if transcript == "" {
-		return claude.Workspace{}, err
+	if transcript != "" {
+		workspace, err = claude.ReadWorkspace(transcript, r.Started)
 	}
-	workspace, err := claude.ReadWorkspace(transcript, r.Started)
-	workspace.Added = slices.DeleteFunc(workspace.Added, r.trust().Doubts)
-	return workspace, err
+	if err != nil {
+		return workspace, nil, fmt.Errorf("its transcript cannot be read: %w", err)
+	}
+	if r.Started.IsZero() {
+		workspace.Added = nil // They may have been an earlier client's.
+	}
+	doubted := r.trust().Doubts
+	for _, dir := range workspace.Added {
+		if doubted(dir) {
+			leftOut = append(leftOut, dir)
+		}
+	}
+	workspace.Added = slices.DeleteFunc(workspace.Added, doubted)
+	return workspace, leftOut, nil
 }

@@ -109,6 +109,21 @@ func (v Verdict) Message() Message {
 	return Message{Notice: v.Notice, State: v.State.String(), Text: text, About: v.About}
 }
 
+// DescribeLeftOut finishes a sentence about a cell whose new client lacks some added directories.
+func DescribeLeftOut(dirs []string) string {
+	return "comes back without " + strings.Join(dirs, " and ") + ", which it would have to ask you to trust again"
+}
+
+// Lacking adds to a respawn's verdict the added directories that its new client lacks.
+func (v Verdict) Lacking(dirs []string) Verdict {
+	if len(dirs) == 0 {
+		return v
+	}
+	lack := "it " + DescribeLeftOut(dirs)
+	v.next = lack + ". To mend that: swarph attach " + v.role + ", then /add-dir"
+	return v.Because(lack)
+}
+
 func (v Verdict) usualNextStep() string {
 	switch v.Notice {
 	case NoticeRespawned:
