@@ -67,6 +67,38 @@ func TestABusyCopyThatComesUpFirstIsGivenWay(t *testing.T) {
 	}
 }
 
+func TestACopyThatReplaysAnOldPromptOfOursIsEndedEvenIfBusy(t *testing.T) {
+	w := standin.New(t, claude.Busy)
+	// tmux-resurrect types the command line that it saved, with no quotes.
+	rival, printed := respawnBehind(w, w.Resume(claude.Busy)+" [swarph] The watchdog restarted this session.")
+	if rival.Alive() {
+		t.Fatalf("the copy is still running:\n%s", printed)
+	}
+	mustBeBack(w)
+}
+
+func TestASuccessorThatDiffersIsReportedOnceEvenIfItNeedsNoPrompt(t *testing.T) {
+	const notify = `echo "$SWARPH_NOTICE: $SWARPH_MESSAGE" >>told`
+	for name, succeed := range map[string]func(*standin.Cell, string){
+		"after the death":  func(w *standin.Cell, copied string) { w.Relaunch(copied + "; exec sleep 600") },
+		"during a respawn": func(w *standin.Cell, copied string) { respawnBehind(w, copied) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := standin.New(t, claude.Idle)
+			w.Relaunch("MY_SETTING=on " + w.Resume(claude.Idle) + "; exec sleep 600")
+			w.Check("--dry-run")
+			succeed(w, w.Resume(claude.Busy))
+			w.Write("a/told", "")
+			for range 2 {
+				w.Check("--threshold", "2h", "--notify-cmd", notify)
+			}
+			if told := w.Read("a/told"); strings.Count(told, "differs in MY_SETTING") != 1 {
+				t.Errorf("it was told: %q", told)
+			}
+		})
+	}
+}
+
 func TestABlankClientThatComesUpFirstIsAGuest(t *testing.T) {
 	w := standin.New(t, claude.Busy)
 	rival, printed := respawnBehind(w, blankClient())

@@ -140,6 +140,7 @@ func readGuests(sessions []*inventory.Session) (guests []rule.Guest) {
 		}
 		guests = append(guests, rule.Guest{
 			Name: describeGuest(s), Process: rule.ProcessID(s.Running), Session: sessionFacts(s), Turn: turn,
+			Replays: slices.Contains(s.Launch.Args, claude.OwnPrefix),
 		})
 	}
 	return guests

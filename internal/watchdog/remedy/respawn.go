@@ -181,11 +181,11 @@ func (r Remedy) leaveOneWriter(ctx context.Context, seen rule.Evidence) error {
 	i := slices.IndexFunc(seen.Guests, func(g rule.Guest) bool { return g.ID == seen.Session.ID })
 	if i >= 0 && !personIsThere && r.Origin == rule.ByWatchdog {
 		copied := seen.Guests[i]
+		if copied.Replays || copied.Status == rule.StatusIdle {
+			return r.signalAll(ctx, []rule.ProcessID{copied.Process}, syscall.SIGTERM)
+		}
 		if copied.Status == "" {
 			return nil
-		}
-		if copied.Status == rule.StatusIdle {
-			return r.signalAll(ctx, []rule.ProcessID{copied.Process}, syscall.SIGTERM)
 		}
 	}
 	r.Unguarded = true // It is seconds old, and nobody has been at it.

@@ -16,6 +16,9 @@ type Guest struct {
 	Session
 	// Turn takes in its subagents' transcripts.
 	Turn Turn
+	// Replays is set when it was started with the words of one of swarph's prompts, unquoted.
+	// tmux-resurrect does that when it restores a client that swarph had respawned.
+	Replays bool
 }
 
 // GuestPatience keeps a person who is at work in a session from being told of their own dialogs.

@@ -3,6 +3,7 @@ package rule
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"swarph/internal/message/span"
@@ -22,6 +23,11 @@ func (j *judge) withNews(v Verdict, breakerClosed bool) Verdict {
 	if j.RespawnOutcome() == Displaced {
 		v.sideNotices = append(v.sideNotices, j.Record.Respawn.displacedMessage(j.Role, v.State))
 	}
+	if j.successorDiffersUntold() {
+		const text = "%s has its conversation back, but in a client that swarph did not start, which differs in %s. " +
+			"To look: swarph attach %[1]s"
+		v = v.withSide(NoticeDisplaced, text, j.Role, strings.Join(j.Record.Respawn.Changed, ", "))
+	}
 	if j.HasOwnSession() && j.OtherWriter {
 		v = v.withSide(NoticeGuest,
 			"%s has two clients on one conversation. End one of them. To see both: swarph status %[1]s", j.Role)
@@ -32,6 +38,13 @@ func (j *judge) withNews(v Verdict, breakerClosed bool) Verdict {
 	}
 	v.sideNotices = append(v.sideNotices, j.guestNotices(v.State)...)
 	return v
+}
+
+// successorDiffersUntold reports someone else's new client with other variables, of which
+// withCarryOn has not told and will not: it lost nothing, or has had a prompt already.
+func (j *judge) successorDiffersUntold() bool {
+	differs := j.RespawnOutcome() == CameBack && len(j.Record.Respawn.Changed) > 0
+	return differs && !j.owesCarryOn() && !j.Record.hasTold(Message{Notice: NoticeBlocked, About: aboutCarryOn})
 }
 
 func (v Verdict) withSide(notice Notice, format string, args ...any) Verdict {

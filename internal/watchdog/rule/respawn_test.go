@@ -91,7 +91,7 @@ func TestThePromptSaysWhatWasLostAndNoMore(t *testing.T) {
 		"Bash call was cut short, and may have run in part": {Turn: true, Tool: "Bash"},
 		"waiting for permission, and did not run":           {Turn: true, Tool: "Bash", Fate: CallNeverRan},
 		"may not have run":  {Turn: true, Tool: "Bash", Fate: CallMayNotHaveRun},
-		"dev server; tests": {Tasks: []string{"dev server", "tests"}},
+		"dev server, tests": {Tasks: []string{"dev server", "tests"}},
 		"redis (pid 7)":     {Daemons: []string{"redis (pid 7)"}},
 		"wake-up":           {WakeUp: true},
 		"2 message(s) that never reached you. Read them in /t.jsonl": {Queued: 2, Transcript: "/t.jsonl"},

@@ -52,7 +52,8 @@ func (u Unfinished) Prompt() string {
 	}
 	text := "[swarph] The watchdog restarted this session." + u.aboutTurn()
 	if len(u.Tasks) > 0 {
-		text += " This background work was ended: " + strings.Join(u.Tasks, "; ") + "."
+		// No semicolon parts them, since tmux-resurrect may type this text into a shell.
+		text += " This background work was ended: " + strings.Join(u.Tasks, ", ") + "."
 	}
 	return text + aboutDaemons(u.Daemons) + u.aboutRest()
 }
