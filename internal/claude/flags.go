@@ -21,7 +21,7 @@ const (
 func FlagArity(flag string) Arity {
 	switch flag {
 	case "--add-dir", "--allowedTools", "--allowed-tools", "--betas", "--channels", "--disallowedTools",
-		"--disallowed-tools", "--file", "--mcp-config", "--tools", "--dangerously-load-development-channels":
+		"--disallowed-tools", "--file", "--mcp-config", "--tools", DevelopmentChannelsFlag:
 		return ManyValues
 	case "--allow-account-switch", "--allow-dangerously-skip-permissions", "--ax-screen-reader", "--background",
 		"--bare", "--bg", "--brief", "--chrome", "--continue", "-c", "--dangerously-skip-permissions", "--desktop",

@@ -16,6 +16,9 @@ const stateLimitMB = 64
 // other, a new client stops to ask. A nil Trust knows nothing, and so doubts no directory.
 type Trust map[string]bool
 
+// DevelopmentChannelsFlag has the client ask for a yes at every start, wherever channels are available.
+const DevelopmentChannelsFlag = "--dangerously-load-development-channels"
+
 // TrustPath is the file in which the client keeps those answers.
 func TrustPath(getenv func(string) string) string {
 	if dir := getenv("CLAUDE_CONFIG_DIR"); dir != "" {

@@ -29,12 +29,20 @@ func (r Request) trust() claude.Trust {
 	return trust
 }
 
-// CheckTrust is an error if a new client would stop to ask whether a directory can be
-// trusted. Only a person may answer that. Prepare does not refuse for it, since the client
-// has the last word on what it asks.
+// CheckTrust is an error if a new client would stop to ask whether a directory or a channel
+// can be trusted. Only a person may answer that. Prepare does not refuse for it, since the
+// client has the last word on what it asks.
 func CheckTrust(r Request) error {
-	dirs := claude.LaunchedDirs(claude.ParseFlags(r.Launch.Flags), r.Dir, r.userHome())
-	dirs = append(dirs, r.MovedTo)
+	flags := claude.ParseFlags(r.Launch.Flags)
+	loadsChannels := func(flag claude.Flag) bool { return flag.Name() == claude.DevelopmentChannelsFlag }
+	if !r.hasCommand() && slices.ContainsFunc(flags, loadsChannels) {
+		return &Refusal{
+			Cause:  "a new client would wait until you confirm " + claude.DevelopmentChannelsFlag,
+			Remedy: "it asks at every start, so load an approved channel with --channels",
+		}
+	}
+
+	dirs := append(claude.LaunchedDirs(flags, r.Dir, r.userHome()), r.MovedTo)
 	i := slices.IndexFunc(dirs, r.trust().Doubts)
 	if i < 0 {
 		return nil
