@@ -74,7 +74,8 @@ func TestASlowNotifyCommandDelaysNoOtherCell(t *testing.T) {
 }
 
 func TestAFailedRespawnedNoticeIsSentAgain(t *testing.T) {
-	w := standin.New(t, claude.Busy)
+	// An idle cell comes back without a turn, so the hook that is missing here brings no notice.
+	w := standin.New(t, claude.Idle)
 	w.Kill()
 	w.Expect("dead respawn 4", "--notify-cmd", "false")
 	for range 2 {
