@@ -176,7 +176,12 @@ func (c *realCell) checkLaunch() rule.Rehearsal {
 
 // checkTrust says what a new client would stop to ask. A directory on a hung mount raises no question.
 func (c *realCell) checkTrust() rule.Refusal {
-	r := c.asWatched(c.request(launchOrder{}))
+	var order launchOrder
+	if c.seen.Turn.Fault == "" {
+		// Only a conversation that has had a turn is resumed, with the directories that it changed.
+		order.conversation = c.launched().Conversation.ID
+	}
+	r := c.asWatched(c.request(order))
 	task := "trust of " + string(r.Role)
 	question, _ := parallel.Within(c.dog.Machine.Hung, task, inventory.DirPatience, func() error {
 		return launch.CheckTrust(r)

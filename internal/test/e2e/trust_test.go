@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -79,6 +80,7 @@ func TestACellThatWouldWaitForTrustIsNotProtected(t *testing.T) {
 	c.say("/cd ../some other's")
 	c.waitForMove()
 	c.check(noWork...)
+	conversation := c.session().ID
 	c.kill()
 	c.mustBeProtected()
 
@@ -88,6 +90,17 @@ func TestACellThatWouldWaitForTrustIsNotProtected(t *testing.T) {
 		testenv.MustSay(t, c.status().Get("obstacles.0.kind").Str, "untrusted")
 		testenv.MustSay(t, c.Swarph(".", "doctor").Stdout, "a is not protected", "you trust "+c.Path(dir))
 	}
+
+	// A new client is not given a directory that was removed in the session, and so does not ask about it.
+	claudetest.Trust(c.Machine, "home/a", movedDir)
+	transcript, err := claude.FindTranscript(c.Path("home/.claude"), conversation)
+	testenv.Must(t, err)
+	said, err := os.ReadFile(transcript)
+	testenv.Must(t, err)
+	testenv.Write(t, transcript, string(said)+`{"type":"system","content":"<command-name>/permissions</command-name>"}
+{"type":"system","content":"<local-command-stdout>Removed directory `+c.Path("home/b")+` from workspace"}
+`)
+	c.mustBeProtected()
 }
 
 // addDir adds a directory that is trusted, for this session.

@@ -40,3 +40,18 @@ func TestWhatANewClientWouldStopToAsk(t *testing.T) {
 		}
 	}
 }
+
+func TestADirectoryRemovedInTheSessionRaisesNoQuestion(t *testing.T) {
+	m := testenv.New(t)
+	dir, removed, kept := m.Mkdir("home/a"), m.Mkdir("home/removed"), m.Mkdir("home/kept")
+	m.Write("home/.claude.json", fmt.Sprintf(`{"projects":{%q:{"hasTrustDialogAccepted":true}}}`, dir))
+	m.Write("home/.claude/projects/-a/talk.jsonl", `{"type":"system","content":"<command-name>/permissions</command-name>"}
+{"type":"system","content":"<local-command-stdout>Removed directory `+removed+` from workspace"}
+`)
+	r := Request{Dir: dir, ConfigDir: m.Path("home/.claude"), SessionID: "talk", Environ: m.Env, Trust: &TrustFiles{}}
+
+	r.Launch.Flags = []string{"--add-dir", removed}
+	testenv.Must(t, CheckTrust(r))
+	r.Launch.Flags = []string{"--add-dir", removed, kept}
+	testenv.MustSay(t, fmt.Sprint(CheckTrust(r)), "you trust "+kept)
+}
