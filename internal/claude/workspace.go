@@ -11,7 +11,8 @@ import (
 	"swarph/internal/file"
 )
 
-const addDirFlag = "--add-dir"
+// AddDirFlag gives the client directories to use beside its own.
+const AddDirFlag = "--add-dir"
 
 // Workspace is what a person has changed, for one session only, in the directories that
 // the client may use beside its own.
@@ -70,11 +71,11 @@ func (w Workspace) Apply(launched []Flag, launchDir, home string) []Flag {
 		return slices.ContainsFunc(w.Removed, isGiven)
 	}
 	dirs := append(slices.DeleteFunc(givenDirs(launched), wasRemoved), w.Added...)
-	flags := withoutFlags(slices.Clone(launched), addDirFlag)
+	flags := withoutFlags(slices.Clone(launched), AddDirFlag)
 	if len(dirs) == 0 {
 		return flags
 	}
-	return slices.Insert(flags, 0, append(Flag{addDirFlag}, dirs...))
+	return slices.Insert(flags, 0, append(Flag{AddDirFlag}, dirs...))
 }
 
 // LaunchedDirs returns the directory in which a client was launched, and each that --add-dir names.
@@ -88,7 +89,7 @@ func LaunchedDirs(flags []Flag, launchDir, home string) []string {
 
 func givenDirs(flags []Flag) (dirs []string) {
 	for _, flag := range flags {
-		if flag.Name() == addDirFlag {
+		if flag.Name() == AddDirFlag {
 			dirs = append(dirs, flag.Values()...)
 		}
 	}

@@ -176,17 +176,24 @@ func (c *realCell) checkLaunch() rule.Rehearsal {
 
 // checkTrust says what a new client would stop to ask. A directory on a hung mount raises no question.
 func (c *realCell) checkTrust() rule.Refusal {
-	var order launchOrder
-	if c.seen.Turn.Fault == "" {
-		// Only a conversation that has had a turn is resumed, with the directories that it changed.
-		order.conversation = c.launched().Conversation.ID
+	ask := func(order launchOrder) (question, timedOut error) {
+		r := c.asWatched(c.request(order))
+		task := "trust of " + string(r.Role)
+		return parallel.Within(c.dog.Machine.Hung, task, inventory.DirPatience, func() error {
+			return launch.CheckTrust(r)
+		})
 	}
-	r := c.asWatched(c.request(order))
-	task := "trust of " + string(r.Role)
-	question, _ := parallel.Within(c.dog.Machine.Hung, task, inventory.DirPatience, func() error {
-		return launch.CheckTrust(r)
-	})
-	return refusalOf(question)
+	// Without a conversation, no transcript is read. That settles it for most cells.
+	question, _ := ask(launchOrder{})
+	if question == nil || c.seen.Turn.Fault != "" {
+		return refusalOf(question)
+	}
+	// The conversation may have removed the directory. If it takes too long to read, the question stands.
+	onResume, timedOut := ask(launchOrder{conversation: c.launched().Conversation.ID})
+	if timedOut != nil {
+		return refusalOf(question)
+	}
+	return refusalOf(onResume)
 }
 
 // forecast says, for doctor, whether the watchdog that checks the cell would bring it back

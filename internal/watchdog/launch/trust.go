@@ -34,38 +34,31 @@ func (r Request) trust() claude.Trust {
 // client has the last word on what it asks.
 func CheckTrust(r Request) error {
 	flags := claude.ParseFlags(r.Launch.Flags)
-	loadsChannels := func(flag claude.Flag) bool { return flag.Name() == claude.DevelopmentChannelsFlag }
-	if !r.hasCommand() && slices.ContainsFunc(flags, loadsChannels) {
+	hasFlag := func(name string) bool {
+		return slices.ContainsFunc(flags, func(flag claude.Flag) bool { return flag.Name() == name })
+	}
+	if !r.hasCommand() && hasFlag(claude.DevelopmentChannelsFlag) {
 		return &Refusal{
 			Cause:  "a new client would wait until you confirm " + claude.DevelopmentChannelsFlag,
 			Remedy: "it asks at every start, so load an approved channel with --channels",
 		}
 	}
 
-	dir := r.firstDoubted(flags)
-	if dir != "" {
-		// It may have been removed in the session. Most cells are spared this read of their transcript.
+	if hasFlag(claude.AddDirFlag) {
+		// One of its directories may have been removed in the session.
 		workspace, _, _ := r.workspace() // Prepare reports a transcript that cannot be read.
-		dir = r.firstDoubted(workspace.Apply(flags, r.Dir, r.userHome()))
+		flags = workspace.Apply(flags, r.Dir, r.userHome())
 	}
-	if dir == "" {
-		return nil
-	}
-	remedy := "run claude once in " + command.Word(dir) + ", and answer yes"
-	if file.SameDir(dir, r.userHome()) {
-		remedy = "the client never remembers a yes for your home, so work in a directory below it"
-	}
-	return &Refusal{Cause: "a new client would wait until you say that you trust " + dir, Remedy: remedy}
-}
-
-// firstDoubted returns the first directory that a new client with these flags would ask about, or "".
-func (r Request) firstDoubted(flags []claude.Flag) string {
 	dirs := append(claude.LaunchedDirs(flags, r.Dir, r.userHome()), r.MovedTo)
 	i := slices.IndexFunc(dirs, r.trust().Doubts)
 	if i < 0 {
-		return ""
+		return nil
 	}
-	return dirs[i]
+	remedy := "run claude once in " + command.Word(dirs[i]) + ", and answer yes"
+	if file.SameDir(dirs[i], r.userHome()) {
+		remedy = "the client never remembers a yes for your home, so work in a directory below it"
+	}
+	return &Refusal{Cause: "a new client would wait until you say that you trust " + dirs[i], Remedy: remedy}
 }
 
 // workspace is what was changed in the old client's directories. Those that were trusted
