@@ -23,7 +23,7 @@ func TestTheMorningReportOfARealNight(t *testing.T) {
 	swarph("init", "--register")
 	c.waitForRequests(2)
 
-	outlastThreshold()
+	c.outlastHang()
 	c.check("--dry-run", "--log", c.Path("dry.log"))
 	dryRun := gjson.Parse(swarph("log", "a", "--json", "--log", c.Path("dry.log")))
 	if got := rulings(dryRun); got != `[["stalled","ping","dry-run"]]` {

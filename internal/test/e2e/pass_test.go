@@ -116,6 +116,15 @@ func (c *cell) mustHear(n int) (request string) {
 
 func outlastThreshold() { time.Sleep(threshold + 500*time.Millisecond) }
 
+// outlastHang lets a hung response stand for a threshold after a pass has seen its last token.
+// A count that has risen since the last pass is a sign of life, and the spinner lags behind the API.
+func (c *cell) outlastHang() {
+	c.t.Helper()
+	outlastThreshold()
+	c.check("--threshold", "1h")
+	outlastThreshold()
+}
+
 // leftAlone keeps making passes for longer than a threshold and a cycle. None may
 // act, the last must find this state, and no key may have reached any pane.
 func (c *cell) leftAlone(state string, flags ...string) (last verdict) {

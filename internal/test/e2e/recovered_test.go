@@ -82,7 +82,7 @@ func TestAHangThatOutlastsTheInterruptIsRespawned(t *testing.T) {
 	c := running(t, claudetest.Background("echo $$ >tool; sleep 600"), claudetest.Hang, claudetest.Hang)
 	tool, id := c.tool(), c.session().ID
 	c.waitForRequests(2)
-	outlastThreshold()
+	c.outlastHang()
 	c.expect("stalled", "ping", 1)
 	outlastThreshold()
 	c.expect("stalled", "interrupt", 1)
